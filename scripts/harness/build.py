@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Incremental builds of this checkout, outside the source tree."""
+
+import filecmp
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from . import CHECKOUT, cache, chroot, image, tree
+from .kernel import Kernel
+from .process import Command, Error, say
+
+SOURCE_SUFFIXES = {"", ".c", ".h", ".mk", ".sh"}
+TEST_TOOLS = (*tree.BASE, "make", "gcc", "libc6-dev", "libibverbs-dev",
+              "librdmacm-dev")
+
+
+def _sources() -> set[str]:
+    paths = [CHECKOUT / "Kbuild", *CHECKOUT.glob("include/**/*"),
+             *CHECKOUT.glob("drivers/**/*")]
+    return {str(path.relative_to(CHECKOUT)) for path in paths
+            if path.is_file() and path.suffix in SOURCE_SUFFIXES
+            and not path.name.endswith(".mod.c")}
+
+
+def _copy_sources(folder: Path) -> None:
+    """Kbuild before 6.13 can only write its output beside the sources."""
+    manifest = folder / "sources.txt"
+    manifest.touch()
+    sources = _sources()
+    for name in set(manifest.read_text().splitlines()) - sources:
+        (folder / name).unlink(missing_ok=True)
+    manifest.write_text("\n".join(sources))
+    for name in sources:
+        copy = folder / name
+        if not (copy.exists() and filecmp.cmp(CHECKOUT / name, copy, False)):
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(CHECKOUT / name, copy)
+            shutil.copymode(CHECKOUT / name, copy)
+
+
+def _make(command: Command, what: str) -> str:
+    """Pass on what the compiler says, and return it."""
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, check=False,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                          errors="replace")
+    sys.stderr.write(done.stdout)
+    if done.returncode:
+        raise Error(f"could not build {what}")
+    return done.stdout
+
+
+def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str] = (),
+           binds: Mapping[str, Path] | None = None) -> str:
+    """Build the modules in a folder, and return the warnings."""
+    _copy_sources(folder)
+    headers = Path("/kernel", os.path.relpath(kernel.headers.resolve(),
+                                              kernel.folder))
+    return _make(chroot.command(
+        kernel.compiler,
+        ["make", "-sk", chroot.JOBS, "-C", headers, "M=/softrnic", "W=1",
+         "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules"],
+        {"/kernel": kernel.folder, "/softrnic": folder, **(binds or {})}),
+        f"the modules for Linux {kernel.release}")
+
+
+@contextmanager
+def modules(kernel: Kernel) -> Iterator[list[Path]]:
+    """Yield the .ko files, which no other run rebuilds meanwhile."""
+    with cache.build_folder(kernel.folder.name) as folder:
+        say(f"building the modules for Linux {kernel.release}")
+        kbuild(kernel, folder)
+        yield [(folder / name.removeprefix("/softrnic/")).with_suffix(".ko")
+               for name in (folder / "modules.order").read_text().split()]
+
+
+def programs(source: str, rdma_core: str, target: Path) -> None:
+    """Compile a folder of C tests for a guest, and copy the result."""
+    suite = image.SUITES[rdma_core]
+    compiler = tree.get("test-tools", suite, TEST_TOOLS)
+    with cache.build_folder(f"{Path(source).name}-{compiler.name}") as folder:
+        say(f"compiling {source} for Debian {suite}")
+        _make(chroot.command(
+            compiler,
+            ["make", "-sk", chroot.JOBS, "-C", f"/src/{source}", "O=/build"],
+            {"/src": CHECKOUT, "/build": folder}), source)
+        shutil.copytree(folder, target,
+                        ignore=shutil.ignore_patterns("*.o", "*.d"))

@@ -1,0 +1,159 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Runs one job in a fresh guest and judges how it went."""
+
+import math
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import (GUEST_FILES, build, cache, console, debug_kernel, image, kernel,
+               qemu, tree)
+from .process import STATUS_FAILED, STATUS_TIMEOUT, Error, say
+
+BACKENDS = {"mlx5": "softrnic_mlx5", "rxe": "rdma_rxe", "none": ""}
+# Where the guest sees the job's folder.
+JOB = "/run/vm"
+# The shared folder appears at its own path, where these would hide the guest.
+SYSTEM_FOLDERS = ("/dev", "/etc", "/proc", "/run/vm", "/sys", "/usr/bin",
+                  "/usr/lib", "/usr/sbin", "/usr/share")
+
+
+@dataclass(frozen=True)
+class Job:
+    command: Sequence[str] = ()  # none means a shell
+    kernel: str = kernel.DEFAULT
+    debug: bool = False
+    rdma_core: str = image.DEFAULT
+    backend: str = "mlx5"
+    adapter: bool = True
+    packages: Sequence[str] = ()
+    memory_mib: int = 2048
+    cpus: int = 2
+    hugepages: int = 0
+    timeout: float = math.inf
+    folder: Path = field(default_factory=Path.cwd)
+    # C tests to compile: a name under JOB for each folder of the checkout.
+    programs: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    output: str = ""
+    trouble: str | None = None  # set if the guest itself failed
+
+
+def get_kernel(series: str, debug: bool) -> kernel.Kernel:
+    return debug_kernel.get(series) if debug else kernel.stock(series)
+
+
+def _check_folder(folder: Path) -> None:
+    for system in map(Path, SYSTEM_FOLDERS):
+        if system.is_relative_to(folder) or folder.is_relative_to(system):
+            raise Error(f"cannot share {str(folder)!r}, which would hide the "
+                        f"guest's {system}; start from another folder")
+
+
+def _install_modules(job: Job, linux: kernel.Kernel, folder: Path) -> None:
+    """Index ours with the kernel's own here, where it is fast."""
+    modules = folder / "lib/modules" / linux.release
+    (modules / "updates").mkdir(parents=True)
+    for index in linux.modules.glob("modules.*"):
+        shutil.copy(index, modules)
+    if job.backend != "rxe":
+        with build.modules(linux) as built:
+            for module in built:
+                shutil.copy(module, modules / "updates")
+        (modules / "kernel").symlink_to(linux.modules / "kernel")
+        tree.depmod(folder, linux.release)
+        (modules / "kernel").unlink()
+    (modules / "kernel").mkdir()
+
+
+def _write_settings(job: Job, linux: kernel.Kernel, folder: Path) -> None:
+    size = shutil.get_terminal_size()
+    settings = {
+        "backend_module": BACKENDS[job.backend] if job.adapter else "",
+        "folder": job.folder,
+        "hugepages": job.hugepages,
+        "release": linux.release,
+        "term_size": f"rows {size.lines} cols {size.columns}",
+        "TERM": os.environ.get("TERM", "dumb"),
+    }
+    (folder / "settings").write_bytes(os.fsencode("".join(
+        f"{name}={shlex.quote(str(value))}\n"
+        for name, value in settings.items())
+        + f"command=({shlex.join(job.command)})\n"))
+    shutil.copy(GUEST_FILES / "init", folder)
+
+
+def _read(path: Path) -> str:
+    return path.read_text(errors="replace") if path.exists() else ""
+
+
+def _show_out(data: bytes) -> None:
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
+
+
+def _show_err(data: bytes) -> None:
+    sys.stderr.buffer.write(data)
+    sys.stderr.buffer.flush()
+
+
+def _judge(job: Job, folder: Path, log: str, backtraces: str | None) -> Result:
+    output, leaks = _read(folder / "out"), _read(folder / "leaks")
+    trouble = console.trouble(log) or _read(folder / "failure").strip()
+    status = STATUS_FAILED
+    if not trouble:
+        if backtraces is not None:
+            status = STATUS_TIMEOUT
+            trouble = f"the guest hung: still running after {job.timeout:g} s"
+        elif leaks:
+            trouble = ("the guest leaked kernel memory: kmemleak found "
+                       f"{leaks.count('unreferenced object')} objects")
+            log += console.name_addresses(leaks, _read(folder / "symbols"))
+        elif finished := _read(folder / "status"):
+            return Result(int(finished), output)
+        else:
+            trouble = "the guest stopped before its command had finished"
+    say("the guest's console:")
+    print(log, file=sys.stderr)
+    if backtraces:
+        say("what the guest was doing when an NMI stopped it:")
+        print(backtraces, file=sys.stderr)
+    say(trouble)
+    return Result(status, output, trouble)
+
+
+def run(job: Job, out: qemu.Sink = _show_out) -> Result:
+    qemu.accelerator()
+    _check_folder(job.folder)
+    root_image = image.root_image(job.rdma_core, job.packages)
+    linux = get_kernel(job.kernel, job.debug)
+    machine = qemu.Machine(linux, image.initramfs(linux), root_image,
+                           job.folder, job.memory_mib, job.cpus,
+                           interactive=not job.command)
+    with tempfile.TemporaryDirectory(prefix="job-", dir=cache.root()) as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        _install_modules(job, linux, folder)
+        for target, source in job.programs.items():
+            build.programs(source, job.rdma_core, folder / target)
+        _write_settings(job, linux, folder)
+        say(f"booting Linux {linux.release} with Debian "
+            f"{image.SUITES[job.rdma_core]}")
+        log, backtraces = qemu.boot(machine, folder, job.timeout, out,
+                                    _show_err)
+        if qemu.accelerator() == "tcg" and console.is_stale_breakpoint(log):
+            say("QEMU ran a breakpoint that the kernel had already removed "
+                "(Oops: int3). That is the emulator's fault; booting again, "
+                "once")
+            log, backtraces = qemu.boot(machine, folder, job.timeout, out,
+                                        _show_err)
+        return _judge(job, folder, log, backtraces)
