@@ -2,7 +2,6 @@
 """Incremental builds of this checkout, outside the source tree."""
 
 import filecmp
-import os
 import shutil
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import CHECKOUT, cache, chroot, image, tree
-from .kernel import Kernel
+from .kernel import MOUNT, Kernel
 from .process import Command, Error, say
 
 SOURCE_SUFFIXES = {"", ".c", ".h", ".mk", ".sh"}
@@ -58,13 +57,11 @@ def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str] = (),
            binds: Mapping[str, Path] | None = None) -> str:
     """Build the modules in a folder, and return the warnings."""
     _copy_sources(folder)
-    headers = Path("/kernel", os.path.relpath(kernel.headers.resolve(),
-                                              kernel.folder))
     return _make(chroot.command(
         kernel.compiler,
-        ["make", "-sk", chroot.JOBS, "-C", headers, "M=/softrnic", "W=1",
+        ["make", "-sk", chroot.JOBS, "-C", kernel.kdir, "M=/softrnic", "W=1",
          "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules"],
-        {"/kernel": kernel.folder, "/softrnic": folder, **(binds or {})}),
+        {MOUNT: kernel.folder, "/softrnic": folder, **(binds or {})}),
         f"the modules for Linux {kernel.release}")
 
 

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from . import GUEST_FILES, apt, cache, chroot, tree
-from .kernel import SUITES, Kernel
+from .kernel import MOUNT, SUITES, Kernel
 from .process import Error, run, say
 
 CONFIG = GUEST_FILES / "debug.config"
@@ -35,8 +35,9 @@ def _check_config(source: Path) -> None:
 
 def _build(series: str, compiler: Path, folder: Path) -> None:
     def inside(*command: str) -> str:
-        return run(chroot.command(compiler, command, {"/build": folder},
-                                  "/build/headers"), "build the debug kernel")
+        return run(chroot.command(compiler, command, {MOUNT: folder},
+                                  f"{MOUNT}/headers"),
+                   "build the debug kernel")
 
     say(f"building a debug kernel from Linux {series}; this happens once "
         "and takes about 30 minutes of CPU time")
@@ -52,7 +53,7 @@ def _build(series: str, compiler: Path, folder: Path) -> None:
     inside("make", f"KCONFIG_ALLCONFIG=../{CONFIG.name}", "alldefconfig")
     _check_config(source)
     inside("make", "-s", chroot.JOBS, "bzImage", "modules")
-    inside("make", "-s", "INSTALL_MOD_PATH=/build", "DEPMOD=true",
+    inside("make", "-s", f"INSTALL_MOD_PATH={MOUNT}", "DEPMOD=true",
            "modules_install")
     shutil.copy(source / "arch/x86/boot/bzImage", folder / "vmlinuz")
     tree.depmod(folder, Kernel(folder, compiler).release)

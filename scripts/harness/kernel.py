@@ -13,6 +13,9 @@ from .process import Error, say
 
 SUITES = {"6.1": "bookworm", "6.12": "trixie", "7.3": "trixie-backports"}
 DEFAULT = "6.12"
+MOUNT = "/build"
+# W=1 runs kernel-doc, which is in Perl.
+TOOLS = (*tree.BASE, "make", "gcc", "perl")
 
 # Hardware that no guest has. Every boot indexes the modules that remain.
 UNUSED = re.compile(
@@ -27,7 +30,7 @@ class Kernel:
     """A cache entry holding vmlinuz, lib/modules/RELEASE and headers."""
 
     folder: Path
-    compiler: Path  # the tree in which its modules are built
+    compiler: Path  # the tree in which modules are built, with folder bound
 
     @property
     def release(self) -> str:
@@ -40,6 +43,15 @@ class Kernel:
     @property
     def headers(self) -> Path:
         return self.folder / "headers"
+
+    @property
+    def kdir(self) -> Path:
+        """The headers in the chroot. Kbuild needs the path they were made at.
+        """
+        real = self.headers.resolve()
+        if real.is_relative_to(self.compiler):
+            return "/" / real.relative_to(self.compiler)
+        return Path(MOUNT, "headers")
 
 
 def _newest_release(archive: apt.Archive, series: str) -> str:
@@ -90,11 +102,11 @@ def _fetch(series: str, folder: Path) -> None:
     shutil.rmtree(image)
     tree.depmod(folder, release)
     tree.populate(folder / "root", SUITES[series],
-                  [*tree.BASE, "make", "gcc", f"linux-headers-{release}"])
+                  [*TOOLS, f"linux-headers-{release}"])
     (folder / "headers").symlink_to(f"root/usr/src/linux-headers-{release}")
 
 
 def stock(series: str) -> Kernel:
-    folder = cache.entry(f"linux-{series}", UNUSED.pattern,
+    folder = cache.entry(f"linux-{series}", (UNUSED.pattern, TOOLS),
                          lambda folder: _fetch(series, folder))
     return Kernel(folder, folder / "root")
