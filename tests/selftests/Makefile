@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# make [O=<dir>] builds the C programs, keeping their folders.
+
+O ?= ../../build/selftests
+CFLAGS ?= -O1 -g
+# CONFIG() overrides its own default initializers on purpose.
+WARNINGS := -Wall -Wextra -Werror -Wno-override-init -Wno-sign-compare \
+	    -Wno-missing-field-initializers
+LDLIBS := -libverbs -lmlx5 -pthread
+
+programs := $(patsubst %.c,$(O)/%,$(wildcard adapter/*.c transport/*.c tools/*.c))
+library := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
+
+all: $(programs)
+
+$(programs): %: %.o $(library)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(O)/%.o: %.c $(wildcard lib/*.h)
+	@mkdir -p $(@D)
+	$(CC) -std=gnu11 -D_GNU_SOURCE -Ilib $(WARNINGS) $(CFLAGS) -c -o $@ $<
+
+clean:
+	$(RM) $(programs) $(programs:=.o) $(library)
+
+.PHONY: all clean

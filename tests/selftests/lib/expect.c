@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Waiting for completions and events, and checking them. */
+#include <inttypes.h>
+#include <poll.h>
+
+#include "selftest.h"
+
+#define EVENT_WAIT_MS	10000
+#define SLACK_SECONDS	0.5
+
+struct ibv_wc next_wc(struct ibv_cq *cq)
+{
+	struct wait wait = {};
+	struct ibv_wc wc;
+	int count;
+
+	while (!(count = ibv_poll_cq(cq, 1, &wc)))
+		keep_waiting(&wait, "a completion");
+	CHECK_EQ(count, 1);
+	return wc;
+}
+
+void check_wc(const struct ibv_wc *wc, const struct end *end, uint64_t id,
+	      enum ibv_wc_status status)
+{
+	if (wc->wr_id != id || wc->status != status)
+		FAIL("%s end completed %#" PRIx64 " with \"%s\", expected %#" PRIx64 " with \"%s\"",
+		     end->node == &near ? "near" : "far", wc->wr_id, ibv_wc_status_str(wc->status),
+		     id, ibv_wc_status_str(status));
+	CHECK_EQ(wc->qp_num, end->qp->qp_num);
+}
+
+void expect_done(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t len)
+{
+	static const enum ibv_wc_opcode opcodes[] = {
+		[IBV_WR_SEND] = IBV_WC_SEND,
+		[IBV_WR_SEND_WITH_IMM] = IBV_WC_SEND,
+		[IBV_WR_SEND_WITH_INV] = IBV_WC_SEND,
+		[IBV_WR_RDMA_WRITE] = IBV_WC_RDMA_WRITE,
+		[IBV_WR_RDMA_WRITE_WITH_IMM] = IBV_WC_RDMA_WRITE,
+		[IBV_WR_RDMA_READ] = IBV_WC_RDMA_READ,
+		[IBV_WR_ATOMIC_CMP_AND_SWP] = IBV_WC_COMP_SWAP,
+		[IBV_WR_ATOMIC_FETCH_AND_ADD] = IBV_WC_FETCH_ADD,
+		[IBV_WR_LOCAL_INV] = IBV_WC_LOCAL_INV,
+		[IBV_WR_BIND_MW] = IBV_WC_BIND_MW,
+	};
+	struct ibv_wc wc = next_wc(end->send_cq);
+
+	check_wc(&wc, end, id, IBV_WC_SUCCESS);
+	CHECK_EQ(wc.opcode, opcodes[op]);
+	/* Verbs define the length only for requests that bring data back. */
+	if (op == IBV_WR_RDMA_READ || is_atomic(op))
+		CHECK_EQ(wc.byte_len, len);
+}
+
+struct ibv_wc expect_recv(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t len)
+{
+	struct ibv_wc wc = next_wc(end->recv_cq);
+	unsigned int flags = 0;
+
+	check_wc(&wc, end, id, IBV_WC_SUCCESS);
+	CHECK_EQ(wc.opcode, is_send(op) ? IBV_WC_RECV : IBV_WC_RECV_RDMA_WITH_IMM);
+	if (op == IBV_WR_SEND_WITH_INV) {
+		flags = IBV_WC_WITH_INV;
+	} else if (op != IBV_WR_SEND) {
+		flags = IBV_WC_WITH_IMM;
+		CHECK_EQ(wc.imm_data, immediate_of(id));
+	}
+
+	if (end->cfg.type == IBV_QPT_UD) {
+		CHECK_EQ(wc.byte_len, GRH_SIZE + len);
+		CHECK_EQ(wc.src_qp, end->peer->qp->qp_num);
+		/* Whether the IP checksum was verified is the device's choice. */
+		CHECK_EQ(wc.wc_flags & ~IBV_WC_IP_CSUM_OK, flags | IBV_WC_GRH);
+	} else {
+		CHECK_EQ(wc.byte_len, len);
+		/* IBV_WC_GRH means something only for datagrams. */
+		CHECK_EQ(wc.wc_flags & ~IBV_WC_GRH, flags);
+	}
+	return wc;
+}
+
+struct ibv_wc expect_send_error(struct end *end, uint64_t id, enum ibv_wc_status status)
+{
+	struct ibv_wc wc = next_wc(end->send_cq);
+
+	check_wc(&wc, end, id, status);
+	return wc;
+}
+
+struct ibv_wc expect_recv_error(struct end *end, uint64_t id, enum ibv_wc_status status)
+{
+	struct ibv_wc wc = next_wc(end->recv_cq);
+
+	check_wc(&wc, end, id, status);
+	return wc;
+}
+
+/*
+ * The specification lets each timeout last from one to four times its nominal
+ * length. The slack is for an emulator that loses its CPU for a moment.
+ */
+void expect_retries_exceeded(struct work *work)
+{
+	const struct config *cfg = &work->end->cfg;
+	double nominal = (cfg->retry_cnt + 1) * 4.096e-6 * (1UL << cfg->timeout);
+	double start = now(), elapsed;
+
+	work_post(work);
+	expect_send_error(work->end, work->wr.wr_id, IBV_WC_RETRY_EXC_ERR);
+	elapsed = now() - start;
+	expect_state(work->end, IBV_QPS_ERR);
+	if (elapsed < nominal)
+		rxe_defect("rounds its timeout down to whole jiffies");
+	if (elapsed < nominal || elapsed > 4 * nominal + SLACK_SECONDS)
+		FAIL("gave up after %.3f s; the attributes imply %.3f s", elapsed, nominal);
+}
+
+void expect_empty(struct ibv_cq *cq)
+{
+	struct ibv_wc wc;
+	int count = ibv_poll_cq(cq, 1, &wc);
+
+	if (count > 0)
+		FAIL("unexpected completion of %#" PRIx64 " with \"%s\"", wc.wr_id,
+		     ibv_wc_status_str(wc.status));
+	CHECK_EQ(count, 0);
+}
+
+void expect_state(struct end *end, enum ibv_qp_state state)
+{
+	struct wait wait = {};
+
+	while (end_state(end) != state)
+		keep_waiting(&wait, "the QP to change its state");
+}
+
+void expect_memory(const struct end *end)
+{
+	struct wait wait = {};
+
+	while (memcmp(end->buf, end->model, end->cfg.size))
+		keep_waiting(&wait, "the buffer to hold the expected data");
+}
+
+void expect_refusal(struct work *work, enum ibv_wc_status status)
+{
+	struct end *end = work->end, *peer = end->peer;
+
+	work_post(work);
+	expect_send_error(end, work->wr.wr_id, status);
+	expect_state(end, IBV_QPS_ERR);
+	expect_state(peer, IBV_QPS_ERR);
+	check_memory(end);
+	check_memory(peer);
+}
+
+static bool readable(int fd, int milliseconds)
+{
+	struct pollfd request = { .fd = fd, .events = POLLIN };
+	int count = poll(&request, 1, milliseconds);
+
+	CHECK(count >= 0);
+	return count;
+}
+
+void expect_cq_event(struct end *end, struct ibv_cq *cq)
+{
+	struct ibv_cq *event_cq;
+	void *context;
+
+	if (!readable(end->channel->fd, EVENT_WAIT_MS))
+		FAIL("timed out waiting for a CQ event");
+	CHECK_OK(ibv_get_cq_event(end->channel, &event_cq, &context));
+	CHECK(event_cq == cq);
+	CHECK(context == end);
+	ibv_ack_cq_events(cq, 1);
+}
+
+void expect_no_cq_event(struct end *end)
+{
+	settle();
+	if (readable(end->channel->fd, 0))
+		FAIL("unexpected CQ event");
+}
+
+void expect_async(struct node *node, enum ibv_event_type type, const void *object)
+{
+	struct ibv_async_event event;
+
+	if (!readable(node->ctx->async_fd, EVENT_WAIT_MS))
+		FAIL("timed out waiting for the event \"%s\"", ibv_event_type_str(type));
+	CHECK_OK(ibv_get_async_event(node->ctx, &event));
+	if (event.event_type != type)
+		FAIL("got the event \"%s\", expected \"%s\"", ibv_event_type_str(event.event_type),
+		     ibv_event_type_str(type));
+	/* The QP, CQ and SRQ pointers share a union. */
+	CHECK(!object || object == event.element.qp);
+	ibv_ack_async_event(&event);
+}
+
+void expect_no_async(struct node *node)
+{
+	struct ibv_async_event event;
+
+	settle();
+	if (!readable(node->ctx->async_fd, 0))
+		return;
+	CHECK_OK(ibv_get_async_event(node->ctx, &event));
+	FAIL("unexpected event \"%s\"", ibv_event_type_str(event.event_type));
+}

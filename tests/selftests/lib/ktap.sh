@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# Cases and checks for the shell tests. A case runs in a subshell under
+# "set -e": any command that fails, fails the case and is named.
+
+readonly EXIT_SKIP=4
+
+case_names=()
+case_commands=()
+
+note() {
+	local line
+
+	while IFS= read -r line; do
+		printf '# %s\n' "$line"
+	done <<<"$*"
+}
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+# The last line of output is the reason.
+skip() {
+	echo "$*"
+	exit "$EXIT_SKIP"
+}
+
+# "set -e" ignores a command that follows "!".
+not() {
+	! "$@"
+}
+
+check_eq() {
+	[[ $2 == "$3" ]] || fail "$1 is '$2', expected '$3'"
+}
+
+check_match() {
+	[[ $2 =~ $3 ]] || fail "$1 does not match /$3/: '$2'"
+}
+
+# wait_for COMMAND...: until it succeeds, for at most 15 seconds.
+wait_for() {
+	local deadline=$((SECONDS + 15))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "timed out waiting for: $*"
+		sleep 0.02
+	done
+}
+
+# add_case NAME COMMAND...
+add_case() {
+	[[ $1 == @(${SELFTEST_ONLY:-*}) ]] || return 0
+	case_names+=("$1")
+	shift
+	case_commands+=("${*@Q}")
+}
+
+# add_cases FUNCTION...
+add_cases() {
+	local name
+
+	for name; do
+		add_case "$name" "$name"
+	done
+}
+
+end_jobs() {
+	local pids
+
+	mapfile -t pids < <(jobs -p)
+	((${#pids[@]})) || return 0
+	kill "${pids[@]}" 2>/dev/null || true
+	wait
+}
+
+# A test that needs to undo something after every case redefines this.
+after_case() {
+	:
+}
+
+case_subshell() (
+	set -eE -o pipefail
+	shopt -s inherit_errexit
+	trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+	trap end_jobs EXIT
+	eval "$1"
+)
+
+# Runs the added cases and exits. A case's output is shown only if it fails.
+run_cases() {
+	local index status output result=$EXIT_SKIP
+
+	((${#case_names[@]})) || fail "no case matches '${SELFTEST_ONLY-}'"
+	printf 'KTAP version 1\n1..%d\n' "${#case_names[@]}"
+	for index in "${!case_names[@]}"; do
+		# Not inside "if" or "||", which would switch "set -e" off.
+		case_subshell "${case_commands[index]}" >"$scratch/case" 2>&1
+		status=$?
+		output=$(<"$scratch/case")
+		after_case
+		if ((status == 0)); then
+			echo "ok $((index + 1)) ${case_names[index]}"
+			((result == 1)) || result=0
+		elif ((status == EXIT_SKIP)); then
+			echo "ok $((index + 1)) ${case_names[index]} # SKIP ${output##*$'\n'}"
+		else
+			note "$output"
+			echo "not ok $((index + 1)) ${case_names[index]}"
+			result=1
+		fi
+	done
+	exit "$result"
+}
+
+scratch=$(mktemp -d)

@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Finding and opening the devices under test. */
+#include <arpa/inet.h>
+#include <infiniband/mlx5dv.h>
+
+#include "selftest.h"
+
+#define RXE_VENDOR_ID	0xffffff
+#define MAX_GIDS	64
+
+struct node near, far;
+
+void node_find(struct node *node, const char *argument)
+{
+	static struct ibv_device **devices;
+	char *rest = MUST(strdup(argument));
+
+	node->name = strsep(&rest, ",");
+	node->address = rest;
+	if (!devices)
+		devices = MUST(ibv_get_device_list(NULL));
+	for (int i = 0; devices[i]; i++)
+		if (!strcmp(ibv_get_device_name(devices[i]), node->name))
+			node->device = devices[i];
+	if (!node->device)
+		FAIL("libibverbs finds no device '%s'", node->name);
+}
+
+static bool gid_matches(const struct node *node, const struct ibv_gid_entry *entry)
+{
+	struct in6_addr gid, wanted = { .s6_addr[10] = 0xff, .s6_addr[11] = 0xff };
+
+	memcpy(&gid, &entry->gid, sizeof(gid));
+	if (entry->gid_type != (options.roce_v1 ? IBV_GID_TYPE_ROCE_V1 : IBV_GID_TYPE_ROCE_V2))
+		return false;
+	if (!node->address)
+		return !IN6_IS_ADDR_LINKLOCAL(&gid) &&
+		       IN6_IS_ADDR_V4MAPPED(&gid) == (options.family == AF_INET);
+	if (!inet_pton(AF_INET, node->address, &wanted.s6_addr[12]) &&
+	    !inet_pton(AF_INET6, node->address, &wanted))
+		FAIL("not an IP address: '%s'", node->address);
+	return IN6_ARE_ADDR_EQUAL(&gid, &wanted);
+}
+
+static void find_gid(struct node *node)
+{
+	struct ibv_gid_entry table[MAX_GIDS];
+	ssize_t count = ibv_query_gid_table(node->ctx, table, MAX_GIDS, 0);
+
+	CHECK(count >= 0);
+	for (int i = 0; i < count; i++) {
+		if (gid_matches(node, &table[i])) {
+			node->gid = table[i];
+			return;
+		}
+	}
+	FAIL("%s has no RoCEv%d GID for %s", node->name, options.roce_v1 ? 1 : 2,
+	     node->address ?: "the address family");
+}
+
+void node_open(struct node *node)
+{
+	node->ctx = MUST(ibv_open_device(node->device));
+	node->pd = MUST(ibv_alloc_pd(node->ctx));
+	CHECK_OK(ibv_query_device(node->ctx, &node->attr));
+	CHECK_OK(ibv_query_port(node->ctx, PORT, &node->port));
+	find_gid(node);
+}
+
+bool is_rxe(const struct node *node)
+{
+	return node->attr.vendor_id == RXE_VENDOR_ID;
+}
+
+bool is_softrnic(const struct node *node)
+{
+	const char *board = read_sysfs(node, "board_id");
+
+	return board && !strncmp(board, "softrnic", strlen("softrnic"));
+}
+
+bool uses_ipv4(const struct node *node)
+{
+	struct in6_addr gid;
+
+	memcpy(&gid, &node->gid.gid, sizeof(gid));
+	return IN6_IS_ADDR_V4MAPPED(&gid);
+}
+
+void need_softrnic(void)
+{
+	if (!is_softrnic(&near))
+		skip("%s is not a softrnic adapter", near.name);
+}
+
+void need_mlx5(void)
+{
+	if (!mlx5dv_is_supported(near.device))
+		skip("libmlx5 does not drive %s", near.name);
+	/* These cases include misuse that is safe only on an emulated card. */
+	need_softrnic();
+}
+
+void need_capability(unsigned int flag, const char *name)
+{
+	if (!(near.attr.device_cap_flags & far.attr.device_cap_flags & flag))
+		skip("the device does not report %s", name);
+}
+
+void rxe_defect(const char *reason)
+{
+	if (!options.strict_rxe && (is_rxe(&near) || is_rxe(&far)))
+		skip("rxe %s", reason);
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What an adapter shows outside verbs: sysfs, counters, its log and the kernel's. */
+#include <fcntl.h>
+#include <limits.h>
+#include <regex.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "selftest.h"
+
+char *read_text(const char *path_fmt, ...)
+{
+	char path[PATH_MAX], *text = NULL;
+	size_t size = 0;
+	va_list args;
+	ssize_t len;
+	FILE *file;
+
+	va_start(args, path_fmt);
+	vsnprintf(path, sizeof(path), path_fmt, args);
+	va_end(args);
+
+	file = fopen(path, "r");
+	if (!file)
+		return NULL;
+	len = getdelim(&text, &size, '\0', file);
+	fclose(file);
+	if (len <= 0) {
+		free(text);
+		return strdup("");
+	}
+	if (text[len - 1] == '\n')
+		text[len - 1] = '\0';
+	return text;
+}
+
+char *read_sysfs(const struct node *node, const char *attribute)
+{
+	return read_text("%s/%s", node->device->ibdev_path, attribute);
+}
+
+uint64_t read_counter(const struct node *node, const char *name)
+{
+	char *text = read_text("%s/ports/%d/hw_counters/%s", node->device->ibdev_path, PORT, name);
+	uint64_t value;
+
+	if (!text)
+		FAIL("%s has no counter '%s'", node->name, name);
+	value = strtoull(text, NULL, 10);
+	free(text);
+	return value;
+}
+
+void expect_counter_above(const struct node *node, const char *name, uint64_t value)
+{
+	struct wait wait = {};
+
+	while (read_counter(node, name) <= value)
+		keep_waiting(&wait, name);
+}
+
+static bool log_ends_with(const struct node *node, const regex_t *regex, const char *pattern)
+{
+	char *log = MUST(read_text("/sys/kernel/debug/softrnic/%s/log", node->name));
+	char *newline = strrchr(log, '\n');
+	char *line = newline ? newline + 1 : log;
+	bool found = !regexec(regex, line, 0, NULL, 0);
+
+	if (!found)
+		step("looking for /%s/ in \"%s\"", pattern, line);
+	free(log);
+	return found;
+}
+
+void expect_log(const struct node *node, const char *pattern_fmt, ...)
+{
+	struct wait wait = {};
+	char pattern[256];
+	regex_t regex;
+	va_list args;
+
+	va_start(args, pattern_fmt);
+	vsnprintf(pattern, sizeof(pattern), pattern_fmt, args);
+	va_end(args);
+
+	CHECK_OK(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB));
+	while (!log_ends_with(node, &regex, pattern))
+		keep_waiting(&wait, "a line in the event log");
+	regfree(&regex);
+}
+
+int kernel_log_open(void)
+{
+	int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
+
+	CHECK(fd >= 0);
+	CHECK(lseek(fd, 0, SEEK_END) >= 0);
+	return fd;
+}
+
+/* An emulated machine logs about its clocks at any time, so look only for RDMA's lines. */
+void expect_kernel_log_silent(int fd)
+{
+	char record[8192];
+	ssize_t len;
+
+	while ((len = read(fd, record, sizeof(record) - 1)) > 0) {
+		record[len] = '\0';
+		record[strcspn(record, "\n")] = '\0';
+		if (strstr(record, near.name) || strstr(record, "softrnic"))
+			FAIL("the kernel logged \"%s\"", record);
+	}
+	CHECK_EQ(errno, EAGAIN);
+}

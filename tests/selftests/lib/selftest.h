@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the C selftests share: devices, QP ends, work requests, observations. */
+#ifndef SELFTEST_H
+#define SELFTEST_H
+
+#include <infiniband/verbs.h>
+
+#include "ktap.h"
+
+#define PORT		1
+#define QKEY		0x11223344
+#define GRH_SIZE	40
+#define MAX_SGES	32
+#define PSN_MASK	0xffffff
+#define REMOTE_ACCESS \
+	(IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC)
+#define FULL_ACCESS	(IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS)
+
+/* node.c: an open device and one of its addresses */
+
+struct node {
+	const char *name;
+	const char *address;
+	struct ibv_device *device;
+	struct ibv_context *ctx;
+	struct ibv_pd *pd;
+	struct ibv_device_attr attr;
+	struct ibv_port_attr port;
+	struct ibv_gid_entry gid;
+};
+
+/* DEVICE and PEER of the command line: two contexts, even on one adapter. */
+extern struct node near, far;
+
+void node_find(struct node *node, const char *argument);
+void node_open(struct node *node);
+bool is_rxe(const struct node *node);
+bool is_softrnic(const struct node *node);
+bool uses_ipv4(const struct node *node);
+void need_softrnic(void);
+void need_mlx5(void);
+void need_capability(unsigned int flag, const char *name);
+/* Skips the rest of the case if either device is rxe. Call it as late as possible. */
+void rxe_defect(const char *reason);
+
+/* end.c: a QP with its CQs and a registered buffer */
+
+struct config {
+	enum ibv_qp_type type;
+	size_t size;
+	unsigned int depth;
+	unsigned int sges;
+	unsigned int inline_size;
+	bool signal_all;
+	bool wr_api;		/* post with ibv_wr_*() */
+	bool events;		/* give the CQs a completion channel */
+
+	enum ibv_mtu mtu;
+	uint32_t psn;
+	unsigned int access;
+	uint8_t timeout;
+	uint8_t retry_cnt;
+	uint8_t rnr_retry;
+	uint8_t min_rnr_timer;
+	uint8_t rd_atomic;
+
+	/* Objects to use instead of the usual ones. */
+	struct ibv_pd *pd;
+	struct ibv_cq *send_cq;
+	struct ibv_cq *recv_cq;
+	struct ibv_srq *srq;
+};
+
+/* The timeout is half a second: a busy emulator must not look like a dead link. */
+#define CONFIG(...) (&(const struct config) { \
+	.type = IBV_QPT_RC, .size = 64 * KIB, .depth = 16, .sges = 1, \
+	.mtu = IBV_MTU_1024, .psn = 0x123456, .access = REMOTE_ACCESS, \
+	.timeout = 17, .retry_cnt = 7, .rnr_retry = 7, .min_rnr_timer = 14, \
+	.rd_atomic = 4, __VA_ARGS__ })
+
+struct end {
+	struct node *node;
+	struct end *peer;
+	struct config cfg;
+	struct ibv_pd *pd;
+	struct ibv_comp_channel *channel;
+	struct ibv_cq *send_cq;
+	struct ibv_cq *recv_cq;
+	struct ibv_qp *qp;
+	struct ibv_qp_cap cap;
+	struct ibv_ah *ah;
+	struct ibv_mr *mr;
+	uint8_t *buf;
+	uint8_t *model;		/* what buf must hold */
+};
+
+void *map_memory(size_t size);
+/* Everything but the QP. */
+void end_prepare(struct end *end, struct node *node, const struct config *cfg);
+struct ibv_qp_init_attr_ex end_qp_attr(const struct end *end);
+void end_open(struct end *end, struct node *node, const struct config *cfg);
+/* Fills in the attributes that the step up to @state needs, and returns their mask. */
+int end_transition(const struct end *end, enum ibv_qp_state state, struct ibv_qp_attr *attr);
+void end_move(struct end *end, enum ibv_qp_state state);
+enum ibv_qp_state end_state(const struct end *end);
+struct ibv_ah_attr path_between(const struct node *from, const struct node *to);
+void connect_ends(struct end *a, struct end *b);
+void reconnect_ends(struct end *a, struct end *b);
+/* Opens @a on the near device and @b on the far one. */
+void open_pair(struct end *a, struct end *b, const struct config *cfg);
+void connect_pair(struct end *a, struct end *b, const struct config *cfg);
+
+/* work.c: posting, and the model of what it does to memory */
+
+struct work {
+	struct ibv_send_wr wr;
+	struct ibv_sge sge[MAX_SGES];
+	struct end *end;
+	size_t remote_offset;
+};
+
+bool is_atomic(enum ibv_wr_opcode op);
+bool is_send(enum ibv_wr_opcode op);
+bool consumes_receive(enum ibv_wr_opcode op);
+__be32 immediate_of(uint64_t id);
+struct ibv_sge sge_at(const struct end *end, size_t offset, uint32_t len);
+
+/* A signalled request that uses the same offset in both buffers. */
+void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, uint64_t id,
+	       size_t offset, uint32_t len);
+void work_aim(struct work *work, size_t remote_offset, uint32_t rkey);
+void work_post(struct work *work);
+/* Does to the models what the request should do to the buffers. */
+void work_apply(const struct work *work);
+/* Posts it, with a receive if it needs one, and checks completions and memory. */
+void work_run(struct work *work);
+
+/* work_init() and work_post(); post_applied() adds work_apply(). */
+void post(struct end *end, enum ibv_wr_opcode op, uint64_t id, size_t offset, uint32_t len);
+void post_applied(struct end *end, enum ibv_wr_opcode op, uint64_t id, size_t offset,
+		  uint32_t len);
+void post_recv_list(struct end *end, uint64_t id, struct ibv_sge *sges, int count);
+void post_recv(struct end *end, uint64_t id, size_t offset, uint32_t len);
+/* One checked request with fresh data. */
+void transfer(struct end *end, enum ibv_wr_opcode op, size_t offset, uint32_t len);
+/* transfer() with every operation that the QP's type has. */
+void transfer_each(struct end *end);
+void scramble(struct end *end, size_t offset, size_t len);
+void check_memory(const struct end *end);
+
+/* expect.c: completions and events */
+
+struct ibv_wc next_wc(struct ibv_cq *cq);
+void check_wc(const struct ibv_wc *wc, const struct end *end, uint64_t id,
+	      enum ibv_wc_status status);
+void expect_done(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t len);
+/* @op and @len are the sender's. */
+struct ibv_wc expect_recv(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t len);
+struct ibv_wc expect_send_error(struct end *end, uint64_t id, enum ibv_wc_status status);
+struct ibv_wc expect_recv_error(struct end *end, uint64_t id, enum ibv_wc_status status);
+/* Posts it, and expects RETRY_EXC_ERR in the time that the attributes imply. */
+void expect_retries_exceeded(struct work *work);
+void expect_empty(struct ibv_cq *cq);
+void expect_state(struct end *end, enum ibv_qp_state state);
+void expect_memory(const struct end *end);
+/* Posts a request that the responder must refuse, and checks both ends. */
+void expect_refusal(struct work *work, enum ibv_wc_status status);
+void expect_cq_event(struct end *end, struct ibv_cq *cq);
+void expect_no_cq_event(struct end *end);
+void expect_async(struct node *node, enum ibv_event_type type, const void *object);
+void expect_no_async(struct node *node);
+
+/* observe.c: sysfs, counters and logs */
+
+/* The text of a file, without its last newline, or NULL. */
+__printf(1, 2) char *read_text(const char *path_fmt, ...);
+char *read_sysfs(const struct node *node, const char *attribute);
+uint64_t read_counter(const struct node *node, const char *name);
+void expect_counter_above(const struct node *node, const char *name, uint64_t value);
+/* The last line of the event log must come to match the extended regular expression. */
+__printf(2, 3) void expect_log(const struct node *node, const char *pattern_fmt, ...);
+int kernel_log_open(void);
+void expect_kernel_log_silent(int fd);
+
+#endif
