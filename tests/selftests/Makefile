@@ -5,7 +5,7 @@ O ?= ../../build/selftests
 CFLAGS ?= -O1 -g
 # CONFIG() overrides its own default initializers on purpose.
 WARNINGS := -Wall -Wextra -Werror -Wno-override-init -Wno-sign-compare \
-	    -Wno-missing-field-initializers
+	    -Wno-missing-field-initializers -Wno-unused-parameter
 LDLIBS := -libverbs -lmlx5 -pthread
 
 programs := $(patsubst %.c,$(O)/%,$(wildcard adapter/*.c transport/*.c tools/*.c))

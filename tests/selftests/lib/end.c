@@ -87,7 +87,7 @@ struct ibv_ah_attr path_between(const struct node *from, const struct node *to)
 		.port_num = PORT,
 		.grh.dgid = to->gid.gid,
 		.grh.sgid_index = from->gid.gid_index,
-		.grh.hop_limit = 64,
+		.grh.hop_limit = HOP_LIMIT,
 	};
 }
 
@@ -183,10 +183,18 @@ void connect_ends(struct end *a, struct end *b)
 		end_connect(b, a);
 }
 
+static void end_reset(struct end *end)
+{
+	end_move(end, IBV_QPS_RESET);
+	/* A task of rxe that is failing the QP can undo the first reset. */
+	if (is_rxe(end->node))
+		end_move(end, IBV_QPS_RESET);
+}
+
 void reconnect_ends(struct end *a, struct end *b)
 {
-	end_move(a, IBV_QPS_RESET);
-	end_move(b, IBV_QPS_RESET);
+	end_reset(a);
+	end_reset(b);
 	/* Far from the old numbers, so that packets still under way count as stale. */
 	a->cfg.psn = (a->cfg.psn + 0x10000) & PSN_MASK;
 	b->cfg.psn = (b->cfg.psn + 0x10000) & PSN_MASK;

@@ -5,7 +5,6 @@
 
 #include "selftest.h"
 
-#define EVENT_WAIT_MS	10000
 #define SLACK_SECONDS	0.5
 
 struct ibv_wc next_wc(struct ibv_cq *cq)
@@ -155,10 +154,10 @@ void expect_refusal(struct work *work, enum ibv_wc_status status)
 	check_memory(peer);
 }
 
-static bool readable(int fd, int milliseconds)
+static bool readable(int fd, int seconds)
 {
 	struct pollfd request = { .fd = fd, .events = POLLIN };
-	int count = poll(&request, 1, milliseconds);
+	int count = poll(&request, 1, seconds * 1000);
 
 	CHECK(count >= 0);
 	return count;
@@ -169,7 +168,7 @@ void expect_cq_event(struct end *end, struct ibv_cq *cq)
 	struct ibv_cq *event_cq;
 	void *context;
 
-	if (!readable(end->channel->fd, EVENT_WAIT_MS))
+	if (!readable(end->channel->fd, wait_seconds()))
 		FAIL("timed out waiting for a CQ event");
 	CHECK_OK(ibv_get_cq_event(end->channel, &event_cq, &context));
 	CHECK(event_cq == cq);
@@ -188,7 +187,7 @@ void expect_async(struct node *node, enum ibv_event_type type, const void *objec
 {
 	struct ibv_async_event event;
 
-	if (!readable(node->ctx->async_fd, EVENT_WAIT_MS))
+	if (!readable(node->ctx->async_fd, wait_seconds()))
 		FAIL("timed out waiting for the event \"%s\"", ibv_event_type_str(type));
 	CHECK_OK(ibv_get_async_event(node->ctx, &event));
 	if (event.event_type != type)

@@ -18,14 +18,13 @@
 enum { EXIT_USAGE = 2, EXIT_SKIP = 4 };
 
 #define CASE_SECONDS	60
-#define WAIT_SECONDS	10
 #define BUSY_POLLS	200
 #define TEXT_SIZE	256
 
 struct options options = { .family = AF_INET, .seed = 1 };
 
 static const char *only = "*";
-static char current_step[TEXT_SIZE];
+static char current_step[4 * TEXT_SIZE];
 static char *skip_reason;	/* shared with the case's process */
 static uint64_t random_state;
 
@@ -68,8 +67,8 @@ void fail_at(const char *file, int line, const char *fmt, ...)
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 	note("%s:%d: %s", file, line, text);
-	if (*current_step)
-		note("during: %s (seed %" PRIu64 ")", current_step, options.seed);
+	for (char *line = strtok(current_step, "\n"); line; line = strtok(NULL, "\n"))
+		note("during: %s", line);
 	exit(EXIT_FAILURE);
 }
 
@@ -102,13 +101,19 @@ double now(void)
 	return ts.tv_sec + ts.tv_nsec / 1e9;
 }
 
+/* With --strict-rxe, many waits are expected to be in vain. */
+int wait_seconds(void)
+{
+	return options.strict_rxe ? 1 : 10;
+}
+
 /* Spins briefly, then sleeps, so that kernel workers get this CPU too. */
 void keep_waiting(struct wait *wait, const char *what)
 {
 	if (++wait->polls < BUSY_POLLS)
 		return;
 	if (!wait->deadline)
-		wait->deadline = now() + WAIT_SECONDS;
+		wait->deadline = now() + wait_seconds();
 	if (now() > wait->deadline)
 		FAIL("timed out waiting for %s", what);
 	usleep(100);

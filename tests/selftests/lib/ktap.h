@@ -69,6 +69,7 @@ struct wait {
 	double deadline;
 };
 
+int wait_seconds(void);
 void keep_waiting(struct wait *wait, const char *what);
 /* Only for showing that something does not happen. */
 void settle(void);

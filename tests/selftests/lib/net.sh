@@ -16,6 +16,7 @@ SELFTEST_DIR=$(realpath "${BASH_SOURCE[0]%/*}/..")
 : "${SELFTEST_BIN:=$SELFTEST_DIR/../../build/selftests}"
 : "${SELFTEST_BACKEND:=mlx5}"
 : "${SELFTEST_FULL:=}"
+export SELFTEST_DIR SELFTEST_BIN SELFTEST_BACKEND
 
 # shellcheck source-path=SCRIPTDIR source=ktap.sh
 source "$SELFTEST_DIR/lib/ktap.sh"
@@ -40,12 +41,20 @@ is_softrnic() {
 }
 
 need_softrnic() {
-	is_softrnic || skip "${1:-this is specific to softrnic}"
+	is_softrnic || skip "this is specific to softrnic"
 }
 
-# A look at the module, since stable kernels gain features too.
+# A look at the module, since stable kernels gain features too. It is slow, so
+# the scripts inherit the answer.
+if [[ ! ${SELFTEST_SIDE_B-} ]]; then
+	export SELFTEST_SIDE_B=no
+	if is_softrnic || { modprobe rdma_rxe && grep -qw rxe_namespace_init /proc/kallsyms; }; then
+		SELFTEST_SIDE_B=yes
+	fi
+fi
+
 has_side_b() {
-	is_softrnic || { modprobe rdma_rxe && grep -qw rxe_namespace_init /proc/kallsyms; }
+	[[ $SELFTEST_SIDE_B == yes ]]
 }
 
 need_side_b() {
@@ -59,6 +68,15 @@ on() {
 	else
 		nsenter --net="/run/netns/$NETNS" "${@:2}"
 	fi
+}
+
+# spawn SIDE OUTPUT COMMAND...: in the background with a time limit; sets "$!".
+spawn() {
+	local enter=()
+
+	[[ $1 == a ]] || enter=(nsenter --net="/run/netns/$NETNS")
+	: >"$2"
+	"${enter[@]}" timeout --foreground 100 "${@:3}" >>"$2" 2>&1 &
 }
 
 # Prints an address the way sysfs prints a GID. IPv6 must be PREFIX::GROUP.
@@ -183,6 +201,55 @@ program_between() {
 	((status != EXIT_SKIP)) || skip "${output##*# SKIP }"
 	echo "$output"
 	return "$status"
+}
+
+# hold CASE PATH: starts a case of tools/hold, and waits until it is ready.
+hold() {
+	local ends
+
+	path_ends "$2"
+	spawn a "$scratch/hold" "$SELFTEST_BIN/tools/hold" --only "$1" "${ends[@]}"
+	hold_job=$!
+	hold_await ready
+}
+
+hold_reached() {
+	local output
+
+	output=$(<"$scratch/hold")
+	[[ $output != *"not ok"* ]] || fail "$output"
+	[[ $output =~ \#\ $1\ ([0-9]+) ]] && hold_pid=${BASH_REMATCH[1]}
+}
+
+hold_await() {
+	wait_for hold_reached "$1"
+}
+
+hold_resume() {
+	kill -USR1 "$hold_pid"
+}
+
+hold_finish() {
+	hold_resume
+	wait "$hold_job" || fail "$(<"$scratch/hold")"
+}
+
+# set_rule FAMILY HOOK RULE: the only nftables rule of side b. It must say "counter".
+set_rule() {
+	on b nft -f - <<-END
+		flush ruleset
+		table $1 selftest {
+			chain rules {
+				type filter hook $2 priority 0
+				$3
+			}
+		}
+	END
+}
+
+rule_hits() {
+	[[ $(on b nft list ruleset) =~ counter\ packets\ ([0-9]+) ]]
+	echo "${BASH_REMATCH[1]}"
 }
 
 # Writes a mark into the kernel log, and sets "mark" to it.

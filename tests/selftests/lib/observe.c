@@ -60,33 +60,52 @@ void expect_counter_above(const struct node *node, const char *name, uint64_t va
 		keep_waiting(&wait, name);
 }
 
-static bool log_ends_with(const struct node *node, const regex_t *regex, const char *pattern)
+static char *read_log(const struct node *node)
 {
-	char *log = MUST(read_text("/sys/kernel/debug/softrnic/%s/log", node->name));
-	char *newline = strrchr(log, '\n');
-	char *line = newline ? newline + 1 : log;
-	bool found = !regexec(regex, line, 0, NULL, 0);
+	return MUST(read_text("/sys/kernel/debug/softrnic/%s/log", node->name));
+}
 
+char *log_mark(const struct node *node)
+{
+	char *log, *newline;
+
+	if (!is_softrnic(node))
+		return NULL;
+	log = read_log(node);
+	newline = strrchr(log, '\n');
+	return newline ? newline + 1 : log;
+}
+
+static bool logged_since(const struct node *node, const char *mark, const regex_t *regex)
+{
+	char *log = read_log(node), *start = strstr(log, mark);
+	bool found;
+
+	/* The log is bounded, so the mark may have gone. */
+	start = start ? start + strlen(mark) : log;
+	found = !regexec(regex, start, 0, NULL, 0);
 	if (!found)
-		step("looking for /%s/ in \"%s\"", pattern, line);
+		step("reading the new lines \"%s\"", start + (*start == '\n'));
 	free(log);
 	return found;
 }
 
-void expect_log(const struct node *node, const char *pattern_fmt, ...)
+void expect_log(const struct node *node, const char *mark, const char *pattern_fmt, ...)
 {
 	struct wait wait = {};
 	char pattern[256];
 	regex_t regex;
 	va_list args;
 
+	if (!mark)
+		return;
 	va_start(args, pattern_fmt);
 	vsnprintf(pattern, sizeof(pattern), pattern_fmt, args);
 	va_end(args);
 
-	CHECK_OK(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB));
-	while (!log_ends_with(node, &regex, pattern))
-		keep_waiting(&wait, "a line in the event log");
+	CHECK_OK(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB | REG_NEWLINE));
+	while (!logged_since(node, mark, &regex))
+		keep_waiting(&wait, pattern);
 	regfree(&regex);
 }
 

@@ -10,6 +10,7 @@
 #define PORT		1
 #define QKEY		0x11223344
 #define GRH_SIZE	40
+#define HOP_LIMIT	64
 #define MAX_SGES	32
 #define PSN_MASK	0xffffff
 #define REMOTE_ACCESS \
@@ -177,8 +178,13 @@ __printf(1, 2) char *read_text(const char *path_fmt, ...);
 char *read_sysfs(const struct node *node, const char *attribute);
 uint64_t read_counter(const struct node *node, const char *name);
 void expect_counter_above(const struct node *node, const char *name, uint64_t value);
-/* The last line of the event log must come to match the extended regular expression. */
-__printf(2, 3) void expect_log(const struct node *node, const char *pattern_fmt, ...);
+/*
+ * A line of the event log after the mark must come to match the extended
+ * regular expression. Other devices than softrnic have no log to check.
+ */
+char *log_mark(const struct node *node);
+__printf(3, 4)
+void expect_log(const struct node *node, const char *mark, const char *pattern_fmt, ...);
 int kernel_log_open(void);
 void expect_kernel_log_silent(int fd);
 

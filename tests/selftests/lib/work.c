@@ -62,8 +62,9 @@ void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, uint64
 		.sg_list = work->sge,
 		.num_sge = !!len,
 		.send_flags = IBV_SEND_SIGNALED,
-		.imm_data = immediate_of(id),
 	};
+	if (op == IBV_WR_SEND_WITH_IMM || op == IBV_WR_RDMA_WRITE_WITH_IMM)
+		wr->imm_data = immediate_of(id);
 	work_aim(work, offset, peer->mr->rkey);
 
 	if (is_atomic(op)) {
@@ -114,6 +115,8 @@ static void build_payload(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
 {
 	struct ibv_data_buf pieces[MAX_SGES];
 
+	if (wr->num_sge > 1 || wr->send_flags & IBV_SEND_INLINE)
+		rxe_defect("adds up the lengths of ibv_wr_*() lists wrongly in rdma-core 56");
 	if (!(wr->send_flags & IBV_SEND_INLINE)) {
 		ibv_wr_set_sge_list(qp, wr->num_sge, wr->sg_list);
 		return;

@@ -10,7 +10,6 @@
 #define UD_OVERHEAD	24	/* BTH, DETH and ICRC */
 #define NEXT_HEADER_BTH	0x1b
 #define TRAFFIC_CLASS	0x68
-#define HOP_LIMIT	33
 
 static uint32_t port_mtu(void)
 {
@@ -96,7 +95,6 @@ static void network_header(void)
 
 	connect_pair(&a, &b, UD());
 	path.grh.traffic_class = TRAFFIC_CLASS;
-	path.grh.hop_limit = HOP_LIMIT;
 	a.ah = MUST(ibv_create_ah(a.pd, &path));
 	transfer(&a, IBV_WR_SEND, 0, 100);
 	if (uses_ipv4(&near) && !options.roce_v1)

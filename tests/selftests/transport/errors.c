@@ -4,12 +4,18 @@
 
 #define LEN	3000
 #define FLUSHED	99
+#define LOSES_LOCAL_ERRORS "flushes its whole send queue when it cannot read a request's data"
 
 enum flaw { WRONG_TAG, DEREGISTERED, OTHER_PD, NO_RIGHT, BEFORE_START, PAST_END, WRAPS, FLAWS };
 
 static const char * const flaw_names[] = {
 	"wrong tag", "deregistered", "other PD", "no right", "before the start", "past the end",
 	"address wraps",
+};
+
+static const char * const flaw_reasons[] = {
+	"key_unknown", "key_unknown", "key_wrong_domain", "key_lacks_rights", "key_out_of_range",
+	"key_out_of_range", "key_out_of_range",
 };
 
 /* @len bytes that lack only one thing. @right is what the access needs. */
@@ -64,7 +70,10 @@ static void bad_lkey(int op)
 	uint32_t len = is_atomic(op) ? 8 : LEN;
 	struct work work;
 	struct end a, b;
+	char *mark;
 
+	if (!inbound)
+		rxe_defect(LOSES_LOCAL_ERRORS);
 	open_pair(&a, &b, CONFIG(.size = 4 * PAGE));
 	for (enum flaw flaw = 0; flaw < FLAWS; flaw++) {
 		if (flaw == NO_RIGHT && !inbound)
@@ -76,6 +85,7 @@ static void bad_lkey(int op)
 		work.sge[0] = flawed(&a, flaw, len, IBV_ACCESS_LOCAL_WRITE, false);
 		/* Errors are reported whether or not they were asked for. */
 		work.wr.send_flags = 0;
+		mark = log_mark(&near);
 		work_post(&work);
 		expect_send_error(&a, 1, IBV_WC_LOC_PROT_ERR);
 		expect_state(&a, IBV_QPS_ERR);
@@ -85,6 +95,7 @@ static void bad_lkey(int op)
 		check_memory(&a);
 		CHECK_EQ(end_state(&b), IBV_QPS_RTS);
 		expect_empty(b.recv_cq);
+		expect_log(&near, mark, "%s: qp %#x", flaw_reasons[flaw], a.qp->qp_num);
 	}
 }
 
@@ -94,6 +105,7 @@ static void bad_rkey(int op)
 	struct ibv_sge target;
 	struct work work;
 	struct end a, b;
+	char *mark;
 
 	open_pair(&a, &b, CONFIG(.size = 4 * PAGE));
 	for (enum flaw flaw = 0; flaw < FLAWS; flaw++) {
@@ -103,10 +115,12 @@ static void bad_rkey(int op)
 		target = flawed(&b, flaw, len, remote_right(op), true);
 		work_init(&work, &a, op, 1, 0, len);
 		work_aim(&work, target.addr - (uintptr_t)b.buf, target.lkey);
+		mark = log_mark(&far);
 		expect_refusal(&work, IBV_WC_REM_ACCESS_ERR);
 		expect_flushes(&a);
 		expect_flushes(&b);
 		expect_async(&far, IBV_EVENT_QP_ACCESS_ERR, b.qp);
+		expect_log(&far, mark, "%s: qp %#x", flaw_reasons[flaw], b.qp->qp_num);
 	}
 	expect_no_async(&near);
 	expect_no_async(&far);
@@ -152,9 +166,12 @@ static void receive_one_byte_short(int len)
 	check_memory(&b);
 }
 
-static void expect_invalid_request(struct work *work)
+static void expect_invalid_request(struct work *work, const char *reason)
 {
+	char *mark = log_mark(&far);
+
 	expect_refusal(work, IBV_WC_REM_INV_REQ_ERR);
+	expect_log(&far, mark, "%s", reason);
 	rxe_defect("raises no event for an invalid request");
 	expect_async(&far, IBV_EVENT_QP_REQ_ERR, work->end->peer->qp);
 }
@@ -166,7 +183,7 @@ static void qp_lacks_the_right(int op)
 
 	connect_pair(&a, &b, CONFIG(.access = REMOTE_ACCESS & ~remote_right(op)));
 	work_init(&work, &a, op, 1, 0, 8);
-	expect_invalid_request(&work);
+	expect_invalid_request(&work, "qp_lacks_rights");
 }
 
 static void misaligned_atomic(void)
@@ -178,7 +195,7 @@ static void misaligned_atomic(void)
 	work_init(&work, &a, IBV_WR_ATOMIC_FETCH_AND_ADD, 1, 0, 8);
 	work_aim(&work, 4, b.mr->rkey);
 	rxe_defect("fails a misaligned atomic when it is posted");
-	expect_invalid_request(&work);
+	expect_invalid_request(&work, "atomic_misaligned");
 }
 
 static void peer_has_a_smaller_path_mtu(void)
@@ -207,10 +224,12 @@ static void earlier_work_completes_first(int status)
 			  id * 16 * KIB, 16 * KIB);
 		works[id].wr.next = id + 1 < ARRAY_SIZE(works) ? &works[id + 1].wr : NULL;
 	}
-	if (status == IBV_WC_LOC_PROT_ERR)
+	if (status == IBV_WC_LOC_PROT_ERR) {
+		rxe_defect(LOSES_LOCAL_ERRORS);
 		works[2].sge[0].lkey ^= 0x55;
-	else
+	} else {
 		works[2].wr.wr.rdma.rkey ^= 0x55;
+	}
 	work_apply(&works[0]);
 	work_apply(&works[1]);
 	work_post(works);

@@ -90,8 +90,6 @@ static void wider_arming_wins(int first)
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, first));
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, !first));
 	send_one(&a, IBV_WR_SEND, 0);
-	if (first == ANY)
-		rxe_defect("lets a solicited arming narrow an earlier one");
 	expect_cq_event(&b, b.recv_cq);
 }
 

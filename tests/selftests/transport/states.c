@@ -226,7 +226,6 @@ static void send_queue_drain(void)
 
 	attr.qp_state = IBV_QPS_RTS;
 	CHECK_OK(ibv_modify_qp(a.qp, &attr, IBV_QP_STATE));
-	rxe_defect("does not restart the send queue on the way from SQD to RTS");
 	expect_done(&a, IBV_WR_RDMA_WRITE, 2, 100);
 	memcpy(b.model + 62 * KIB, a.model + 62 * KIB, 100);
 	check_memory(&b);

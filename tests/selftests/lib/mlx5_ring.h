@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Driving an mlx5 send queue and its CQ by hand, as UCX does. */
+#ifndef SELFTEST_MLX5_RING_H
+#define SELFTEST_MLX5_RING_H
+
+#include <infiniband/mlx5dv.h>
+
+#include "selftest.h"
+
+struct ring {
+	struct end *end;
+	struct mlx5dv_qp qp;
+	struct mlx5dv_cq cq;
+	uint16_t producer;	/* in 64-byte blocks */
+	uint32_t consumer;
+};
+
+/* A signalled WRITE with one SGE, and room for a test to add to it. */
+struct write_wqe {
+	struct mlx5_wqe_ctrl_seg ctrl;
+	struct mlx5_wqe_raddr_seg remote;
+	struct mlx5_wqe_data_seg data[6];
+};
+
+void ring_attach(struct ring *ring, struct end *end);
+void ring_set_control(const struct ring *ring, struct write_wqe *wqe, int opcode, int segments);
+struct write_wqe ring_write_wqe(const struct ring *ring, size_t offset, uint32_t len);
+/* Queues the WQE and updates the record. Returns what the doorbell is to be given. */
+uint64_t ring_queue(struct ring *ring, const struct write_wqe *wqe, int blocks);
+void ring_doorbell(const struct ring *ring, uint64_t value);
+struct mlx5_cqe64 *ring_peek(const struct ring *ring);
+struct mlx5_cqe64 *ring_next(struct ring *ring);
+void ring_expect_done(struct ring *ring, int opcode, uint16_t index);
+
+#endif

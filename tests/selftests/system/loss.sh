@@ -1,0 +1,128 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# A wire that loses, repeats and reorders packets, at random or by choice.
+
+# shellcheck source-path=SCRIPTDIR source=../lib/net.sh
+source "$(dirname "$0")/../lib/net.sh"
+
+# BTH opcodes
+readonly SEND_MIDDLE=1 WRITE_FIRST=6 WRITE_LAST=8 READ_REQUEST=12 READ_FIRST=13 READ_MIDDLE=14
+readonly READ_LAST=15 ACK=17 ATOMIC_ACK=18 UC_SEND_MIDDLE=33
+
+set_batching() {
+	need_side_b
+	if is_softrnic; then
+		echo "$1" >"$BATCHING"
+	elif [[ $1 == Y ]]; then
+		skip "rxe sends no batches"
+	fi
+}
+
+# Fixed neighbours keep address resolution out of the experiment.
+fix_neighbours() {
+	local version
+
+	for version in 4 6; do
+		on a ip neighbour replace "${ADDRESS[b$version]}" lladdr "${MAC[b]}" dev stnet_a
+		on b ip neighbour replace "${ADDRESS[a$version]}" lladdr "${MAC[a]}" dev stnet_b
+	done
+}
+
+impair() {
+	on a tc qdisc add dev stnet_a root netem limit 10000 "$@"
+	on b tc qdisc add dev stnet_b root netem limit 10000 "$@"
+}
+
+after_case() {
+	if [[ $(tc qdisc show dev stnet_a) == *netem* ]]; then
+		on a tc qdisc delete dev stnet_a root
+		on b tc qdisc delete dev stnet_b root
+	fi
+}
+
+# both_dropped COUNT
+both_dropped() {
+	local side
+
+	for side in a b; do
+		[[ $(on "$side" tc -s qdisc show dev "stnet_$side") =~ dropped\ ([0-9]+) ]] &&
+			((BASH_REMATCH[1] >= $1)) || return
+	done
+}
+
+# Goes on until netem has really dropped packets in both directions.
+random_trouble() {
+	local seed drops=3
+
+	set_batching "$1"
+	! is_full || drops=12
+	impair loss 1% duplicate 1% delay 500us reorder 90%
+	for seed in {1..30}; do
+		program tools/traffic "$2" --only random_mix --seed "$seed"
+		! both_dropped "$drops" || return 0
+	done
+	fail "netem dropped too little"
+}
+
+dead_link() {
+	need_side_b
+	impair loss 100%
+	program tools/traffic "$1" --only dead_link
+}
+
+# lose HOOK OPCODES RANGE CASE: of the packets with these opcodes that side b, the
+# requester, receives (input) or sends (postrouting), those numbered RANGE from 0.
+lose() {
+	set_batching N
+	set_rule inet "$1" \
+		"udp dport 4791 @th,64,8 { $2 } numgen inc mod 100000 { $3 } counter drop"
+	program tools/traffic ba4 --only "$4"
+	(($(rule_hits) > 0)) || fail "the rule dropped nothing"
+	on b nft flush ruleset
+}
+
+packets_for_a_mix() {
+	local counter=/sys/class/net/stnet_a/statistics/tx_packets before
+
+	set_batching "$1"
+	before=$(<$counter)
+	program tools/traffic ab4 --only random_mix --count 1 >&2
+	echo $(($(<$counter) - before))
+}
+
+switch_controls_batches() {
+	local batched single
+
+	need_softrnic
+	batched=$(packets_for_a_mix Y)
+	single=$(packets_for_a_mix N)
+	((batched < single * 3 / 4)) || fail "$batched packets with batches, $single without"
+}
+
+add_case netem.batched.ab4 random_trouble Y ab4
+add_case netem.single.ba6 random_trouble N ba6
+if is_full; then
+	add_case netem.batched.ba6 random_trouble Y ba6
+	add_case netem.single.ab4 random_trouble N ab4
+	add_case dead_link.ba6 dead_link ba6
+fi
+add_case dead_link.ab4 dead_link ab4
+add_cases switch_controls_batches
+
+responses="$READ_FIRST, $READ_MIDDLE, $READ_LAST"
+add_case read_responses.all lose input "$responses" 0-15 write_read_write
+add_case read_responses.first lose input "$READ_FIRST" 0 write_read_write
+add_case read_responses.middle lose input "$READ_MIDDLE" 5-6 write_read_write
+add_case read_responses.last lose input "$READ_LAST" 0 write_read_write
+add_case read_responses.again_and_again lose input "$responses" '3, 20, 30' write_read_write
+add_case read_request lose postrouting "$READ_REQUEST" 0 write_read_write
+add_case write_first lose postrouting "$WRITE_FIRST" 0 write_read_write
+add_case write_last lose postrouting "$WRITE_LAST" 1 write_read_write
+add_case send_middle lose postrouting "$SEND_MIDDLE" 1 one_of_each
+add_case acks lose input "$ACK" '0, 2, 4' one_of_each
+add_case atomic_acks lose input "$ATOMIC_ACK" '0, 1, 3' one_of_each
+add_case uc_middle lose postrouting "$UC_SEND_MIDDLE" 0 uc_loses_a_whole_message
+
+create_topology
+fix_neighbours
+run_cases

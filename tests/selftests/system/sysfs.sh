@@ -1,0 +1,71 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# What topology code and scripts read about an adapter.
+
+# shellcheck source-path=SCRIPTDIR source=../lib/net.sh
+source "$(dirname "$0")/../lib/net.sh"
+
+readonly ADAPTER=/sys/class/infiniband/st_a
+
+check_attribute() {
+	check_match "$1" "$(<"$ADAPTER/$1")" "$2"
+}
+
+says_that_it_is_softrnic() {
+	need_softrnic
+	check_attribute board_id '^softrnic'
+	check_attribute node_desc softrnic
+}
+
+looks_like_a_pci_function() {
+	[[ $SELFTEST_BACKEND == mlx5 ]] || skip "the ids are those of a ConnectX-5"
+	check_attribute device/vendor '^0x15b3$'
+	check_attribute device/device '^0x1017$'
+	check_attribute device/modalias '^pci:v000015B3d00001017'
+	check_attribute device/numa_node '^(-1|[0-9]+)$'
+	check_attribute device/local_cpus '^[0-9a-f,]*[1-9a-f][0-9a-f,]*$'
+	check_attribute hca_type '^MT4119$'
+	check_attribute hw_rev '^(0x)?[0-9a-f]+$'
+	check_attribute fw_ver '^[0-9]+\.[0-9]+\.[0-9]+$'
+	# UCX goes up two levels instead of following the link.
+	[[ $(realpath "$ADAPTER")/../.. -ef $ADAPTER/device ]]
+}
+
+check_netdev_name() {
+	check_attribute parent "^$1\$"
+	check_attribute ports/1/gid_attrs/ndevs/0 "^$1\$"
+	! is_softrnic || check_eq device/net "$(ls "$ADAPTER/device/net")" "$1"
+}
+
+names_its_netdev() {
+	check_netdev_name stnet_a
+}
+
+resources_are_listed() {
+	local kind listing
+
+	hold idle aa4
+	for kind in qp cq mr pd; do
+		listing=$(rdma resource show "$kind" pid "$hold_pid")
+		check_match "the list of ${kind}s" "$listing" "st_a.* pid $hold_pid comm hold"
+	done
+	listing=$(rdma resource show qp link st_a/1)
+	check_eq "the number of RC QPs" "$(grep -c 'type RC state RTS' <<<"$listing")" 6
+	check_match "the list of QPs" "$listing" 'lqpn 1 type GSI state RTS'
+	hold_finish
+	check_eq "the list afterwards" "$(rdma resource show qp pid "$hold_pid")" ''
+}
+
+follows_a_renamed_netdev() {
+	ip link set stnet_a down
+	ip link set stnet_a name stnet_new
+	ip link set stnet_new up
+	wait_for has_gid st_a "${ADDRESS[a4]}"
+	check_netdev_name stnet_new
+}
+
+add_cases says_that_it_is_softrnic looks_like_a_pci_function names_its_netdev \
+	resources_are_listed follows_a_renamed_netdev
+create_network
+add_adapter a
+run_cases
