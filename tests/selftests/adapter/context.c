@@ -26,7 +26,7 @@ static void objects_go_in_order(void)
 static void qp_numbers_are_not_reused_at_once(void)
 {
 	struct ibv_qp_init_attr_ex attr;
-	uint32_t numbers[64];
+	u32 numbers[64];
 	struct end end;
 
 	end_prepare(&end, &near, CONFIG(.depth = 1));
@@ -91,13 +91,13 @@ static void threads_post_at_once(int thread_domains)
 	}
 }
 
-static void *allocate(struct ibv_pd *pd, void *count, size_t size, size_t alignment, uint64_t type)
+static void *allocate(struct ibv_pd *pd, void *count, size_t size, size_t alignment, u64 type)
 {
 	++*(int *)count;
 	return memset(MUST(aligned_alloc(alignment, size)), 0, size);
 }
 
-static void release(struct ibv_pd *pd, void *count, void *memory, uint64_t type)
+static void release(struct ibv_pd *pd, void *count, void *memory, u64 type)
 {
 	--*(int *)count;
 	free(memory);

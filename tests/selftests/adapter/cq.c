@@ -134,7 +134,7 @@ static void overrun_ignored_on_request(void)
 	CHECK_EQ(end_state(&a), IBV_QPS_RTS);
 }
 
-static uint64_t wall_clock_ns(void)
+static u64 wall_clock_ns(void)
 {
 	struct timespec ts;
 
@@ -142,11 +142,10 @@ static uint64_t wall_clock_ns(void)
 	return ts.tv_sec * 1000000000UL + ts.tv_nsec;
 }
 
-/* Each stamp lies between its post and its poll, on both clocks. */
-static void timestamps(void)
+static void stamps_lie_between_post_and_poll(void)
 {
-	const uint64_t tolerance = 1000000;
-	uint64_t before[2], after[2], ticks[2], wall, ticks_ns;
+	const u64 tolerance = 1000000;
+	u64 before[2], after[2], ticks[2], wall, ticks_ns;
 	struct ibv_device_attr_ex attr;
 	struct ibv_cq_ex *cq;
 
@@ -177,7 +176,8 @@ static void timestamps(void)
 		CHECK(wall >= before[i] - tolerance && wall <= after[i] + tolerance);
 	}
 	CHECK(attr.hca_core_clock);
-	ticks_ns = (ticks[1] - ticks[0]) * 1000000 / attr.hca_core_clock;	/* which is in kHz */
+	/* The clock is given in kHz. */
+	ticks_ns = (ticks[1] - ticks[0]) * 1000000 / attr.hca_core_clock;
 	CHECK(ticks_ns >= before[1] - after[0] - tolerance);
 	CHECK(ticks_ns <= after[1] - before[0] + tolerance);
 }
@@ -189,6 +189,6 @@ const struct test_case test_cases[] = {
 	CASE(resize_below_the_pending_entries),
 	CASE(overrun),
 	CASE(overrun_ignored_on_request),
-	CASE(timestamps),
+	CASE(stamps_lie_between_post_and_poll),
 	{}
 };

@@ -8,63 +8,63 @@
 
 #include "mlx5_ring.h"
 
-typedef void access_fn(void *reg, uint64_t value);
+typedef void access_fn(void *reg, u64 value);
 
 static struct end a, b;
 static struct ring ring;
 
-static void store_indirect(void *reg, uint64_t value)
+static void store_indirect(void *reg, u64 value)
 {
 	asm volatile("movq %1, (%0)" : : "D"(reg), "S"(value) : "memory");
 }
 
-static void store_disp8(void *reg, uint64_t value)
+static void store_disp8(void *reg, u64 value)
 {
 	asm volatile("movq %1, -8(%0)" : : "a"(reg + 8), "d"(value) : "memory");
 }
 
-static void store_disp32(void *reg, uint64_t value)
+static void store_disp32(void *reg, u64 value)
 {
 	asm volatile("movq %1, 0x12345(%0)" : : "b"(reg - 0x12345), "c"(value) : "memory");
 }
 
 /* r13 as a base needs a displacement, and r12 as an index looks like "no index". */
-static void store_indexed_rex(void *reg, uint64_t value)
+static void store_indexed_rex(void *reg, u64 value)
 {
 	asm volatile("movq %0, %%r13; movq $5, %%r12; movq %1, %%r9; movq %%r9, (%%r13, %%r12, 8)"
 		     : : "D"(reg - 40), "S"(value) : "r9", "r12", "r13", "memory");
 }
 
-static void store_prefixed(void *reg, uint64_t value)
+static void store_prefixed(void *reg, u64 value)
 {
 	asm volatile(".byte 0x3e; movq %1, (%0)" : : "D"(reg), "S"(value) : "memory");
 }
 
-static void store_halves(void *reg, uint64_t value)
+static void store_halves(void *reg, u64 value)
 {
 	asm volatile("movl %k1, (%0); movl %k2, 4(%0)"
 		     : : "D"(reg), "S"(value), "d"(value >> 32) : "memory");
 }
 
-static void store_movbe(void *reg, uint64_t value)
+static void store_movbe(void *reg, u64 value)
 {
 	if (!__builtin_cpu_supports("movbe"))
 		skip("the CPU has no movbe");
 	asm volatile("movbeq %1, (%0)" : : "D"(reg), "S"(be64toh(value)) : "memory");
 }
 
-static void store_movnti(void *reg, uint64_t value)
+static void store_movnti(void *reg, u64 value)
 {
 	asm volatile("movntiq %1, (%0); sfence" : : "D"(reg), "S"(value) : "memory");
 }
 
-static void store_xchg(void *reg, uint64_t value)
+static void store_xchg(void *reg, u64 value)
 {
 	asm volatile("xchgq %0, (%1)" : "+S"(value) : "D"(reg) : "memory");
 }
 
 /* Runs code that ends at the end of a page, with nothing mapped behind it. */
-static void run_code(const void *code, size_t len, void *reg, uint64_t value)
+static void run_code(const void *code, size_t len, void *reg, u64 value)
 {
 	void *page = map_memory(2 * PAGE);
 	access_fn *function = memcpy(page + PAGE - len, code, len);
@@ -74,39 +74,39 @@ static void run_code(const void *code, size_t len, void *reg, uint64_t value)
 	function(reg, value);
 }
 
-static void store_at_page_end(void *reg, uint64_t value)
+static void store_at_page_end(void *reg, u64 value)
 {
-	static const uint8_t code[] = { 0x48, 0x89, 0x37, 0xc3 };	/* mov %rsi, (%rdi); ret */
+	static const u8 code[] = { 0x48, 0x89, 0x37, 0xc3 };	/* mov %rsi, (%rdi); ret */
 
 	run_code(code, sizeof(code), reg, value);
 }
 
-static void store_immediates(void *reg, uint64_t value)
+static void store_immediates(void *reg, u64 value)
 {
 	/* movl $low, (%rdi); movl $high, 4(%rdi); ret */
-	uint8_t code[] = { 0xc7, 0x07, [6] = 0xc7, 0x47, 0x04, [13] = 0xc3 };
+	u8 code[] = { 0xc7, 0x07, [6] = 0xc7, 0x47, 0x04, [13] = 0xc3 };
 
 	memcpy(code + 2, &value, 4);
-	memcpy(code + 9, (uint8_t *)&value + 4, 4);
+	memcpy(code + 9, (u8 *)&value + 4, 4);
 	run_code(code, sizeof(code), reg, value);
 }
 
-static void load(void *reg, uint64_t value)
+static void load(void *reg, u64 value)
 {
 	asm volatile("movq (%1), %0" : "=a"(value) : "D"(reg) : "memory");
 }
 
-static void add_to_memory(void *reg, uint64_t value)
+static void add_to_memory(void *reg, u64 value)
 {
 	asm volatile("addq %1, (%0)" : : "D"(reg), "S"(value) : "memory", "cc");
 }
 
-static void store_byte(void *reg, uint64_t value)
+static void store_byte(void *reg, u64 value)
 {
 	asm volatile("movb %%al, (%0)" : : "D"(reg), "a"(value) : "memory");
 }
 
-static void store_vector(void *reg, uint64_t value)
+static void store_vector(void *reg, u64 value)
 {
 	asm volatile("movq %1, %%xmm0; movups %%xmm0, (%0)"
 		     : : "D"(reg), "S"(value) : "xmm0", "memory");
@@ -119,7 +119,7 @@ static void set_up(void)
 	ring_attach(&ring, &a);
 }
 
-static uint64_t queue_write(void)
+static u64 queue_write(void)
 {
 	struct write_wqe wqe = ring_write_wqe(&ring, 0, 100);
 
@@ -183,7 +183,7 @@ static void other_accesses_get_sigbus(void)
 		{ store_byte, ".*88 ?07" },
 		{ store_vector, ".*0f ?11 ?07" },
 	};
-	static uint64_t value;
+	static u64 value;
 	static char *mark;
 	static int i;
 
@@ -206,7 +206,7 @@ static void other_accesses_get_sigbus(void)
 static void kernel_accesses_get_efault(void)
 {
 	struct iovec local, remote;
-	uint64_t value;
+	u64 value;
 	int fds[2];
 
 	set_up();
@@ -230,7 +230,7 @@ static void kernel_accesses_get_efault(void)
 static void reaches_only_its_own_context(void)
 {
 	struct ring other;
-	uint64_t value;
+	u64 value;
 
 	set_up();
 	ring_attach(&other, &b);
@@ -271,7 +271,7 @@ static void unmap_all_but_the_doorbell(void)
 /* Closing the descriptors behind the library's back leaves the page mapped. */
 static void store_after_the_context_is_gone(void)
 {
-	uint64_t value;
+	u64 value;
 
 	set_up();
 	value = queue_write();

@@ -30,7 +30,7 @@ static void add_flag(const char *name, bool present)
 	add_text(name, present ? "yes" : "no");
 }
 
-static void add_number(const char *name, const char *fmt, uint64_t number)
+static void add_number(const char *name, const char *fmt, u64 number)
 {
 	char text[sizeof(facts->value)];
 

@@ -145,9 +145,9 @@ static void ring_counters_wrap(void)
 }
 
 /* @size bytes and a page, in which all but the first and last chunks share their memory. */
-static uint8_t *map_aliased(size_t size)
+static u8 *map_aliased(size_t size)
 {
-	uint8_t *base = MUST(mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE,
+	u8 *base = MUST(mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE,
 				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 	int fd = memfd_create("chunk", 0);
 
@@ -195,7 +195,7 @@ static void largest_message(void)
 	work.sge[0].length++;
 	if (!ibv_post_send(a.qp, &work.wr, &bad))
 		expect_send_error(&a, 1, IBV_WC_LOC_LEN_ERR);
-	CHECK_EQ(((uint8_t *)target->addr)[size], 0);
+	CHECK_EQ(((u8 *)target->addr)[size], 0);
 }
 
 const struct test_case test_cases[] = {

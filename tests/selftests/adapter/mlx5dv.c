@@ -45,7 +45,7 @@ static struct ibv_cq *create_cq(int cqe_size)
 	return ibv_cq_ex_to_cq(MUST(mlx5dv_create_cq(near.ctx, &attr, &vendor)));
 }
 
-static void connect_direct(struct end *a, struct end *b, int cqe_size, uint32_t flags)
+static void connect_direct(struct end *a, struct end *b, int cqe_size, u32 flags)
 {
 	struct mlx5dv_qp_init_attr vendor = {
 		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
@@ -88,7 +88,7 @@ static void hand_built_writes(int cqe_size)
 	for (int i = 0; i < 64; i++) {
 		struct write_wqe wqe = ring_write_wqe(&ring, i * KIB, 100);
 		int sges = 1 + i % 5;
-		uint16_t index = ring.producer;
+		u16 index = ring.producer;
 
 		for (int j = 1; j < sges; j++)
 			mlx5dv_set_data_seg(&wqe.data[j], 100, a.mr->lkey,
@@ -113,7 +113,7 @@ static void inline_then_pointer_then_nop(void)
 	wqe = ring_write_wqe(&ring, 0, 5000);
 	wqe.data[1] = wqe.data[0];
 	wqe.data[0].byte_count = htobe32(MLX5_INLINE_SEG | 7);
-	memcpy((uint8_t *)wqe.data + 4, "header:", 7);
+	memcpy((u8 *)wqe.data + 4, "header:", 7);
 	ring_set_control(&ring, &wqe, MLX5_OPCODE_RDMA_WRITE, 4);
 	wqe.ctrl.fm_ce_se = 0;
 	ring_queue(&ring, &wqe, 1);
@@ -168,7 +168,7 @@ static void record_more_than_a_ring_ahead(void)
 	struct write_wqe wqe;
 	struct ring ring;
 	struct end a, b;
-	uint64_t value;
+	u64 value;
 
 	connect_direct(&a, &b, 64, 0);
 	ring_attach(&ring, &a);
@@ -183,7 +183,7 @@ static void record_more_than_a_ring_ahead(void)
 /* Whatever a WQE holds, it completes, and nothing outside its keys changes. */
 static void random_wqes_complete(void)
 {
-	static const uint8_t opcodes[] = {
+	static const u8 opcodes[] = {
 		MLX5_OPCODE_NOP, MLX5_OPCODE_RDMA_WRITE, MLX5_OPCODE_RDMA_READ,
 		MLX5_OPCODE_ATOMIC_CS, MLX5_OPCODE_UMR, MLX5_OPCODE_SEND_INVAL,
 	};

@@ -14,7 +14,7 @@ static void every_operation(int type)
 		IBV_WR_SEND, IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE_WITH_IMM,
 		IBV_WR_RDMA_READ, IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD,
 	};
-	uint32_t len = type == IBV_QPT_UD ? 1000 : 20000;
+	u32 len = type == IBV_QPT_UD ? 1000 : 20000;
 	struct work work;
 	struct end end;
 
@@ -36,7 +36,7 @@ static void every_operation(int type)
 static void overlapping_buffers(int op)
 {
 	static const int shifts[] = { 0, 1, -1, 1024, -1024, 5000, -5000 };
-	const uint32_t len = 20000, base = 16 * KIB;
+	const u32 len = 20000, base = 16 * KIB;
 	struct work work;
 	struct end end;
 

@@ -14,7 +14,7 @@ static void reregister(struct end *end, int flags, struct ibv_pd *pd, size_t off
 	CHECK_OK(err);
 }
 
-static void expect_write_refused(struct end *end, size_t offset, uint32_t len)
+static void expect_write_refused(struct end *end, size_t offset, u32 len)
 {
 	struct work work;
 
@@ -25,7 +25,7 @@ static void expect_write_refused(struct end *end, size_t offset, uint32_t len)
 
 static void iova_differs_from_the_address(void)
 {
-	const uint64_t iova = 0x7000 + 100;
+	const u64 iova = 0x7000 + 100;
 	struct ibv_mr *local, *remote;
 	struct work work;
 	struct end a, b;
@@ -129,7 +129,7 @@ static void rereg_pd(void)
 	transfer_each(&a);
 }
 
-static uint32_t null_key(struct end *end)
+static u32 null_key(struct end *end)
 {
 	struct ibv_mr *mr = ibv_alloc_null_mr(end->pd);
 

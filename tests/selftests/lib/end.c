@@ -30,9 +30,9 @@ void end_prepare(struct end *end, struct node *node, const struct config *cfg)
 	end->recv_cq = cfg->recv_cq ?: create_cq(end);
 }
 
-static uint64_t send_ops(enum ibv_qp_type type)
+static u64 send_ops(enum ibv_qp_type type)
 {
-	uint64_t ops = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
+	u64 ops = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM;
 
 	if (type == IBV_QPT_UD)
 		return ops;

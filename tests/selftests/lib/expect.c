@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Waiting for completions and events, and checking them. */
-#include <inttypes.h>
 #include <poll.h>
 
 #include "selftest.h"
@@ -19,17 +18,17 @@ struct ibv_wc next_wc(struct ibv_cq *cq)
 	return wc;
 }
 
-void check_wc(const struct ibv_wc *wc, const struct end *end, uint64_t id,
+void check_wc(const struct ibv_wc *wc, const struct end *end, u64 id,
 	      enum ibv_wc_status status)
 {
 	if (wc->wr_id != id || wc->status != status)
-		FAIL("%s end completed %#" PRIx64 " with \"%s\", expected %#" PRIx64 " with \"%s\"",
+		FAIL("%s end completed %#lx with \"%s\", expected %#lx with \"%s\"",
 		     end->node == &near ? "near" : "far", wc->wr_id, ibv_wc_status_str(wc->status),
 		     id, ibv_wc_status_str(status));
 	CHECK_EQ(wc->qp_num, end->qp->qp_num);
 }
 
-void expect_done(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t len)
+void expect_done(struct end *end, enum ibv_wr_opcode op, u64 id, u32 len)
 {
 	static const enum ibv_wc_opcode opcodes[] = {
 		[IBV_WR_SEND] = IBV_WC_SEND,
@@ -52,7 +51,7 @@ void expect_done(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t l
 		CHECK_EQ(wc.byte_len, len);
 }
 
-struct ibv_wc expect_recv(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t len)
+struct ibv_wc expect_recv(struct end *end, enum ibv_wr_opcode op, u64 id, u32 len)
 {
 	struct ibv_wc wc = next_wc(end->recv_cq);
 	unsigned int flags = 0;
@@ -79,7 +78,7 @@ struct ibv_wc expect_recv(struct end *end, enum ibv_wr_opcode op, uint64_t id, u
 	return wc;
 }
 
-struct ibv_wc expect_send_error(struct end *end, uint64_t id, enum ibv_wc_status status)
+struct ibv_wc expect_send_error(struct end *end, u64 id, enum ibv_wc_status status)
 {
 	struct ibv_wc wc = next_wc(end->send_cq);
 
@@ -87,7 +86,7 @@ struct ibv_wc expect_send_error(struct end *end, uint64_t id, enum ibv_wc_status
 	return wc;
 }
 
-struct ibv_wc expect_recv_error(struct end *end, uint64_t id, enum ibv_wc_status status)
+struct ibv_wc expect_recv_error(struct end *end, u64 id, enum ibv_wc_status status)
 {
 	struct ibv_wc wc = next_wc(end->recv_cq);
 
@@ -102,7 +101,7 @@ struct ibv_wc expect_recv_error(struct end *end, uint64_t id, enum ibv_wc_status
 void expect_retries_exceeded(struct work *work)
 {
 	const struct config *cfg = &work->end->cfg;
-	double nominal = (cfg->retry_cnt + 1) * 4.096e-6 * (1UL << cfg->timeout);
+	double nominal = (cfg->retry_cnt + 1) * (4096UL << cfg->timeout) / 1e9;
 	double start = now(), elapsed;
 
 	work_post(work);
@@ -121,7 +120,7 @@ void expect_empty(struct ibv_cq *cq)
 	int count = ibv_poll_cq(cq, 1, &wc);
 
 	if (count > 0)
-		FAIL("unexpected completion of %#" PRIx64 " with \"%s\"", wc.wr_id,
+		FAIL("unexpected completion of %#lx with \"%s\"", wc.wr_id,
 		     ibv_wc_status_str(wc.status));
 	CHECK_EQ(count, 0);
 }

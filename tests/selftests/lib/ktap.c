@@ -2,7 +2,6 @@
 /* main() of every program: options, a process per case, KTAP output. */
 #include <fnmatch.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -26,7 +25,7 @@ struct options options = { .family = AF_INET, .seed = 1 };
 static const char *only = "*";
 static char current_step[4 * TEXT_SIZE];
 static char *skip_reason;	/* shared with the case's process */
-static uint64_t random_state;
+static u64 random_state;
 
 void note(const char *fmt, ...)
 {
@@ -72,11 +71,11 @@ void fail_at(const char *file, int line, const char *fmt, ...)
 	exit(EXIT_FAILURE);
 }
 
-void check_eq_at(const char *file, int line, const char *what, int64_t got, int64_t want)
+void check_eq_at(const char *file, int line, const char *what, s64 got, s64 want)
 {
 	if (got != want)
-		fail_at(file, line, "%s is %" PRId64 " (%#" PRIx64 "), expected %" PRId64 " (%#"
-			PRIx64 ")", what, got, got, want, want);
+		fail_at(file, line, "%s is %ld (%#lx), expected %ld (%#lx)", what, got, got, want,
+			want);
 }
 
 void *must_at(const char *file, int line, const char *what, void *object)
@@ -137,23 +136,23 @@ unsigned int rounds(unsigned int quick, unsigned int full)
 }
 
 /* SplitMix64 */
-uint64_t random_u64(void)
+u64 random_u64(void)
 {
-	uint64_t z = random_state += 0x9e3779b97f4a7c15;
+	u64 z = random_state += 0x9e3779b97f4a7c15;
 
 	z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
 	z = (z ^ z >> 27) * 0x94d049bb133111eb;
 	return z ^ z >> 31;
 }
 
-uint32_t random_below(uint32_t bound)
+u32 random_below(u32 bound)
 {
 	return random_u64() % bound;
 }
 
 void random_fill(void *buf, size_t len)
 {
-	uint64_t word;
+	u64 word;
 
 	for (; len >= sizeof(word); buf += sizeof(word), len -= sizeof(word)) {
 		word = random_u64();
@@ -163,7 +162,7 @@ void random_fill(void *buf, size_t len)
 	memcpy(buf, &word, len);
 }
 
-static __noreturn void usage(const char *program)
+static __noreturn void bad_option(const char *program)
 {
 	fprintf(stderr,
 		"usage: %s [OPTION...] DEVICE[,ADDRESS] [PEER[,ADDRESS]]\n"
@@ -177,14 +176,14 @@ static __noreturn void usage(const char *program)
 	exit(EXIT_USAGE);
 }
 
-static uint64_t parse_number(const char *program, const char *text)
+static u64 parse_number(const char *program, const char *text)
 {
 	char *end;
-	uint64_t value = strtoull(text, &end, 0);
+	u64 value = strtoull(text, &end, 0);
 
 	if (end == text || *end) {
 		fprintf(stderr, "not a number: '%s'\n", text);
-		usage(program);
+		bad_option(program);
 	}
 	return value;
 }
@@ -219,10 +218,10 @@ static void parse_options(int argc, char **argv)
 		else if (option == 'x')
 			options.strict_rxe = true;
 		else
-			usage(argv[0]);
+			bad_option(argv[0]);
 	}
 	if (argc - optind < 1 || argc - optind > 2)
-		usage(argv[0]);
+		bad_option(argv[0]);
 }
 
 static bool selected(const struct test_case *test)

@@ -17,8 +17,14 @@
 #define MIB			(1024 * KIB)
 #define PAGE			4096UL
 
-#define __printf(a, b)		__attribute__((__format__(printf, a, b)))
-#define __noreturn		__attribute__((__noreturn__))
+#define __printf(a, b)		__attribute((format(printf, a, b)))
+#define __noreturn		__attribute((noreturn))
+
+typedef __uint8_t u8;
+typedef __uint16_t u16;
+typedef __uint32_t u32;
+typedef __uint64_t u64;
+typedef __int64_t s64;
 
 struct test_case {
 	const char *name;
@@ -40,7 +46,7 @@ struct options {
 	bool full;
 	bool strict_rxe;
 	unsigned int count;
-	uint64_t seed;
+	u64 seed;
 };
 
 extern struct options options;
@@ -50,7 +56,7 @@ __printf(1, 2) void note(const char *fmt, ...);
 __printf(1, 2) void step(const char *fmt, ...);
 __printf(1, 2) __noreturn void skip(const char *fmt, ...);
 __printf(3, 4) __noreturn void fail_at(const char *file, int line, const char *fmt, ...);
-void check_eq_at(const char *file, int line, const char *what, int64_t got, int64_t want);
+void check_eq_at(const char *file, int line, const char *what, s64 got, s64 want);
 void *must_at(const char *file, int line, const char *what, void *object);
 void refused_at(const char *file, int line, const char *what, const void *object, int err);
 
@@ -77,8 +83,8 @@ double now(void);
 void set_time_limit(unsigned int seconds);
 
 unsigned int rounds(unsigned int quick, unsigned int full);
-uint64_t random_u64(void);
-uint32_t random_below(uint32_t bound);
+u64 random_u64(void);
+u32 random_below(u32 bound);
 void random_fill(void *buf, size_t len);
 
 #endif

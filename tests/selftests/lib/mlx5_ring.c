@@ -18,7 +18,7 @@ void ring_set_control(const struct ring *ring, struct write_wqe *wqe, int opcode
 			    MLX5_WQE_CTRL_CQ_UPDATE, segments, 0, 0);
 }
 
-struct write_wqe ring_write_wqe(const struct ring *ring, size_t offset, uint32_t len)
+struct write_wqe ring_write_wqe(const struct ring *ring, size_t offset, u32 len)
 {
 	const struct end *end = ring->end;
 	struct write_wqe wqe = {
@@ -31,9 +31,9 @@ struct write_wqe ring_write_wqe(const struct ring *ring, size_t offset, uint32_t
 	return wqe;
 }
 
-uint64_t ring_queue(struct ring *ring, const struct write_wqe *wqe, int blocks)
+u64 ring_queue(struct ring *ring, const struct write_wqe *wqe, int blocks)
 {
-	uint64_t doorbell;
+	u64 doorbell;
 
 	for (int i = 0; i < blocks; i++) {
 		size_t slot = ring->producer++ % ring->qp.sq.wqe_cnt;
@@ -46,9 +46,9 @@ uint64_t ring_queue(struct ring *ring, const struct write_wqe *wqe, int blocks)
 	return doorbell;
 }
 
-void ring_doorbell(const struct ring *ring, uint64_t value)
+void ring_doorbell(const struct ring *ring, u64 value)
 {
-	__atomic_store_n((uint64_t *)ring->qp.bf.reg, value, __ATOMIC_RELEASE);
+	__atomic_store_n((u64 *)ring->qp.bf.reg, value, __ATOMIC_RELEASE);
 }
 
 struct mlx5_cqe64 *ring_peek(const struct ring *ring)
@@ -56,7 +56,7 @@ struct mlx5_cqe64 *ring_peek(const struct ring *ring)
 	size_t slot = ring->consumer % ring->cq.cqe_cnt;
 	/* Of a 128-byte slot, the second half is the entry. */
 	struct mlx5_cqe64 *cqe = ring->cq.buf + (slot + 1) * ring->cq.cqe_size - sizeof(*cqe);
-	uint8_t op_own = __atomic_load_n(&cqe->op_own, __ATOMIC_ACQUIRE);
+	u8 op_own = __atomic_load_n(&cqe->op_own, __ATOMIC_ACQUIRE);
 
 	if (op_own >> 4 == MLX5_CQE_INVALID ||
 	    (op_own & MLX5_CQE_OWNER_MASK) != ring->consumer / ring->cq.cqe_cnt % 2)
@@ -75,7 +75,7 @@ struct mlx5_cqe64 *ring_next(struct ring *ring)
 	return cqe;
 }
 
-void ring_expect_done(struct ring *ring, int opcode, uint16_t index)
+void ring_expect_done(struct ring *ring, int opcode, u16 index)
 {
 	struct mlx5_cqe64 *cqe = ring_next(ring);
 

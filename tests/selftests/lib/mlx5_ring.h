@@ -11,8 +11,8 @@ struct ring {
 	struct end *end;
 	struct mlx5dv_qp qp;
 	struct mlx5dv_cq cq;
-	uint16_t producer;	/* in 64-byte blocks */
-	uint32_t consumer;
+	u16 producer;	/* in 64-byte blocks */
+	u32 consumer;
 };
 
 /* A signalled WRITE with one SGE, and room for a test to add to it. */
@@ -24,12 +24,12 @@ struct write_wqe {
 
 void ring_attach(struct ring *ring, struct end *end);
 void ring_set_control(const struct ring *ring, struct write_wqe *wqe, int opcode, int segments);
-struct write_wqe ring_write_wqe(const struct ring *ring, size_t offset, uint32_t len);
+struct write_wqe ring_write_wqe(const struct ring *ring, size_t offset, u32 len);
 /* Queues the WQE and updates the record. Returns what the doorbell is to be given. */
-uint64_t ring_queue(struct ring *ring, const struct write_wqe *wqe, int blocks);
-void ring_doorbell(const struct ring *ring, uint64_t value);
+u64 ring_queue(struct ring *ring, const struct write_wqe *wqe, int blocks);
+void ring_doorbell(const struct ring *ring, u64 value);
 struct mlx5_cqe64 *ring_peek(const struct ring *ring);
 struct mlx5_cqe64 *ring_next(struct ring *ring);
-void ring_expect_done(struct ring *ring, int opcode, uint16_t index);
+void ring_expect_done(struct ring *ring, int opcode, u16 index);
 
 #endif

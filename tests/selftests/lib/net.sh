@@ -122,14 +122,23 @@ port_is() {
 	[[ $(<"/sys/class/infiniband/$1/ports/1/state") == *": $2" ]]
 }
 
-configure_side() {
-	local side=$1
+# Until duplicate detection ends, a netdev cannot resolve IPv6 neighbours.
+skip_dad() {
+	on "$1" tee "/proc/sys/net/ipv6/conf/$2/accept_dad" <<<0 >/dev/null
+}
 
+# Fixed neighbours save a second each, and stay when a test loses every packet.
+configure_side() {
+	local side=$1 other=$2
+
+	skip_dad "$side" "stnet_$side"
 	on "$side" ip -batch - <<-END
 		link set lo up
 		address add ${ADDRESS[${side}4]}/24 dev stnet_$side
 		address add ${ADDRESS[${side}6]}/64 dev stnet_$side nodad
 		link set stnet_$side up
+		neighbour add ${ADDRESS[${other}4]} lladdr ${MAC[$other]} dev stnet_$side
+		neighbour add ${ADDRESS[${other}6]} lladdr ${MAC[$other]} dev stnet_$side
 	END
 }
 
@@ -139,8 +148,8 @@ create_network() {
 		link add stnet_a address ${MAC[a]} mtu 9000 type veth \
 			peer name stnet_b address ${MAC[b]} mtu 9000 netns $NETNS
 	END
-	configure_side a
-	configure_side b
+	configure_side a b
+	configure_side b a
 }
 
 wait_for_adapter() {
@@ -169,7 +178,9 @@ destroy_topology() {
 	local entry
 
 	for entry in /sys/class/infiniband/st_*; do
-		[[ ! -e $entry ]] || rdma link delete "${entry##*/}"
+		# It may be going already, along with its netdev.
+		[[ ! -e $entry ]] || rdma link delete "${entry##*/}" 2>/dev/null ||
+			wait_for not has_adapter "${entry##*/}"
 	done
 	for entry in /sys/class/net/stnet_*; do
 		[[ ! -e $entry ]] || ip link delete "${entry##*/}"
@@ -199,8 +210,8 @@ program_between() {
 
 	output=$("$SELFTEST_BIN/$1" "${@:2}" 2>&1) || status=$?
 	((status != EXIT_SKIP)) || skip "${output##*# SKIP }"
+	((status == 0)) || fail "$*"$'\n'"$output"
 	echo "$output"
-	return "$status"
 }
 
 # hold CASE PATH: starts a case of tools/hold, and waits until it is ready.

@@ -40,10 +40,10 @@ char *read_sysfs(const struct node *node, const char *attribute)
 	return read_text("%s/%s", node->device->ibdev_path, attribute);
 }
 
-uint64_t read_counter(const struct node *node, const char *name)
+u64 read_counter(const struct node *node, const char *name)
 {
 	char *text = read_text("%s/ports/%d/hw_counters/%s", node->device->ibdev_path, PORT, name);
-	uint64_t value;
+	u64 value;
 
 	if (!text)
 		FAIL("%s has no counter '%s'", node->name, name);
@@ -52,7 +52,7 @@ uint64_t read_counter(const struct node *node, const char *name)
 	return value;
 }
 
-void expect_counter_above(const struct node *node, const char *name, uint64_t value)
+void expect_counter_above(const struct node *node, const char *name, u64 value)
 {
 	struct wait wait = {};
 

@@ -57,13 +57,13 @@ struct config {
 	bool events;		/* give the CQs a completion channel */
 
 	enum ibv_mtu mtu;
-	uint32_t psn;
+	u32 psn;
 	unsigned int access;
-	uint8_t timeout;
-	uint8_t retry_cnt;
-	uint8_t rnr_retry;
-	uint8_t min_rnr_timer;
-	uint8_t rd_atomic;
+	u8 timeout;
+	u8 retry_cnt;
+	u8 rnr_retry;
+	u8 min_rnr_timer;
+	u8 rd_atomic;
 
 	/* Objects to use instead of the usual ones. */
 	struct ibv_pd *pd;
@@ -91,8 +91,8 @@ struct end {
 	struct ibv_qp_cap cap;
 	struct ibv_ah *ah;
 	struct ibv_mr *mr;
-	uint8_t *buf;
-	uint8_t *model;		/* what buf must hold */
+	u8 *buf;
+	u8 *model;		/* what buf must hold */
 };
 
 void *map_memory(size_t size);
@@ -123,13 +123,13 @@ struct work {
 bool is_atomic(enum ibv_wr_opcode op);
 bool is_send(enum ibv_wr_opcode op);
 bool consumes_receive(enum ibv_wr_opcode op);
-__be32 immediate_of(uint64_t id);
-struct ibv_sge sge_at(const struct end *end, size_t offset, uint32_t len);
+__be32 immediate_of(u64 id);
+struct ibv_sge sge_at(const struct end *end, size_t offset, u32 len);
 
 /* A signalled request that uses the same offset in both buffers. */
-void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, uint64_t id,
-	       size_t offset, uint32_t len);
-void work_aim(struct work *work, size_t remote_offset, uint32_t rkey);
+void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, u64 id,
+	       size_t offset, u32 len);
+void work_aim(struct work *work, size_t remote_offset, u32 rkey);
 void work_post(struct work *work);
 /* Does to the models what the request should do to the buffers. */
 void work_apply(const struct work *work);
@@ -137,13 +137,13 @@ void work_apply(const struct work *work);
 void work_run(struct work *work);
 
 /* work_init() and work_post(); post_applied() adds work_apply(). */
-void post(struct end *end, enum ibv_wr_opcode op, uint64_t id, size_t offset, uint32_t len);
-void post_applied(struct end *end, enum ibv_wr_opcode op, uint64_t id, size_t offset,
-		  uint32_t len);
-void post_recv_list(struct end *end, uint64_t id, struct ibv_sge *sges, int count);
-void post_recv(struct end *end, uint64_t id, size_t offset, uint32_t len);
+void post(struct end *end, enum ibv_wr_opcode op, u64 id, size_t offset, u32 len);
+void post_applied(struct end *end, enum ibv_wr_opcode op, u64 id, size_t offset,
+		  u32 len);
+void post_recv_list(struct end *end, u64 id, struct ibv_sge *sges, int count);
+void post_recv(struct end *end, u64 id, size_t offset, u32 len);
 /* One checked request with fresh data. */
-void transfer(struct end *end, enum ibv_wr_opcode op, size_t offset, uint32_t len);
+void transfer(struct end *end, enum ibv_wr_opcode op, size_t offset, u32 len);
 /* transfer() with every operation that the QP's type has. */
 void transfer_each(struct end *end);
 void scramble(struct end *end, size_t offset, size_t len);
@@ -152,13 +152,13 @@ void check_memory(const struct end *end);
 /* expect.c: completions and events */
 
 struct ibv_wc next_wc(struct ibv_cq *cq);
-void check_wc(const struct ibv_wc *wc, const struct end *end, uint64_t id,
+void check_wc(const struct ibv_wc *wc, const struct end *end, u64 id,
 	      enum ibv_wc_status status);
-void expect_done(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t len);
+void expect_done(struct end *end, enum ibv_wr_opcode op, u64 id, u32 len);
 /* @op and @len are the sender's. */
-struct ibv_wc expect_recv(struct end *end, enum ibv_wr_opcode op, uint64_t id, uint32_t len);
-struct ibv_wc expect_send_error(struct end *end, uint64_t id, enum ibv_wc_status status);
-struct ibv_wc expect_recv_error(struct end *end, uint64_t id, enum ibv_wc_status status);
+struct ibv_wc expect_recv(struct end *end, enum ibv_wr_opcode op, u64 id, u32 len);
+struct ibv_wc expect_send_error(struct end *end, u64 id, enum ibv_wc_status status);
+struct ibv_wc expect_recv_error(struct end *end, u64 id, enum ibv_wc_status status);
 /* Posts it, and expects RETRY_EXC_ERR in the time that the attributes imply. */
 void expect_retries_exceeded(struct work *work);
 void expect_empty(struct ibv_cq *cq);
@@ -176,8 +176,8 @@ void expect_no_async(struct node *node);
 /* The text of a file, without its last newline, or NULL. */
 __printf(1, 2) char *read_text(const char *path_fmt, ...);
 char *read_sysfs(const struct node *node, const char *attribute);
-uint64_t read_counter(const struct node *node, const char *name);
-void expect_counter_above(const struct node *node, const char *name, uint64_t value);
+u64 read_counter(const struct node *node, const char *name);
+void expect_counter_above(const struct node *node, const char *name, u64 value);
 /*
  * A line of the event log after the mark must come to match the extended
  * regular expression. Other devices than softrnic have no log to check.

@@ -23,19 +23,19 @@ bool consumes_receive(enum ibv_wr_opcode op)
 	return is_send(op) || op == IBV_WR_RDMA_WRITE_WITH_IMM;
 }
 
-__be32 immediate_of(uint64_t id)
+__be32 immediate_of(u64 id)
 {
 	return htobe32(0xa1b2c3d4 ^ id);
 }
 
-struct ibv_sge sge_at(const struct end *end, size_t offset, uint32_t len)
+struct ibv_sge sge_at(const struct end *end, size_t offset, u32 len)
 {
 	return (struct ibv_sge){ (uintptr_t)end->buf + offset, len, end->mr->lkey };
 }
 
-void work_aim(struct work *work, size_t remote_offset, uint32_t rkey)
+void work_aim(struct work *work, size_t remote_offset, u32 rkey)
 {
-	uint64_t addr = (uintptr_t)work->end->peer->buf + remote_offset;
+	u64 addr = (uintptr_t)work->end->peer->buf + remote_offset;
 	struct ibv_send_wr *wr = &work->wr;
 
 	work->remote_offset = remote_offset;
@@ -48,8 +48,8 @@ void work_aim(struct work *work, size_t remote_offset, uint32_t rkey)
 	}
 }
 
-void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, uint64_t id,
-	       size_t offset, uint32_t len)
+void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, u64 id,
+	       size_t offset, u32 len)
 {
 	struct ibv_send_wr *wr = &work->wr;
 	struct end *peer = end->peer;
@@ -157,12 +157,12 @@ void work_post(struct work *work)
 		CHECK_OK(ibv_post_send(work->end->qp, &work->wr, &bad));
 }
 
-static uint8_t *model_of(const struct end *end, const struct ibv_sge *sge)
+static u8 *model_of(const struct end *end, const struct ibv_sge *sge)
 {
 	return end->model + (sge->addr - (uintptr_t)end->buf);
 }
 
-static void apply_atomic(const struct ibv_send_wr *wr, uint8_t *result, uint64_t *target)
+static void apply_atomic(const struct ibv_send_wr *wr, u8 *result, u64 *target)
 {
 	memcpy(result, target, sizeof(*target));
 	if (wr->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD)
@@ -173,16 +173,16 @@ static void apply_atomic(const struct ibv_send_wr *wr, uint8_t *result, uint64_t
 
 void work_apply(const struct work *work)
 {
-	uint8_t *remote = work->end->peer->model + work->remote_offset;
+	u8 *remote = work->end->peer->model + work->remote_offset;
 	const struct ibv_send_wr *wr = &work->wr;
 
 	if (work->end->cfg.type == IBV_QPT_UD)
 		remote += GRH_SIZE;
 	for (int i = 0; i < wr->num_sge; i++) {
-		uint8_t *local = model_of(work->end, &work->sge[i]);
+		u8 *local = model_of(work->end, &work->sge[i]);
 
 		if (is_atomic(wr->opcode))
-			apply_atomic(wr, local, (uint64_t *)remote);
+			apply_atomic(wr, local, (u64 *)remote);
 		else if (wr->opcode == IBV_WR_RDMA_READ)
 			memmove(local, remote, work->sge[i].length);
 		else
@@ -194,10 +194,10 @@ void work_apply(const struct work *work)
 void work_run(struct work *work)
 {
 	struct end *end = work->end, *peer = end->peer;
-	uint32_t header = end->cfg.type == IBV_QPT_UD ? GRH_SIZE : 0;
+	u32 header = end->cfg.type == IBV_QPT_UD ? GRH_SIZE : 0;
 	enum ibv_wr_opcode op = work->wr.opcode;
-	uint64_t id = work->wr.wr_id;
-	uint32_t len = 0;
+	u64 id = work->wr.wr_id;
+	u32 len = 0;
 
 	for (int i = 0; i < work->wr.num_sge; i++)
 		len += work->sge[i].length;
@@ -217,7 +217,7 @@ void work_run(struct work *work)
 	check_memory(peer);
 }
 
-void post(struct end *end, enum ibv_wr_opcode op, uint64_t id, size_t offset, uint32_t len)
+void post(struct end *end, enum ibv_wr_opcode op, u64 id, size_t offset, u32 len)
 {
 	struct work work;
 
@@ -225,8 +225,8 @@ void post(struct end *end, enum ibv_wr_opcode op, uint64_t id, size_t offset, ui
 	work_post(&work);
 }
 
-void post_applied(struct end *end, enum ibv_wr_opcode op, uint64_t id, size_t offset,
-		  uint32_t len)
+void post_applied(struct end *end, enum ibv_wr_opcode op, u64 id, size_t offset,
+		  u32 len)
 {
 	struct work work;
 
@@ -235,7 +235,7 @@ void post_applied(struct end *end, enum ibv_wr_opcode op, uint64_t id, size_t of
 	work_post(&work);
 }
 
-void post_recv_list(struct end *end, uint64_t id, struct ibv_sge *sges, int count)
+void post_recv_list(struct end *end, u64 id, struct ibv_sge *sges, int count)
 {
 	struct ibv_recv_wr *bad, wr = { .wr_id = id, .sg_list = sges, .num_sge = count };
 
@@ -245,14 +245,14 @@ void post_recv_list(struct end *end, uint64_t id, struct ibv_sge *sges, int coun
 		CHECK_OK(ibv_post_recv(end->qp, &wr, &bad));
 }
 
-void post_recv(struct end *end, uint64_t id, size_t offset, uint32_t len)
+void post_recv(struct end *end, u64 id, size_t offset, u32 len)
 {
 	struct ibv_sge sge = sge_at(end, offset, len);
 
 	post_recv_list(end, id, &sge, !!len);
 }
 
-void transfer(struct end *end, enum ibv_wr_opcode op, size_t offset, uint32_t len)
+void transfer(struct end *end, enum ibv_wr_opcode op, size_t offset, u32 len)
 {
 	struct work work;
 

@@ -18,16 +18,6 @@ set_batching() {
 	fi
 }
 
-# Fixed neighbours keep address resolution out of the experiment.
-fix_neighbours() {
-	local version
-
-	for version in 4 6; do
-		on a ip neighbour replace "${ADDRESS[b$version]}" lladdr "${MAC[b]}" dev stnet_a
-		on b ip neighbour replace "${ADDRESS[a$version]}" lladdr "${MAC[a]}" dev stnet_b
-	done
-}
-
 impair() {
 	on a tc qdisc add dev stnet_a root netem limit 10000 "$@"
 	on b tc qdisc add dev stnet_b root netem limit 10000 "$@"
@@ -50,13 +40,15 @@ both_dropped() {
 	done
 }
 
+# random_trouble BATCHING PATH [NETEM OPTION...]
 # Goes on until netem has really dropped packets in both directions.
 random_trouble() {
 	local seed drops=3
 
+	(($# == 2)) || is_softrnic || skip "rxe's completer warns and fails on reordered responses"
 	set_batching "$1"
 	! is_full || drops=12
-	impair loss 1% duplicate 1% delay 500us reorder 90%
+	impair loss 1% "${@:3}"
 	for seed in {1..30}; do
 		program tools/traffic "$2" --only random_mix --seed "$seed"
 		! both_dropped "$drops" || return 0
@@ -70,13 +62,13 @@ dead_link() {
 	program tools/traffic "$1" --only dead_link
 }
 
-# lose HOOK OPCODES RANGE CASE: of the packets with these opcodes that side b, the
-# requester, receives (input) or sends (postrouting), those numbered RANGE from 0.
+# lose PATH OPCODES RANGE CASE: of the packets with these opcodes that side b
+# receives, those whose numbers, from 0, are in RANGE.
 lose() {
 	set_batching N
-	set_rule inet "$1" \
+	set_rule inet input \
 		"udp dport 4791 @th,64,8 { $2 } numgen inc mod 100000 { $3 } counter drop"
-	program tools/traffic ba4 --only "$4"
+	program tools/traffic "$1" --only "$4"
 	(($(rule_hits) > 0)) || fail "the rule dropped nothing"
 	on b nft flush ruleset
 }
@@ -99,30 +91,31 @@ switch_controls_batches() {
 	((batched < single * 3 / 4)) || fail "$batched packets with batches, $single without"
 }
 
-add_case netem.batched.ab4 random_trouble Y ab4
-add_case netem.single.ba6 random_trouble N ba6
+disorder=(duplicate 1% delay 500us reorder 90%)
+add_case disorder.batched.ab4 random_trouble Y ab4 "${disorder[@]}"
+add_case disorder.single.ba6 random_trouble N ba6 "${disorder[@]}"
+add_case loss_alone.single.ab4 random_trouble N ab4
 if is_full; then
-	add_case netem.batched.ba6 random_trouble Y ba6
-	add_case netem.single.ab4 random_trouble N ab4
+	add_case disorder.batched.ba6 random_trouble Y ba6 "${disorder[@]}"
+	add_case disorder.single.ab4 random_trouble N ab4 "${disorder[@]}"
 	add_case dead_link.ba6 dead_link ba6
 fi
 add_case dead_link.ab4 dead_link ab4
 add_cases switch_controls_batches
 
 responses="$READ_FIRST, $READ_MIDDLE, $READ_LAST"
-add_case read_responses.all lose input "$responses" 0-15 write_read_write
-add_case read_responses.first lose input "$READ_FIRST" 0 write_read_write
-add_case read_responses.middle lose input "$READ_MIDDLE" 5-6 write_read_write
-add_case read_responses.last lose input "$READ_LAST" 0 write_read_write
-add_case read_responses.again_and_again lose input "$responses" '3, 20, 30' write_read_write
-add_case read_request lose postrouting "$READ_REQUEST" 0 write_read_write
-add_case write_first lose postrouting "$WRITE_FIRST" 0 write_read_write
-add_case write_last lose postrouting "$WRITE_LAST" 1 write_read_write
-add_case send_middle lose postrouting "$SEND_MIDDLE" 1 one_of_each
-add_case acks lose input "$ACK" '0, 2, 4' one_of_each
-add_case atomic_acks lose input "$ATOMIC_ACK" '0, 1, 3' one_of_each
-add_case uc_middle lose postrouting "$UC_SEND_MIDDLE" 0 uc_loses_a_whole_message
+add_case read_responses.all lose ba4 "$responses" 0-15 write_read_write
+add_case read_responses.first lose ba4 "$READ_FIRST" 0 write_read_write
+add_case read_responses.middle lose ba4 "$READ_MIDDLE" 5-6 write_read_write
+add_case read_responses.last lose ba4 "$READ_LAST" 0 write_read_write
+add_case read_responses.again_and_again lose ba4 "$responses" '3, 20, 30' write_read_write
+add_case read_request lose ab4 "$READ_REQUEST" 0 write_read_write
+add_case write_first lose ab4 "$WRITE_FIRST" 0 write_read_write
+add_case write_last lose ab4 "$WRITE_LAST" 1 write_read_write
+add_case send_middle lose ab4 "$SEND_MIDDLE" 1 one_of_each
+add_case acks lose ba4 "$ACK" '0, 2, 4' one_of_each
+add_case atomic_acks lose ba4 "$ATOMIC_ACK" '0, 1, 3' one_of_each
+add_case uc_middle lose ab4 "$UC_SEND_MIDDLE" 0 uc_loses_a_whole_message
 
 create_topology
-fix_neighbours
 run_cases

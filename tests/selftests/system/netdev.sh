@@ -108,6 +108,8 @@ upper() {
 	set_up
 	on a ip link add stnet_upper link stnet_a type "$@"
 	on b ip link add stnet_upper link stnet_b type "$@"
+	skip_dad a stnet_upper
+	skip_dad b stnet_upper
 	give_addresses stnet_upper stnet_upper
 	[[ $1 == vlan ]] || is_softrnic || skip "rxe receives only on its netdev and its VLANs"
 	set_rule inet input 'iifname stnet_upper udp dport 4791 counter'

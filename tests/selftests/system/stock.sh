@@ -19,11 +19,14 @@ if is_full; then
 		add_stock_case "${paths[3 - index % 2 * 2]}" "${STOCK_SWEEPS[index]}"
 	done
 else
-	# The variants come in fours, so the rotation slips by one each time round.
-	for index in "${!STOCK_VARIANTS[@]}"; do
-		add_stock_case "${paths[(index + index / 4) % 4]}" "${STOCK_VARIANTS[index]}"
+	# Each program, option and path at least once.
+	spread=('ibv_rc_pingpong' 'ibv_rc_pingpong -e' 'ibv_rc_pingpong -N' 'ibv_ud_pingpong'
+		'rping' 'rping' 'ib_read_bw -q 16' 'ib_send_bw -b' 'ib_write_bw -a' 'ib_read_lat -R'
+		'ib_send_lat -R' 'ib_atomic_bw' 'ib_write_lat' 'ib_atomic_lat' 'ib_write_bw -R'
+		'ib_send_bw -R')
+	for index in "${!spread[@]}"; do
+		add_stock_case "${paths[index % 4]}" "${spread[index]}"
 	done
-	add_stock_case aa4 'ib_write_bw -a'
 fi
 
 create_topology

@@ -34,7 +34,7 @@ static void post_random(struct work *work, struct end *end, int slot)
 		IBV_WR_SEND_WITH_IMM,
 	};
 	enum ibv_wr_opcode op = ops[random_below(ARRAY_SIZE(ops))];
-	uint32_t len = is_atomic(op) ? 8 : 1 + random_below(SLOT);
+	u32 len = is_atomic(op) ? 8 : 1 + random_below(SLOT);
 
 	scramble(op == IBV_WR_RDMA_READ ? end->peer : end, slot * SLOT, len);
 	work_init(work, end, op, slot, slot * SLOT, len);
@@ -94,6 +94,7 @@ static void uc_loses_a_whole_message(void)
 	post_recv(&b, 2, 0, 5000);
 	post(&a, IBV_WR_SEND_WITH_IMM, 1, 8 * KIB, 4000);
 	post_applied(&a, IBV_WR_SEND_WITH_IMM, 2, 0, 5000);
+	rxe_defect("also drops the message that follows an incomplete one");
 	expect_recv(&b, IBV_WR_SEND_WITH_IMM, 2, 5000);
 	check_memory(&b);
 }
@@ -112,7 +113,7 @@ static void dead_link(void)
 /* For a link with an MTU of 1500. */
 static void path_mtu_above_the_links(void)
 {
-	uint64_t dropped = read_counter(&near, "link_mtu_exceeded");
+	u64 dropped = read_counter(&near, "link_mtu_exceeded");
 	char *mark = log_mark(&near);
 	struct work work;
 	struct end a, b;

@@ -11,7 +11,7 @@ static void need_atomics(void)
 		skip("the device reports no atomics");
 }
 
-static void set_word(struct end *end, size_t offset, uint64_t value)
+static void set_word(struct end *end, size_t offset, u64 value)
 {
 	memcpy(end->buf + offset, &value, sizeof(value));
 	memcpy(end->model + offset, &value, sizeof(value));
@@ -20,7 +20,7 @@ static void set_word(struct end *end, size_t offset, uint64_t value)
 /* The carries show a wrong byte order or a 32-bit addition. */
 static void fetch_add_carries(int wr_api)
 {
-	static const uint64_t values[] = { 0, 1, 0xff, UINT32_MAX, INT64_MAX, UINT64_MAX };
+	static const u64 values[] = { 0, 1, 0xff, UINT32_MAX, INT64_MAX, UINT64_MAX };
 	struct work work;
 	struct end a, b;
 
@@ -39,7 +39,7 @@ static void fetch_add_carries(int wr_api)
 
 static void swap_needs_all_bits_equal(int wr_api)
 {
-	static const uint64_t differences[] = { 0, 1, 1UL << 31, 1UL << 32, 1UL << 63, 0 };
+	static const u64 differences[] = { 0, 1, 1UL << 31, 1UL << 32, 1UL << 63, 0 };
 	struct work work;
 	struct end a, b;
 
@@ -88,7 +88,7 @@ static void several_qps_share_a_counter(void)
 			work_post(&work);
 		}
 		for (int i = 0; i < ADDERS * DEPTH; i++) {
-			uint64_t old;
+			u64 old;
 
 			expect_done(&a[i % ADDERS], IBV_WR_ATOMIC_FETCH_AND_ADD, i, 8);
 			memcpy(&old, a[i % ADDERS].buf + 8 * i, sizeof(old));
@@ -96,7 +96,7 @@ static void several_qps_share_a_counter(void)
 			seen[old] = true;
 		}
 	}
-	CHECK_EQ(*(uint64_t *)b[0].buf, total);
+	CHECK_EQ(*(u64 *)b[0].buf, total);
 }
 
 const struct test_case test_cases[] = {

@@ -11,14 +11,14 @@
 #define NEXT_HEADER_BTH	0x1b
 #define TRAFFIC_CLASS	0x68
 
-static uint32_t port_mtu(void)
+static u32 port_mtu(void)
 {
 	return 128 << near.port.active_mtu;
 }
 
 static void edge_sizes(int wr_api)
 {
-	const uint32_t sizes[] = { 0, 1, 2, 3, 4, 5, 255, 256, 257, port_mtu() - 1, port_mtu() };
+	const u32 sizes[] = { 0, 1, 2, 3, 4, 5, 255, 256, 257, port_mtu() - 1, port_mtu() };
 	struct end a, b;
 
 	connect_pair(&a, &b, UD(.wr_api = wr_api));
@@ -35,7 +35,7 @@ static void inline_data_round_the_ring(void)
 	struct end a, b;
 
 	connect_pair(&a, &b, UD(.inline_size = 188, .depth = 2));
-	for (uint32_t len = 1; len <= 188; len += 3) {
+	for (u32 len = 1; len <= 188; len += 3) {
 		work_init(&work, &a, IBV_WR_SEND, len, len, len);
 		work.wr.send_flags |= IBV_SEND_INLINE;
 		work_run(&work);
@@ -58,10 +58,10 @@ static void header_has_its_own_sge(void)
 	check_memory(&b);
 }
 
-static void check_ipv4_header(const struct iphdr *ip, uint32_t len)
+static void check_ipv4_header(const struct iphdr *ip, u32 len)
 {
-	const uint16_t *words = (const uint16_t *)ip;
-	uint32_t sum = 0;
+	const u16 *words = (const u16 *)ip;
+	u32 sum = 0;
 
 	CHECK_EQ(ip->version, 4);
 	CHECK_EQ(ip->ihl, 5);
@@ -78,7 +78,7 @@ static void check_ipv4_header(const struct iphdr *ip, uint32_t len)
 	CHECK_EQ(sum % 0xffff, 0);
 }
 
-static void check_grh(const struct ibv_grh *grh, uint32_t len)
+static void check_grh(const struct ibv_grh *grh, u32 len)
 {
 	CHECK_EQ(be32toh(grh->version_tclass_flow) >> 20, 6 << 8 | TRAFFIC_CLASS);
 	CHECK_EQ(grh->next_hdr, options.roce_v1 ? NEXT_HEADER_BTH : IPPROTO_UDP);
@@ -106,7 +106,7 @@ static void network_header(void)
 /* 0x60 is what an IPv6 header starts with: the likeliest dirt to mislead. */
 static void reply_from_a_dirty_buffer(void)
 {
-	static const uint8_t dirt[] = { 0x00, 0x45, 0x60, 0xff };
+	static const u8 dirt[] = { 0x00, 0x45, 0x60, 0xff };
 	struct ibv_wc wc;
 	struct end a, b;
 

@@ -19,7 +19,7 @@ static const char * const flaw_reasons[] = {
 };
 
 /* @len bytes that lack only one thing. @right is what the access needs. */
-static struct ibv_sge flawed(struct end *end, enum flaw flaw, uint32_t len, unsigned int right,
+static struct ibv_sge flawed(struct end *end, enum flaw flaw, u32 len, unsigned int right,
 			     bool remote)
 {
 	struct ibv_pd *pd = flaw == OTHER_PD ? MUST(ibv_alloc_pd(end->node->ctx)) : end->pd;
@@ -67,7 +67,7 @@ static unsigned int remote_right(enum ibv_wr_opcode op)
 static void bad_lkey(int op)
 {
 	bool inbound = op == IBV_WR_RDMA_READ || is_atomic(op);
-	uint32_t len = is_atomic(op) ? 8 : LEN;
+	u32 len = is_atomic(op) ? 8 : LEN;
 	struct work work;
 	struct end a, b;
 	char *mark;
@@ -101,7 +101,7 @@ static void bad_lkey(int op)
 
 static void bad_rkey(int op)
 {
-	uint32_t len = is_atomic(op) ? 8 : LEN;
+	u32 len = is_atomic(op) ? 8 : LEN;
 	struct ibv_sge target;
 	struct work work;
 	struct end a, b;

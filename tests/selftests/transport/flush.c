@@ -143,7 +143,7 @@ static void two_qps_fail_each_other(int op)
 /* Opposite runs at once would deadlock a carrier that locks both QPs. */
 static void two_qps_serve_each_other(int op)
 {
-	uint32_t len = is_atomic(op) ? 8 : 16 * KIB;
+	u32 len = is_atomic(op) ? 8 : 16 * KIB;
 	struct work works[2];
 	struct end ends[2];
 

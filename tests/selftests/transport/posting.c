@@ -11,7 +11,7 @@ static void chain(struct work *works, int count)
 /* Without the fence, the WRITE would send what the buffer held before the READ. */
 static void fence_waits_for(int op)
 {
-	uint32_t len = is_atomic(op) ? 8 : 32 * KIB;
+	u32 len = is_atomic(op) ? 8 : 32 * KIB;
 	struct work works[2];
 	struct end a, b;
 
@@ -129,13 +129,13 @@ static void full_queue_in_one_post(int rd_atomic)
 /* Programs poll a message's last byte and then trust the rest. */
 static void last_byte_arrives_last(void)
 {
-	const uint32_t len = 48 * KIB;
+	const u32 len = 48 * KIB;
 	struct end a, b;
 
 	connect_pair(&a, &b, CONFIG());
 	for (int id = 0; id < rounds(10, 100); id++) {
 		struct wait wait = {};
-		uint8_t flag = ~b.buf[len - 1];
+		u8 flag = ~b.buf[len - 1];
 
 		scramble(&a, 0, len);
 		a.buf[len - 1] = flag;

@@ -30,7 +30,7 @@ static void qps_take_turns(int type)
 		transfer_each(&a[random_below(2)]);
 }
 
-static void send_into(int qp, uint64_t id, uint32_t len)
+static void send_into(int qp, u64 id, u32 len)
 {
 	post(&a[qp], IBV_WR_SEND, id, 0, len);
 	expect_done(&a[qp], IBV_WR_SEND, id, len);
@@ -82,7 +82,7 @@ static void empty_queue_answers_rnr(void)
 	check_memory(&b[0]);
 }
 
-static uint32_t queried_limit(void)
+static u32 queried_limit(void)
 {
 	struct ibv_srq_attr attr;
 
@@ -127,7 +127,7 @@ static void idle_qp_fails(void)
 }
 
 /* Returns whether the QP failed before the message was complete. */
-static bool fail_during_a_message(uint32_t len)
+static bool fail_during_a_message(u32 len)
 {
 	struct wait wait = {};
 	struct ibv_wc wc;
@@ -153,7 +153,7 @@ static bool fail_during_a_message(uint32_t len)
 
 static void qp_fails_in_mid_message(void)
 {
-	const uint32_t len = 4 * MIB;
+	const u32 len = 4 * MIB;
 
 	rxe_defect("loses the buffer of a message that was under way");
 	set_up(CONFIG(.size = len, .mtu = IBV_MTU_256), 4);

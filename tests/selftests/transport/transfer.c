@@ -9,7 +9,7 @@ static const enum ibv_wr_opcode outbound[] = {
 /* Around the padding, the path MTU, a page, a 64 KiB batch and a window of 128 packets. */
 static void edge_sizes(int op)
 {
-	static const uint32_t sizes[] = {
+	static const u32 sizes[] = {
 		0, 1, 2, 3, 4, 5, 63, 64, 65, 1023, 1024, 1025, 2047, 2048, 2049, 3072, 4095, 4096,
 		4097, 65535, 65536, 65537, 132 * KIB + 1,
 	};
@@ -30,12 +30,12 @@ static void every_path_mtu(void)
 
 	open_pair(&a, &b, CONFIG());
 	for (enum ibv_mtu mtu = IBV_MTU_256; mtu <= near.port.active_mtu; mtu++) {
-		uint32_t bytes = 128 << mtu;
+		u32 bytes = 128 << mtu;
 
 		a.cfg.mtu = mtu;
 		b.cfg.mtu = mtu;
 		reconnect_ends(&a, &b);
-		for (uint32_t len = bytes; len <= 3 * bytes + 2; len += bytes + 1) {
+		for (u32 len = bytes; len <= 3 * bytes + 2; len += bytes + 1) {
 			step("path MTU %u, %u bytes", bytes, len);
 			transfer(&a, IBV_WR_SEND_WITH_IMM, 1, len);
 			transfer(&a, IBV_WR_RDMA_WRITE_WITH_IMM, 2, len);
@@ -64,7 +64,7 @@ static void both_directions(int wr_api)
 }
 
 /* Pieces of random length, in falling order of address. */
-static void scattered(const struct end *end, struct ibv_sge *sges, int count, uint32_t longest)
+static void scattered(const struct end *end, struct ibv_sge *sges, int count, u32 longest)
 {
 	for (int i = 0; i < count; i++)
 		sges[i] = sge_at(end, (count - i) * 2 * KIB - random_below(64),
@@ -99,12 +99,12 @@ static void scattered_receive(void)
 
 	connect_pair(&a, &b, CONFIG(.sges = ARRAY_SIZE(sges)));
 	for (int count = 2; count <= ARRAY_SIZE(sges); count += 7) {
-		uint32_t len = 0;
+		u32 len = 0;
 
 		step("%d SGEs", count);
 		scattered(&b, sges, count, 1500);
 		for (int i = 0; i < count; i++) {
-			uint32_t part = sges[i].length - (i == count - 1);
+			u32 part = sges[i].length - (i == count - 1);
 
 			memcpy(b.model + (sges[i].addr - (uintptr_t)b.buf), a.model + len, part);
 			len += part;
@@ -132,13 +132,13 @@ static void empty_sge_in_the_middle(void)
 
 static void inline_data(int wr_api)
 {
-	static const uint32_t sizes[] = { 1, 11, 12, 13, 28, 29, 44, 45, 64, 219, 220 };
+	static const u32 sizes[] = { 1, 11, 12, 13, 28, 29, 44, 45, 64, 219, 220 };
 	struct work work;
 	struct end a, b;
 
 	connect_pair(&a, &b, CONFIG(.inline_size = 220, .sges = 3, .wr_api = wr_api));
 	for (int i = 0; i < ARRAY_SIZE(sizes) * ARRAY_SIZE(outbound); i++) {
-		uint32_t len = sizes[i / ARRAY_SIZE(outbound)];
+		u32 len = sizes[i / ARRAY_SIZE(outbound)];
 
 		work_init(&work, &a, outbound[i % ARRAY_SIZE(outbound)], i, i * 256, len - len / 2);
 		step("opcode %d, %u bytes", work.wr.opcode, len);
@@ -211,7 +211,7 @@ static void psn_wrap(void)
 
 	for (int i = 0; i < 3 * ARRAY_SIZE(ops); i++) {
 		enum ibv_wr_opcode op = ops[i % ARRAY_SIZE(ops)];
-		uint32_t psn = PSN_MASK - i / ARRAY_SIZE(ops);
+		u32 psn = PSN_MASK - i / ARRAY_SIZE(ops);
 
 		step("opcode %d from PSN %#x", op, psn);
 		connect_pair(&a, &b, CONFIG(.psn = psn, .size = PAGE));

@@ -9,7 +9,7 @@ static void edge_sizes(int wr_api)
 	static const enum ibv_wr_opcode ops[] = {
 		IBV_WR_SEND, IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE_WITH_IMM,
 	};
-	static const uint32_t sizes[] = { 0, 1, 1023, 1024, 1025, 2048, 3073, 60000 };
+	static const u32 sizes[] = { 0, 1, 1023, 1024, 1025, 2048, 3073, 60000 };
 	struct end a, b;
 
 	connect_pair(&a, &b, UC(.wr_api = wr_api, .psn = PSN_MASK - 20));

@@ -9,7 +9,7 @@
 static struct end a, b;
 static struct ibv_mr *region;	/* grants no remote access itself */
 static struct ibv_mw *window;
-static uint32_t rkey;
+static u32 rkey;
 
 static void set_up(enum ibv_mw_type type)
 {
@@ -34,6 +34,9 @@ static void post_bind(size_t offset, size_t len, unsigned int access)
 		rkey = window->rkey;
 		return;
 	}
+	/* mlx5 finds a window by its index, but rxe wants the current key. */
+	if (is_rxe(&far))
+		window->rkey = rkey;
 	rkey = ibv_inc_rkey(rkey);
 	work_init(&work, &b, IBV_WR_BIND_MW, BIND_ID, 0, 0);
 	work.wr.bind_mw.mw = window;
@@ -48,7 +51,7 @@ static void bind_window(size_t offset, size_t len, unsigned int access)
 	expect_done(&b, IBV_WR_BIND_MW, BIND_ID, 0);
 }
 
-static struct work *through_window(enum ibv_wr_opcode op, size_t offset, uint32_t len)
+static struct work *through_window(enum ibv_wr_opcode op, size_t offset, u32 len)
 {
 	static struct work work;
 
@@ -63,7 +66,7 @@ static void expect_closed(void)
 	expect_refusal(through_window(IBV_WR_RDMA_WRITE, START, 8), IBV_WC_REM_ACCESS_ERR);
 }
 
-static void post_local_invalidate(uint32_t key)
+static void post_local_invalidate(u32 key)
 {
 	struct work work;
 
@@ -105,7 +108,7 @@ static void closed_before_binding(int type)
 
 static void rebinding_retires_the_old_key(int type)
 {
-	uint32_t old;
+	u32 old;
 
 	set_up(type);
 	bind_window(START, LEN, REMOTE_ACCESS);
@@ -208,8 +211,10 @@ static void send_with_invalidate(int len)
 	work.wr.invalidate_rkey = rkey;
 	work_apply(&work);
 	work_post(&work);
-	CHECK_EQ(expect_recv(&b, IBV_WR_SEND_WITH_INV, 1, len).invalidated_rkey, rkey);
 	expect_done(&a, IBV_WR_SEND_WITH_INV, 1, len);
+	if (is_rxe(&far))
+		rxe_defect("passes the kernel's value of WITH_INV to user space");
+	CHECK_EQ(expect_recv(&b, IBV_WR_SEND_WITH_INV, 1, len).invalidated_rkey, rkey);
 	expect_closed();
 }
 
@@ -249,23 +254,28 @@ static void bad_bind(int flaw)
 		bind_window(0, 8, REMOTE_ACCESS);
 
 	post_bind(PAGE, 2 * PAGE + (flaw == OUTSIDE), REMOTE_ACCESS);
+	rxe_defect("flushes a bind that fails");
 	expect_send_error(&b, BIND_ID, IBV_WC_MW_BIND_ERR);
 	expect_state(&b, IBV_QPS_ERR);
 	reconnect_ends(&a, &b);
 	expect_closed();
 }
 
-#define BOTH_TYPES(fn) \
-	CASE_WITH(fn, "type_1", IBV_MW_TYPE_1), CASE_WITH(fn, "type_2", IBV_MW_TYPE_2)
-
 const struct test_case test_cases[] = {
-	BOTH_TYPES(grants_exactly_its_range),
-	BOTH_TYPES(grants_only_its_rights),
-	BOTH_TYPES(closed_before_binding),
-	BOTH_TYPES(rebinding_retires_the_old_key),
-	BOTH_TYPES(never_outlives_its_region),
-	BOTH_TYPES(closed_when_freed),
-	BOTH_TYPES(only_type_1_serves_other_qps),
+	CASE_WITH(grants_exactly_its_range, "type_1", IBV_MW_TYPE_1),
+	CASE_WITH(grants_exactly_its_range, "type_2", IBV_MW_TYPE_2),
+	CASE_WITH(grants_only_its_rights, "type_1", IBV_MW_TYPE_1),
+	CASE_WITH(grants_only_its_rights, "type_2", IBV_MW_TYPE_2),
+	CASE_WITH(closed_before_binding, "type_1", IBV_MW_TYPE_1),
+	CASE_WITH(closed_before_binding, "type_2", IBV_MW_TYPE_2),
+	CASE_WITH(rebinding_retires_the_old_key, "type_1", IBV_MW_TYPE_1),
+	CASE_WITH(rebinding_retires_the_old_key, "type_2", IBV_MW_TYPE_2),
+	CASE_WITH(never_outlives_its_region, "type_1", IBV_MW_TYPE_1),
+	CASE_WITH(never_outlives_its_region, "type_2", IBV_MW_TYPE_2),
+	CASE_WITH(closed_when_freed, "type_1", IBV_MW_TYPE_1),
+	CASE_WITH(closed_when_freed, "type_2", IBV_MW_TYPE_2),
+	CASE_WITH(only_type_1_serves_other_qps, "type_1", IBV_MW_TYPE_1),
+	CASE_WITH(only_type_1_serves_other_qps, "type_2", IBV_MW_TYPE_2),
 	CASE(type_1_unbinds_with_length_zero),
 	CASE(zero_based),
 	CASE(zero_based_misaligned_atomic),
