@@ -100,6 +100,7 @@ static void bad_rkey(int op)
 	check_wc(&wc, &end, 1,
 		 wc.status == IBV_WC_WR_FLUSH_ERR ? IBV_WC_WR_FLUSH_ERR : IBV_WC_REM_ACCESS_ERR);
 	expect_recv_error(&end, 2, IBV_WC_WR_FLUSH_ERR);
+	old_rxe_defect("raises no event for an access error");
 	expect_async(&near, IBV_EVENT_QP_ACCESS_ERR, end.qp);
 	expect_empty(end.send_cq);
 	check_memory(&end);

@@ -2,6 +2,7 @@
 /* Finding and opening the devices under test. */
 #include <arpa/inet.h>
 #include <infiniband/mlx5dv.h>
+#include <sys/utsname.h>
 
 #include "selftest.h"
 
@@ -111,4 +112,13 @@ void rxe_defect(const char *reason)
 {
 	if (!options.strict_rxe && (is_rxe(&near) || is_rxe(&far)))
 		skip("rxe %s", reason);
+}
+
+void old_rxe_defect(const char *reason)
+{
+	struct utsname system;
+
+	CHECK_OK(uname(&system));
+	if (strverscmp(system.release, "7.3") < 0)
+		rxe_defect(reason);
 }

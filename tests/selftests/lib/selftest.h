@@ -43,6 +43,8 @@ void need_mlx5(void);
 void need_capability(unsigned int flag, const char *name);
 /* Skips the rest of the case if either device is rxe. Call it as late as possible. */
 void rxe_defect(const char *reason);
+/* The same for a defect that Linux 7.3 does not have. */
+void old_rxe_defect(const char *reason);
 
 /* end.c: a QP with its CQs and a registered buffer */
 

@@ -14,9 +14,11 @@ set_up() {
 	create_topology
 }
 
+# A WRITE that is posted while the link is down must arrive once it is back.
 carrier() {
+	[[ $1 == idle ]] || is_softrnic || skip "rxe fails a QP that sends while the link is down"
 	set_up
-	hold carrier_bounce ab4
+	hold "carrier_bounce.$1" ab4
 	on b ip link set stnet_b down
 	wait_for port_is st_a DOWN
 	port_is st_b DOWN
@@ -82,6 +84,9 @@ give_addresses() {
 }
 
 use_addresses() {
+	# The RDMA core takes a second over a neighbour that is not known yet.
+	echo >/dev/udp/198.51.100.2/9
+	echo >/dev/udp/2001:db8:1::2/9
 	program_between tools/traffic st_a,198.51.100.1 st_b,198.51.100.2 \
 		--only 'one_of_each|datagrams'
 	program_between tools/traffic st_b,2001:db8:1::2 st_a,2001:db8:1::1 \
@@ -128,7 +133,9 @@ local_carrier_sends_no_packet() {
 	check_eq "the packet count" "$(rule_hits)" 2
 }
 
-add_cases carrier added_while_down mtu path_mtu_above_the_links addresses
+add_case carrier.idle carrier idle
+add_case carrier.busy carrier busy
+add_cases added_while_down mtu path_mtu_above_the_links addresses
 add_case vlan upper vlan id 7
 add_case macvlan upper macvlan mode bridge
 add_cases local_carrier_sends_no_packet

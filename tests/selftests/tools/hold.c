@@ -61,17 +61,19 @@ static void await_event(enum ibv_event_type type)
 		keep_waiting(&wait, ibv_event_type_str(type));
 }
 
-static void carrier_bounce(void)
+static void carrier_bounce(int busy)
 {
 	struct end a, b;
 
 	connect_pair(&a, &b, CONFIG());
 	pause_at("ready");
 	await_event(IBV_EVENT_PORT_ERR);
-	post_applied(&a, IBV_WR_RDMA_WRITE, 1, 0, 5000);
+	if (busy)
+		post_applied(&a, IBV_WR_RDMA_WRITE, 1, 0, 5000);
 	pause_at("down");
 	await_event(IBV_EVENT_PORT_ACTIVE);
-	expect_done(&a, IBV_WR_RDMA_WRITE, 1, 5000);
+	if (busy)
+		expect_done(&a, IBV_WR_RDMA_WRITE, 1, 5000);
 	transfer_each(&a);
 }
 
@@ -111,7 +113,8 @@ static void busy_until_removed(void)
 
 const struct test_case test_cases[] = {
 	CASE(idle),
-	CASE(carrier_bounce),
+	CASE_WITH(carrier_bounce, "idle", false),
+	CASE_WITH(carrier_bounce, "busy", true),
 	CASE(busy_until_removed),
 	{}
 };

@@ -70,9 +70,9 @@ static void check_ipv4_header(const struct iphdr *ip, u32 len)
 	CHECK_EQ(ip->ttl, HOP_LIMIT);
 	CHECK(!memcmp(&ip->saddr, near.gid.gid.raw + 12, 4));
 	CHECK(!memcmp(&ip->daddr, far.gid.gid.raw + 12, 4));
-	if (is_rxe(&far) && near.device == far.device)
-		rxe_defect("leaves length and checksum out of the IPv4 header on loopback");
 	CHECK_EQ(be16toh(ip->tot_len), sizeof(*ip) + UDP_HEADER + UD_OVERHEAD + len);
+	if (near.device == far.device)
+		rxe_defect("leaves the checksum out of the IPv4 header on loopback");
 	for (int i = 0; i < sizeof(*ip) / sizeof(*words); i++)
 		sum += words[i];
 	CHECK_EQ(sum % 0xffff, 0);

@@ -119,6 +119,7 @@ static void bad_rkey(int op)
 		expect_refusal(&work, IBV_WC_REM_ACCESS_ERR);
 		expect_flushes(&a);
 		expect_flushes(&b);
+		old_rxe_defect("raises no event for an access error");
 		expect_async(&far, IBV_EVENT_QP_ACCESS_ERR, b.qp);
 		expect_log(&far, mark, "%s: qp %#x", flaw_reasons[flaw], b.qp->qp_num);
 	}
