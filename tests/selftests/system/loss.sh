@@ -40,17 +40,17 @@ both_dropped() {
 	done
 }
 
-# random_trouble BATCHING PATH [NETEM OPTION...]
+# random_trouble BATCHING PATH CASE [NETEM OPTION...]
 # Goes on until netem has really dropped packets in both directions.
 random_trouble() {
 	local seed drops=3
 
-	(($# == 2)) || is_softrnic || skip "rxe's completer warns and fails on reordered responses"
+	(($# == 3)) || is_softrnic || skip "rxe's completer warns and fails on reordered responses"
 	set_batching "$1"
 	! is_full || drops=12
-	impair loss 1% "${@:3}"
+	impair loss 1% "${@:4}"
 	for seed in {1..30}; do
-		program tools/traffic "$2" --only random_mix --seed "$seed"
+		program tools/traffic "$2" --only "$3" --seed "$seed"
 		! both_dropped "$drops" || return 0
 	done
 	fail "netem dropped too little"
@@ -91,10 +91,10 @@ switch_controls_batches() {
 	((batched < single * 3 / 4)) || fail "$batched packets with batches, $single without"
 }
 
-disorder=(duplicate 1% delay 500us reorder 90%)
+disorder=(random_mix duplicate 1% delay 500us reorder 90%)
 add_case disorder.batched.ab4 random_trouble Y ab4 "${disorder[@]}"
 add_case disorder.single.ba6 random_trouble N ba6 "${disorder[@]}"
-add_case loss_alone.single.ab4 random_trouble N ab4
+add_case loss_alone.single.ab4 random_trouble N ab4 mix_without_atomics
 if is_full; then
 	add_case disorder.batched.ba6 random_trouble Y ba6 "${disorder[@]}"
 	add_case disorder.single.ab4 random_trouble N ab4 "${disorder[@]}"

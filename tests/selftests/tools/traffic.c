@@ -27,13 +27,13 @@ static void datagrams(void)
 }
 
 /* All additions go to one word, so a lost or repeated one changes every later result. */
-static void post_random(struct work *work, struct end *end, int slot)
+static void post_random(struct work *work, struct end *end, int slot, bool atomics)
 {
 	static const enum ibv_wr_opcode ops[] = {
-		IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD,
-		IBV_WR_SEND_WITH_IMM,
+		IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND_WITH_IMM,
+		IBV_WR_ATOMIC_FETCH_AND_ADD,
 	};
-	enum ibv_wr_opcode op = ops[random_below(ARRAY_SIZE(ops))];
+	enum ibv_wr_opcode op = ops[random_below(ARRAY_SIZE(ops) - !atomics)];
 	u32 len = is_atomic(op) ? 8 : 1 + random_below(SLOT);
 
 	scramble(op == IBV_WR_RDMA_READ ? end->peer : end, slot * SLOT, len);
@@ -46,7 +46,7 @@ static void post_random(struct work *work, struct end *end, int slot)
 	work_post(work);
 }
 
-static void random_mix(void)
+static void run_mix(bool atomics)
 {
 	static struct work works[BATCH];
 	struct end a, b;
@@ -56,7 +56,7 @@ static void random_mix(void)
 	for (int round = 0; round < rounds(8, 32); round++) {
 		step("round %d, seed %lu", round, options.seed);
 		for (int slot = 0; slot < BATCH; slot++)
-			post_random(&works[slot], &a, slot);
+			post_random(&works[slot], &a, slot, atomics);
 		for (int slot = 0; slot < BATCH; slot++) {
 			const struct work *work = &works[slot];
 
@@ -67,6 +67,17 @@ static void random_mix(void)
 		check_memory(&a);
 		check_memory(&b);
 	}
+}
+
+static void random_mix(void)
+{
+	run_mix(true);
+}
+
+/* For the control: after a loss, rxe may complete an atomic without its result. */
+static void mix_without_atomics(void)
+{
+	run_mix(false);
 }
 
 /* The READ has 16 responses. The second WRITE's ACK must not complete it. */
@@ -144,6 +155,7 @@ const struct test_case test_cases[] = {
 	CASE(one_of_each),
 	CASE(datagrams),
 	CASE(random_mix),
+	CASE(mix_without_atomics),
 	CASE(write_read_write),
 	CASE(uc_loses_a_whole_message),
 	CASE(dead_link),

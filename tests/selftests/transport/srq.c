@@ -116,6 +116,7 @@ static void idle_qp_fails(void)
 	for (int id = 0; id < 4; id++)
 		post_recv(&b[1], id, 0, 8);
 	end_move(&b[0], IBV_QPS_ERR);
+	old_rxe_defect("may not raise LAST_WQE_REACHED");
 	expect_async(&far, IBV_EVENT_QP_LAST_WQE_REACHED, b[0].qp);
 	for (int id = 0; id < 4; id++) {
 		send_into(1, id, 8);

@@ -34,6 +34,7 @@ static void query_returns_what_was_set(void)
 	CHECK_EQ(attr.ah_attr.grh.sgid_index, near.gid.gid_index);
 	CHECK(!memcmp(&attr.ah_attr.grh.dgid, &far.gid.gid, sizeof(far.gid.gid)));
 	CHECK_EQ(init.qp_type, IBV_QPT_RC);
+	old_rxe_defect("may report other queue depths than at creation");
 	CHECK_EQ(init.cap.max_send_wr, a.cap.max_send_wr);
 	CHECK_EQ(init.cap.max_recv_wr, a.cap.max_recv_wr);
 	CHECK_EQ(init.cap.max_recv_sge, a.cap.max_recv_sge);
@@ -226,6 +227,7 @@ static void send_queue_drain(void)
 
 	attr.qp_state = IBV_QPS_RTS;
 	CHECK_OK(ibv_modify_qp(a.qp, &attr, IBV_QP_STATE));
+	old_rxe_defect("may not restart the send queue on the way from SQD to RTS");
 	expect_done(&a, IBV_WR_RDMA_WRITE, 2, 100);
 	memcpy(b.model + 62 * KIB, a.model + 62 * KIB, 100);
 	check_memory(&b);
