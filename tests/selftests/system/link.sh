@@ -154,6 +154,25 @@ occupied_netdevs() {
 	program tools/traffic aa4 --only one_of_each
 }
 
+kernel_kib() {
+	awk '/^(SUnreclaim|VmallocUsed|Percpu):/ { sum += $2 } END { print sum }' /proc/meminfo
+}
+
+# The bound leaves room for the RDMA core, whose QP 1 posts 512 receives.
+limits_cost_no_memory() {
+	local index before each
+
+	need_softrnic
+	modprobe "$LINK_TYPE"
+	before=$(kernel_kib)
+	for index in {1..4}; do
+		ip link add "stnet_$index" type dummy
+		rdma link add "st_$index" type "$LINK_TYPE" netdev "stnet_$index"
+	done
+	each=$((($(kernel_kib) - before) / 4))
+	((each < 4096)) || fail "an unused adapter takes $each KiB"
+}
+
 name_in_use() {
 	create_network
 	add_adapter a
@@ -173,5 +192,5 @@ for way in delete_link delete_netdev delete_namespace unload_back_end; do
 done
 add_case rxe_loaded_before beside_rxe add_rxe create_topology
 add_case rxe_loaded_after beside_rxe create_topology add_rxe
-add_cases module_parameter unsuitable_netdevs occupied_netdevs name_in_use
+add_cases module_parameter unsuitable_netdevs occupied_netdevs name_in_use limits_cost_no_memory
 run_cases

@@ -86,6 +86,27 @@ static void peer_in_error(void)
 	check_memory(&b);
 }
 
+/* The responder is connected to the right QP number, but at its own address. */
+static void stranger_is_ignored(void)
+{
+	struct end a, b, impostor;
+	struct work work;
+
+	if (!memcmp(&near.gid.gid, &far.gid.gid, sizeof(far.gid.gid)))
+		skip("needs two addresses");
+	open_pair(&a, &b, CONFIG(.timeout = 13, .retry_cnt = 0));
+	impostor = a;
+	impostor.node = &far;
+	b.peer = &impostor;
+	for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++) {
+		end_move(&a, state);
+		end_move(&b, state);
+	}
+	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 8);
+	expect_retries_exceeded(&work);
+	check_memory(&b);
+}
+
 static void timeout_zero_waits_forever(void)
 {
 	struct end a, b;
@@ -126,6 +147,7 @@ const struct test_case test_cases[] = {
 	CASE_WITH(peer_destroyed, "write", IBV_WR_RDMA_WRITE),
 	CASE_WITH(peer_destroyed, "read", IBV_WR_RDMA_READ),
 	CASE(peer_in_error),
+	CASE(stranger_is_ignored),
 	CASE(timeout_zero_waits_forever),
 	CASE(destroyed_while_retrying),
 	{}
