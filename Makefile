@@ -1,15 +1,35 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#
+# "make" builds the modules; Kbuild says how. The other targets are described
+# in Documentation/install.md and Documentation/testing.md.
+
+KVER ?= $(shell uname -r)
+KDIR ?= /lib/modules/$(KVER)/build
 
 CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(BACKEND),--backend '$(BACKEND)') \
 	$(if $(RDMA_CORE),--rdma-core '$(RDMA_CORE)') \
 	$(if $(TIMEOUT),--timeout '$(TIMEOUT)') \
 	$(if $(DEBUG),--debug) $(if $(FULL),--full)
+CHECKS = demo guest-modules lint selftests test test-all test-debug \
+	test-harness test-install test-outside test-unit
 
-.PHONY: guest-modules selftests
+.PHONY: modules clean headers install uninstall $(CHECKS)
 
-guest-modules:
-	@$(CHECK) modules
+modules clean: headers
+	$(if $(word 2,$(CURDIR)),$(error The kernel cannot build modules in a folder whose path has a space))
+	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' $@
 
-selftests:
-	@$(CHECK) selftests $(TESTS)
+headers:
+	@test -f '$(KDIR)/Makefile' || { \
+		echo 'No kernel headers in $(KDIR): install linux-headers-$(KVER) (kernel-devel on Fedora) or set KDIR.' >&2; \
+		exit 1; }
+
+install: headers
+	@scripts/dkms install '$(KVER)' '$(KDIR)'
+
+uninstall:
+	@scripts/dkms uninstall
+
+$(CHECKS):
+	@$(CHECK) $@ $(TESTS)

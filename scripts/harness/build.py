@@ -65,14 +65,18 @@ def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str] = (),
         f"the modules for Linux {kernel.release}")
 
 
+def built_modules(folder: Path) -> list[Path]:
+    return [(folder / name.removeprefix("/softrnic/")).with_suffix(".ko")
+            for name in (folder / "modules.order").read_text().split()]
+
+
 @contextmanager
 def modules(kernel: Kernel) -> Iterator[list[Path]]:
     """Yield the .ko files, which no other run rebuilds meanwhile."""
     with cache.build_folder(kernel.folder.name) as folder:
         say(f"building the modules for Linux {kernel.release}")
         kbuild(kernel, folder)
-        yield [(folder / name.removeprefix("/softrnic/")).with_suffix(".ko")
-               for name in (folder / "modules.order").read_text().split()]
+        yield built_modules(folder)
 
 
 def programs(source: str, rdma_core: str, target: Path) -> None:

@@ -1,46 +1,140 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The command line behind the Makefile's test targets."""
+"""The Makefile's test targets: which suites each runs, and the total."""
 
 import argparse
-import sys
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from . import CHECKOUT, build, guest, process, results, vm
+from . import (CHECKOUT, GUEST_FILES, build, guest, image, kernel, process,
+               results, suites, vm)
 from .results import Outcome
+from .suites import Options
+
+Suite = Callable[[Options], list[Outcome]]
+Plan = Iterator[tuple[Suite, Options]]
+
+TIMEOUT = 3600
 
 
-def selftests(options: argparse.Namespace) -> list[Outcome]:
-    done = guest.run(guest.Job(
-        command=[f"SELFTEST_BIN={guest.JOB}/selftests", "tests/selftests/run",
-                 "--backend", options.backend,
-                 *(["--full"] if options.full else []), *options.tests],
-        kernel=options.kernel, debug=options.debug,
-        rdma_core=options.rdma_core, backend=options.backend, adapter=False,
-        timeout=options.timeout, folder=CHECKOUT,
-        programs={"selftests": "tests/selftests"}))
-    return results.from_run(done.output, done.status, done.trouble)
+def lint(options: Options) -> Plan:
+    yield suites.style, options
+    yield suites.modules, options
+
+
+def test(options: Options) -> Plan:
+    options = replace(options, tests=())
+    yield from lint(options)
+    for suite in suites.unit, suites.harness, suites.selftests, suites.outside:
+        yield suite, options
+
+
+def test_outside(options: Options) -> Plan:
+    options = replace(options, full=True)
+    yield suites.outside, options
+    if not options.tests and options.job.rdma_core == image.DEFAULT:
+        for release in sorted(image.SUITES.keys() - {image.DEFAULT}):
+            yield suites.outside, replace(
+                options, job=replace(options.job, rdma_core=release))
+
+
+def test_all(options: Options) -> Plan:
+    options = replace(options, full=False, tests=())
+    for suite in suites.style, suites.unit, suites.harness:
+        yield suite, options
+    for series in kernel.SUITES:
+        full = replace(options.on(series=series), full=True)
+        for suite in suites.modules, suites.install, suites.selftests:
+            yield suite, full
+        if series != options.job.kernel:
+            yield suites.outside, options.on(series=series)
+    # Only there does rxe work across namespaces.
+    yield suites.selftests, options.on(series="7.3", backend="rxe")
+    yield from test_outside(options)
+    yield suites.selftests, options.on(debug=True)
+    yield suites.outside, options.on(debug=True)
+
+
+def only(suite: Suite) -> Callable[[Options], Plan]:
+    return lambda options: iter([(suite, options)])
+
+
+PLANS: dict[str, Callable[[Options], Plan]] = {
+    "lint": lint,
+    "selftests": only(suites.selftests),
+    "test": test,
+    "test-all": test_all,
+    "test-debug": lambda options: only(suites.selftests)(
+        options.on(debug=True)),
+    "test-harness": only(suites.harness),
+    "test-install": only(suites.install),
+    "test-outside": test_outside,
+    "test-unit": only(suites.unit),
+}
+
+
+def _title(suite: Suite, job: guest.Job) -> str:
+    linux = f"Linux {job.kernel}{' debug' if job.debug else ''}"
+    if suite in (suites.modules, suites.install):
+        return f"{suite.__name__} ({linux})"
+    if suite in (suites.selftests, suites.outside):
+        return (f"{suite.__name__} ({job.backend}, {linux}, "
+                f"rdma-core {job.rdma_core})")
+    return suite.__name__
+
+
+def run_plan(plan: Plan) -> int:
+    """Run every suite, whatever became of the ones before it."""
+    outcomes, totals = [], []
+    for suite, options in plan:
+        title, start = _title(suite, options.job), time.monotonic()
+        process.say(f"== {title}")
+        try:
+            found = suite(options)
+        except process.Error as error:
+            process.say(str(error))
+            found = [Outcome("run", "fail", str(error).splitlines()[0])]
+        outcomes += results.within(title, found)
+        totals.append(f"{title} took {time.monotonic() - start:.0f} s: "
+                      f"{results.summary(found)}")
+    failures = results.failures(outcomes)
+    print("", *totals,
+          *(f"FAILED {each.name} {each.detail}" for each in failures),
+          results.summary(outcomes), sep="\n", flush=True)
+    return 1 if failures else 0
+
+
+def demo(job: guest.Job) -> int:
+    script = (GUEST_FILES / "demo").relative_to(CHECKOUT)
+    return guest.run(replace(job, command=[str(script)], backend="mlx5",
+                             folder=CHECKOUT)).status
+
+
+def guest_modules(job: guest.Job) -> int:
+    linux = guest.get_kernel(job.kernel, job.debug)
+    process.say(f"headers: {linux.headers}")
+    with build.modules(linux) as built:
+        print(*built, sep="\n")
+    return 0
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser()
-    parser.add_argument("step", choices=["modules", "selftests"])
+    actions = {"demo": demo, "guest-modules": guest_modules}
+    parser = argparse.ArgumentParser(prog="make")
+    parser.add_argument("target", choices=[*actions, *PLANS])
     parser.add_argument("tests", nargs="*")
     vm.add_guest_options(parser)
     parser.add_argument("--full", action="store_true")
-    parser.add_argument("--timeout", type=int, default=1800)
-    options = parser.parse_intermixed_args()
-    if options.step == "modules":
-        linux = guest.get_kernel(options.kernel, options.debug)
-        process.say(f"headers: {linux.headers}")
-        with build.modules(linux) as built:
-            print(*built, sep="\n")
-        return 0
-    outcomes = selftests(options)
-    for failure in results.failures(outcomes):
-        print(f"FAILED {failure.name} {failure.detail}")
-    print(results.summary(outcomes))
-    return 1 if results.failures(outcomes) else 0
+    parser.add_argument("--timeout", type=vm.seconds, default=TIMEOUT)
+    given = parser.parse_intermixed_args()
+    job = guest.Job(kernel=given.kernel, debug=given.debug,
+                    rdma_core=given.rdma_core, backend=given.backend,
+                    timeout=given.timeout or math.inf)
+    if given.target in actions:
+        return actions[given.target](job)
+    return run_plan(PLANS[given.target](Options(job, given.full, given.tests)))
 
 
 if __name__ == "__main__":
-    sys.stdout.reconfigure(line_buffering=True)
     process.main(main)

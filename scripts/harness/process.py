@@ -25,14 +25,14 @@ def say(message: str) -> None:
 
 
 def run(command: Command, purpose: str, *, cwd: Path | None = None,
-        text: str = "") -> str:
+        text: str = "", tail: int = 40) -> str:
     """Feed a command some text and return what it prints."""
     done = subprocess.run(command, cwd=cwd, input=text, capture_output=True,
                           errors="replace", check=False)
     if done.returncode:
-        tail = (done.stdout.splitlines()[-20:]
-                + done.stderr.splitlines()[-60:])
-        detail = "\n".join(tail) or shlex.join(map(str, command))
+        lines = (done.stdout.splitlines()[-tail:]
+                 + done.stderr.splitlines()[-tail:])
+        detail = "\n".join(lines) or shlex.join(map(str, command))
         raise Error(f"could not {purpose}:\n{detail}")
     return done.stdout
 

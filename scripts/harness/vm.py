@@ -4,6 +4,7 @@
 import argparse
 import math
 import re
+import sys
 from collections.abc import Callable
 
 from . import guest, image, kernel, process
@@ -81,6 +82,8 @@ def parse(argv: list[str] | None = None) -> guest.Job:
                              "shell)")
     parser.add_argument("command", nargs="*", help=argparse.SUPPRESS)
     options = parser.parse_args(argv)
+    if not options.command and not sys.stdin.isatty():
+        parser.error("a shell needs a terminal; give a command after --")
     if options.timeout is None and options.command:
         options.timeout = COMMAND_TIMEOUT
     options.timeout = options.timeout or math.inf

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Checks of the built modules: no warnings, and only mainline's exports."""
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from . import CHECKOUT, apt, build, cache, chroot, tree
+from .kernel import MOUNT, Kernel
+from .process import run, say
+from .results import Outcome
+
+EXPORTS = CHECKOUT / "scripts/mainline-exports.txt"
+SPARSE = ("sparse", "libc6")
+
+
+def _sparse() -> Path:
+    """From sid: older releases cannot parse the headers of newer kernels."""
+    def fill(folder: Path) -> None:
+        say("fetching sparse from Debian sid")
+        with apt.archive("sid") as archive:
+            tree.unpack(archive.download(SPARSE), folder)
+
+    return cache.entry("sparse", SPARSE, fill)
+
+
+def _symbols(kernel: Kernel, option: str, folder: Path,
+             modules: Iterable[Path]) -> set[str]:
+    return set(run(
+        chroot.command(kernel.compiler,
+                       ["xargs", "-0", "nm", "--just-symbols", option],
+                       {MOUNT: folder}, MOUNT),
+        "list the modules' symbols",
+        text="\0".join(str(path.relative_to(folder)) for path in modules)
+    ).split())
+
+
+def _unproven_imports(kernel: Kernel, folder: Path) -> list[str]:
+    """What Debian alone exports, it does for modules that guests lack."""
+    ours = build.built_modules(folder)
+    listed = {line.split()[0] for line in EXPORTS.read_text().splitlines()
+              if line and not line.startswith("#")}
+    return sorted(
+        _symbols(kernel, "--undefined-only", folder, ours)
+        - _symbols(kernel, "--defined-only", folder, ours)
+        - _symbols(kernel, "--undefined-only", kernel.modules,
+                   (kernel.modules / "kernel").rglob("*.ko"))
+        - listed)
+
+
+def check(kernel: Kernel) -> list[Outcome]:
+    sparse = " ".join(map(str, tree.program(Path("/sparse"),
+                                            "usr/bin/sparse")))
+    with cache.build_folder(f"{kernel.folder.name}-sparse") as folder:
+        say(f"checking the modules for Linux {kernel.release} with W=1 and "
+            "sparse")
+        # make repeats no warning, so only a clean build may be built upon.
+        clean = folder / "clean"
+        if not clean.exists():
+            shutil.rmtree(folder)
+            folder.mkdir()
+        clean.unlink(missing_ok=True)
+        warnings = build.kbuild(kernel, folder, ["C=1", f"CHECK={sparse}"],
+                                {"/sparse": _sparse()})
+        if not warnings:
+            clean.touch()
+        unproven = _unproven_imports(kernel, folder)
+    return [
+        Outcome("W=1 and sparse", "fail" if warnings else "pass"),
+        Outcome("only mainline's exports", "fail" if unproven else "pass",
+                f"no in-tree module imports {', '.join(unproven)}; see "
+                f"{EXPORTS.name}" if unproven else "")]

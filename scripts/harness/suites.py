@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The test suites. Each runs with the same options and returns outcomes."""
+
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from . import (CHECKOUT, cache, chroot, guest, image, kernel, lint,
+               module_checks, results, tree)
+from .process import Command, run
+from .results import Outcome
+
+OUTSIDE_PACKAGES = ("fio", "libfabric-bin", "nfs-kernel-server",
+                    "openmpi-bin", "python3-mpi4py", "python3-pyverbs",
+                    "python3-scapy", "rdma-core", "tshark", "ucx-utils")
+# The parts that every release of rdma-core runs, with no further package.
+PORTABLE_PARTS = ("pingpong", "perftest")
+
+
+@dataclass(frozen=True)
+class Options:
+    job: guest.Job
+    full: bool = False
+    tests: Sequence[str] = ()
+
+    def on(self, *, series: str | None = None, backend: str | None = None,
+           debug: bool = False) -> "Options":
+        job = self.job
+        return replace(self, job=replace(
+            job, kernel=series or job.kernel, backend=backend or job.backend,
+            debug=debug or job.debug))
+
+
+def _on_host(command: Command) -> list[Outcome]:
+    lines = []
+    with subprocess.Popen(command, cwd=CHECKOUT, stdin=subprocess.DEVNULL,
+                          stdout=subprocess.PIPE, errors="replace") as process:
+        for line in process.stdout or ():
+            print(line, end="", flush=True)
+            lines.append(line)
+    return results.from_run("".join(lines), process.returncode)
+
+
+def _in_guest(job: guest.Job) -> list[Outcome]:
+    done = guest.run(replace(job, adapter=False, folder=CHECKOUT))
+    return results.from_run(done.output, done.status, done.trouble)
+
+
+def style(_: Options) -> list[Outcome]:
+    return lint.style()
+
+
+def modules(options: Options) -> list[Outcome]:
+    return module_checks.check(kernel.stock(options.job.kernel))
+
+
+def unit(_: Options) -> list[Outcome]:
+    run([CHECKOUT / "scripts/need", "make", "gcc", "libc6-dev"],
+        "install a compiler")
+    # make cannot take a path with a space, and the cache's may have one.
+    with tempfile.TemporaryDirectory() as folder:
+        return _on_host(["make", "-s", "-C", "tests/unit", f"O={folder}",
+                         "check"])
+
+
+def harness(options: Options) -> list[Outcome]:
+    return _on_host([sys.executable, "-B", "tests/harness/run",
+                     *options.tests])
+
+
+def selftests(options: Options) -> list[Outcome]:
+    return _in_guest(replace(
+        options.job, programs={"selftests": "tests/selftests"},
+        command=[f"SELFTEST_BIN={guest.JOB}/selftests", "tests/selftests/run",
+                 "--backend", options.job.backend,
+                 *(["--full"] if options.full else []), *options.tests]))
+
+
+def outside(options: Options) -> list[Outcome]:
+    job, parts = options.job, options.tests
+    if job.rdma_core == image.DEFAULT:
+        job = replace(job, packages=OUTSIDE_PACKAGES)
+    else:
+        parts = ["--alone", *(parts or PORTABLE_PARTS)]
+    return _in_guest(replace(job, command=[
+        "tests/outside/run", "--backend", job.backend,
+        *([] if options.full else ["--quick"]), *parts]))
+
+
+def install(options: Options) -> list[Outcome]:
+    linux = kernel.stock(options.job.kernel)
+    with tempfile.TemporaryDirectory(prefix="job-", dir=cache.root()) as name:
+        root = Path(name)
+        tree.populate(root, kernel.SUITES[options.job.kernel],
+                      [*tree.BASE, "dkms", f"linux-headers-{linux.release}"])
+        run(["cp", "-a", linux.modules, root / "lib/modules"],
+            "copy the kernel's modules")
+        return _on_host(chroot.command(
+            root, ["tests/install", linux.release], {"/src": CHECKOUT},
+            "/src"))

@@ -1,0 +1,131 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Frames captured on the wire, read by decoders that owe nothing to us.
+
+tshark judges the headers, and scapy the ICRC of RoCEv2. Neither checks the
+ICRC of RoCEv1, which is computed here from the InfiniBand specification.
+"""
+
+import contextlib
+import signal
+import zlib
+from pathlib import Path
+
+from commands import Background, Failure, attempt, pair, sh, wait_for
+
+CAPTURE = "/tmp/frames.pcap"
+BATCHING = Path("/sys/module/softrnic/parameters/batching")
+FRAMINGS = {
+    "RoCEv1": ("RoCE v1", "ipv4", "eth:ethertype:infiniband"),
+    "RoCEv2, IPv4": ("RoCE v2", "ipv4", "eth:ethertype:ip:udp:infiniband"),
+    "RoCEv2, IPv6": ("RoCE v2", "ipv6", "eth:ethertype:ipv6:udp:infiniband"),
+}
+# The program, and the opcodes that it must put on the wire: send first,
+# middle and last, acknowledge; write first, middle and last; read request
+# and response first, middle and last; atomic acknowledge, fetch and add; UD
+# send.
+TRAFFIC = {
+    "ib_send_bw -s 4001": {0, 1, 2, 17},
+    "ib_write_bw -s 4001": {6, 7, 8},
+    "ib_read_bw -s 4001": {12, 13, 14, 15},
+    "ib_atomic_bw": {18, 20},
+    "ib_send_bw -c UD -s 101": {100},
+}
+FIELDS = ("frame.protocols", "infiniband.bth.opcode", "infiniband.bth.p_key",
+          "infiniband.grh.paylen", "frame.len", "_ws.malformed")
+ETHERNET, GRH = 14, 40
+
+
+@contextlib.contextmanager
+def _capture(netdev):
+    """Without batching, since a capture on veth sees a batch uncut."""
+    before = BATCHING.read_text()
+    BATCHING.write_text("N")
+    try:
+        with Background(["tcpdump", "-i", netdev, "-w", CAPTURE, "-Z", "root",
+                         "--immediate-mode", "-s", "2048", "-B", "8192",
+                         "udp port 4791 or ether proto 0x8915"]) as tcpdump:
+            wait_for(lambda: "listening" in tcpdump.output, "tcpdump")
+            yield
+            tcpdump.process.send_signal(signal.SIGINT)
+            tcpdump.process.wait()
+    finally:
+        BATCHING.write_text(before)
+
+
+def _talk(rig, program, kind, family):
+    def words(end):
+        gid = end.gid_index(end.ipv6 if family == "ipv6" else None, kind)
+        if gid is None:
+            raise Failure(f"{end.device} has no {kind} GID")
+        return [*program.split(), "-d", end.device, "-x", gid, "-m", 1024,
+                "-n", 5, "-F"]
+
+    pair(rig, words(rig.server), [*words(rig.client), rig.server.ipv4])
+
+
+def _decode(rig):
+    """Return each frame's bytes, with the fields that tshark finds."""
+    from scapy.utils import RawPcapReader
+
+    with _capture(rig.server.netdev):
+        for kind, family, _ in FRAMINGS.values():
+            for program in TRAFFIC:
+                _talk(rig, program, kind, family)
+    lines = sh("tshark", "-n", "-r", CAPTURE, "-T", "fields",
+               *(f"-e{field}" for field in FIELDS)).splitlines()
+    return [(data, dict(zip(FIELDS, line.split("\t"), strict=True)))
+            for (data, _), line
+            in zip(RawPcapReader(CAPTURE), lines, strict=True)]
+
+
+def _check_headers(frames):
+    for data, fields in frames:
+        paylen = fields["infiniband.grh.paylen"]
+        if (fields["_ws.malformed"]
+                or fields["infiniband.bth.p_key"] != "65535"
+                or (len(data) - ETHERNET) % 4
+                or (paylen and int(paylen) != len(data) - ETHERNET - GRH)):
+            raise Failure(f"bad frame {fields}: {data[:96].hex()}")
+    seen = {int(fields["infiniband.bth.opcode"]) for _, fields in frames}
+    wanted = set().union(*TRAFFIC.values())
+    if seen != wanted:
+        raise Failure(f"saw opcodes {sorted(seen)}, not {sorted(wanted)}")
+
+
+def _icrc_v1(data):
+    """Ones stand for the LRH and for the fields that may change in flight."""
+    packet = bytearray(data[ETHERNET:-4])
+    packet[0] |= 0x0f
+    packet[1:4] = b"\xff\xff\xff"
+    packet[7] = packet[GRH + 4] = 0xff
+    return zlib.crc32(b"\xff" * 8 + packet).to_bytes(4, "little")
+
+
+def _icrc_v2(data):
+    from scapy.contrib.roce import BTH
+    from scapy.layers.l2 import Ether
+
+    return Ether(data)[BTH].compute_icrc(b"")
+
+
+def _check_icrc(frames, compute):
+    # scapy is slow: one frame of each opcode and length.
+    samples = {(fields["infiniband.bth.opcode"], len(data)): data
+               for data, fields in frames}
+    if not samples:
+        raise Failure("no frames")
+    for data in samples.values():
+        if compute(data) != data[-4:]:
+            raise Failure(f"the ICRC should be {compute(data).hex()}: "
+                          f"{data.hex()}")
+
+
+def frames(rig):
+    captured = []
+    yield attempt("capture", lambda: captured.extend(_decode(rig)))
+    for name, (kind, _, protocols) in FRAMINGS.items():
+        own = [frame for frame in captured
+               if frame[1]["frame.protocols"].startswith(protocols)]
+        yield attempt(f"{name}: headers", _check_headers, own)
+        yield attempt(f"{name}: ICRC", _check_icrc, own,
+                      _icrc_v1 if kind == "RoCE v1" else _icrc_v2)

@@ -1,0 +1,77 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""UCX, libfabric, and Open MPI on UCX."""
+
+from pathlib import Path
+
+from commands import Skip, attempt, expect, pair, sh
+
+# What UCX_TLS calls a transport, and what UCX's log does.
+TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
+UCX_TESTS = ("tag_lat -s 8", "tag_bw -s 65536", "ucp_put_bw -s 4096",
+             "ucp_get -s 4096", "ucp_fadd -s 8", "ucp_cswap -s 8")
+WAITS = {"polling": "poll", "sleeping": "sleep"}
+
+
+def _ucx_environment(rig, end, transport):
+    # rxe does not report a datagram's IP version where UCX reads it.
+    quirk = ["UCX_UD_VERBS_ETH_DGID_CHECK=n"] if rig.backend == "rxe" else []
+    return ["env", f"UCX_TLS={transport}", f"UCX_NET_DEVICES={end.device}:1",
+            "UCX_LOG_LEVEL=info", "UCX_VFS_ENABLE=n", *quirk]
+
+
+def _ucx(rig, transport, wait):
+    """One start of UCX, which is slow, runs a batch of all the tests."""
+    if "mlx5" in TRANSPORTS[transport] and rig.backend != "mlx5":
+        raise Skip("an mlx5 transport")
+    batch = Path("/tmp/ucx-batch")
+    batch.write_text("".join(f"{test.split()[0]} -t {test}\n"
+                             for test in UCX_TESTS))
+
+    def words(end):
+        return [*_ucx_environment(rig, end, transport), "ucx_perftest",
+                "-P", 0, "-b", batch, "-n", 20, "-w", 2, "-E", wait, "-f"]
+
+    output = pair(rig, words(rig.server),
+                  [*words(rig.client), rig.server.ipv4])
+    expect(rf"{TRANSPORTS[transport]}/{rig.client.device}:1", output)
+    for test in UCX_TESTS:
+        expect(rf"{test.split()[0]}[\s\S]*? 20 +\d+\.\d+", output)
+
+
+def ucx(rig):
+    for transport in ["rc_x"] if rig.quick else TRANSPORTS:
+        for name in ["polling"] if rig.quick else WAITS:
+            yield attempt(f"{transport}, {name}", _ucx, rig, transport,
+                          WAITS[name])
+
+
+def _fi_pingpong(rig, endpoint):
+    def words(end):
+        return ["fi_pingpong", "-p", "verbs", "-e", endpoint,
+                "-d", end.device, "-I", 10, "-S", 4096, "-c"]
+
+    expect(r"^4k +10 +=10 ", pair(rig, words(rig.server),
+                                  [*words(rig.client), rig.server.ipv4]))
+
+
+def libfabric(rig):
+    for endpoint in "msg", "rdm":
+        yield attempt(f"fi_pingpong -e {endpoint}", _fi_pingpong, rig,
+                      endpoint)
+
+
+def _allreduce(rig, transport):
+    output = sh(*_ucx_environment(rig, rig.server, f"{transport},self"),
+                "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2,
+                "--mca", "pml", "ucx", "--mca", "btl", "self",
+                "--mca", "pml_ucx_tls", "any",
+                "--mca", "pml_ucx_devices", "any",
+                "python3", Path(__file__).with_name("allreduce.py"))
+    expect(rf"{TRANSPORTS[transport]}/{rig.server.device}:1", output)
+    for rank in 0, 1:
+        expect(f"rank {rank}: all sums are right", output)
+
+
+def mpi(rig):
+    yield attempt("all-reduce", _allreduce, rig,
+                  "rc_v" if rig.backend == "rxe" else "rc_x")
