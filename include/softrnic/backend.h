@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The interface between the core and a back end. A back end knows one
+ * vendor's user ABI: its commands, doorbells and ring formats. It sees no
+ * packet, and the core names no vendor.
+ */
+#ifndef SRN_BACKEND_H
+#define SRN_BACKEND_H
+
+#include <linux/module.h>
+#include <linux/sizes.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/rdma_netlink.h>
+#include <rdma/uverbs_ioctl.h>
+#include <softrnic/buffer.h>
+#include <softrnic/queue.h>
+
+#define SRN_MAX_RD_ATOMIC	16
+/* At the smallest MTU, a longer message would outrun the PSN space. */
+#define SRN_MAX_MESSAGE		SZ_1G
+#define SRN_MAX_AUTOLINKS	16
+
+/* What libraries select code by. */
+struct srn_identity {
+	const char *model;	/* for the node description */
+	const char *hca_type;
+	u64 firmware_version;	/* three 16-bit numbers */
+	u32 vendor_oui;
+	u16 pci_vendor;
+	u16 pci_device;
+	u8 link_width;		/* enum ib_port_width */
+	u16 link_speed;		/* enum ib_port_speed */
+};
+
+enum srn_feature {
+	SRN_FEATURE_ATOMICS	= BIT(0),
+	SRN_FEATURE_TIMESTAMPS	= BIT(1),
+	SRN_FEATURE_ROCE_V1	= BIT(2),
+};
+
+/* What an adapter reports and enforces. A limit of 0 means "not offered". */
+struct srn_caps {
+	u32 features;		/* enum srn_feature */
+	u32 qp_types;		/* BIT(IB_QPT_*) */
+	u64 max_mr_size;
+	u32 max_message;
+	u32 max_qp;
+	u32 max_qp_wr;
+	u32 max_sge;
+	u32 max_rd_atomic;
+	u32 max_cq;
+	u32 max_cqe;
+	u32 max_srq;
+	u32 max_srq_wr;
+	u32 max_srq_sge;
+	u32 max_pd;
+	u32 max_mr;		/* regions and windows together */
+	u32 max_mw;
+};
+
+/* One program's use of an adapter. */
+struct srn_context {
+	struct ib_ucontext ibcontext;
+	const struct srn_caps *caps;
+	struct file *doorbell;	/* the core's */
+	u64 private[];		/* context_size bytes for the back end */
+};
+
+/* A verb in progress. A back end that refuses it fills in @cause. */
+struct srn_call {
+	struct srn_context *context;	/* NULL for a kernel consumer */
+	struct ib_udata *udata;
+	struct srn_cause cause;
+};
+
+/* A store that a program made to a doorbell page. */
+struct srn_store {
+	u8 bytes[8];		/* as memory would hold them */
+	u32 offset;		/* a multiple of @width */
+	u32 width;		/* 4 or 8 */
+};
+
+struct srn_backend_ops {
+	int (*open)(struct srn_call *call);
+	/* Describes an open context to a program that imports it. */
+	int (*query_context)(struct srn_context *context,
+			     struct uverbs_attr_bundle *attrs);
+	int (*mmap)(struct srn_call *call, struct vm_area_struct *vma);
+	/* Runs in the thread that stored. An error is logged, not signalled. */
+	int (*doorbell)(struct srn_context *context,
+			const struct srn_store *store, struct srn_cause *cause);
+
+	/* These add the vendor's part to the reply. */
+	int (*query_device)(struct srn_call *call);
+	int (*alloc_pd)(struct srn_call *call, u32 pdn);
+	int (*create_ah)(struct srn_call *call,
+			 const struct srn_address *address);
+
+	/*
+	 * The core has checked the attributes against the capabilities. The
+	 * back end raises the sizes in them to those of the rings it made.
+	 */
+	struct srn_cq_ring *(*create_cq)(struct srn_call *call, u32 cqn,
+					 const struct ib_cq_init_attr *attr);
+	struct srn_wq *(*create_qp)(struct srn_call *call, u32 qpn,
+				    struct ib_qp_init_attr *attr);
+	struct srn_srq_ring *(*create_srq)(struct srn_call *call, u32 srqn,
+					   struct ib_srq_init_attr *attr);
+};
+
+struct srn_backend {
+	enum rdma_driver_id driver_id;
+	u32 abi_version;
+	const struct uapi_definition *ioctls;
+	size_t context_size;
+	struct srn_identity identity;
+	struct srn_caps caps;
+	struct srn_backend_ops ops;
+};
+
+static inline struct srn_context *to_srn_context(struct ib_ucontext *ibcontext)
+{
+	return container_of(ibcontext, struct srn_context, ibcontext);
+}
+
+/*
+ * Libraries of different ages pass vendor structures of different sizes.
+ * These copy what both sides have room for; the rest of a request reads as 0.
+ */
+int srn_call_request(struct srn_call *call, void *request, size_t size);
+int srn_call_reply(struct srn_call *call, const void *reply, size_t size);
+
+/* For ->mmap(): a page whose stores go to ->doorbell(), or a constant one. */
+int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma);
+int srn_map_constant(struct srn_call *call, struct vm_area_struct *vma,
+		     const void *contents, size_t size);
+
+/* For ->doorbell(). They reach only the queues of @context. */
+int srn_ring_qp(struct srn_context *context, u32 qpn, struct srn_cause *cause);
+int srn_ring_arm(struct srn_context *context, u32 cqn, bool solicited_only,
+		 u32 index, struct srn_cause *cause);
+
+/* A back end as a loaded module. module_srn_backend() fills it in. */
+struct srn_link_type {
+	const struct srn_backend *backend;
+	struct module *owner;
+	struct rdma_link_ops link_ops;
+	char *netdevs[SRN_MAX_AUTOLINKS];
+	unsigned int netdev_count;
+	struct srn_autolink *autolink;	/* the core's */
+};
+
+int srn_link_type_register(struct srn_link_type *type);
+void srn_link_type_unregister(struct srn_link_type *type);
+int srn_link_add(struct srn_link_type *type, const char *name,
+		 struct net_device *ndev);
+
+/*
+ * Makes the module a link type of its own name. The RDMA core does not tell
+ * newlink() its type, so each module needs a function of its own.
+ */
+#define module_srn_backend(table)					\
+static struct srn_link_type srn_this_type;				\
+static int srn_newlink(const char *name, struct net_device *ndev)	\
+{									\
+	return srn_link_add(&srn_this_type, name, ndev);		\
+}									\
+static struct srn_link_type srn_this_type = {				\
+	.backend = &(table),						\
+	.owner = THIS_MODULE,						\
+	.link_ops = { .type = KBUILD_MODNAME, .newlink = srn_newlink },	\
+};									\
+module_param_array_named(netdev, srn_this_type.netdevs, charp,		\
+			 &srn_this_type.netdev_count, 0444);		\
+MODULE_PARM_DESC(netdev, "Netdevs that get an adapter, now or when they appear"); \
+MODULE_ALIAS_RDMA_LINK(KBUILD_MODNAME);					\
+module_driver(srn_this_type, srn_link_type_register, srn_link_type_unregister)
+
+#endif
