@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The life of an adapter. Removal can start in the RDMA core, in the netdev
+ * notifier or at module exit; each way ends in srn_adapter_dealloc().
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/rtnetlink.h>
+#include <net/addrconf.h>
+
+#include "adapter.h"
+#include "diag/counters.h"
+#include "diag/log.h"
+#include "netdev.h"
+#include "verbs/device.h"
+#include "verbs/qp.h"
+#include "verbs/sysfs.h"
+
+/* ABIs and the specification give small numbers meanings of their own. */
+#define SRN_FIRST_ID 0x40
+
+LIST_HEAD(srn_adapters);
+
+static bool guid_in_use(__be64 guid)
+{
+	struct srn_adapter *adapter;
+
+	ASSERT_RTNL();
+	list_for_each_entry(adapter, &srn_adapters, link)
+		if (adapter->ibdev.node_guid == guid)
+			return true;
+	return false;
+}
+
+/* From the MAC address, which VLANs and namespaces let netdevs share. */
+static __be64 choose_guid(const struct net_device *ndev)
+{
+	__be64 guid;
+
+	addrconf_addr_eui48((u8 *)&guid, ndev->dev_addr);
+	while (guid_in_use(guid))
+		be64_add_cpu(&guid, BIT_ULL(24));
+	return guid;
+}
+
+static int claim_netdev(struct srn_adapter *adapter, const char *name)
+{
+	int err;
+
+	rtnl_lock();
+	err = srn_netdev_check(adapter->ndev, name);
+	if (!err) {
+		adapter->ibdev.node_guid = choose_guid(adapter->ndev);
+		adapter->port_active = srn_port_active(adapter);
+		list_add_tail(&adapter->link, &srn_adapters);
+	}
+	rtnl_unlock();
+	return err;
+}
+
+static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
+					 struct net_device *ndev)
+{
+	const struct srn_caps *caps = &type->backend->caps;
+	struct srn_adapter *adapter = ib_alloc_device(srn_adapter, ibdev);
+
+	if (!adapter)
+		return NULL;
+
+	adapter->type = type;
+	adapter->backend = type->backend;
+	adapter->caps = *caps;
+	adapter->ndev = ndev;
+	dev_hold(ndev);
+	INIT_LIST_HEAD(&adapter->link);
+	srn_table_init(&adapter->pds, "PDs", 1, caps->max_pd);
+	srn_table_init(&adapter->keys, "keys", SRN_FIRST_ID, caps->max_mr);
+	srn_table_init(&adapter->cqs, "CQs", SRN_FIRST_ID, caps->max_cq);
+	srn_table_init(&adapter->srqs, "SRQs", SRN_FIRST_ID, caps->max_srq);
+	srn_table_init(&adapter->qps, "QPs", SRN_FIRST_ID, caps->max_qp);
+	srn_device_setup(adapter);
+	return adapter;
+}
+
+/* Also undoes an srn_adapter_add() that failed half way. */
+void srn_adapter_dealloc(struct ib_device *ibdev)
+{
+	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+
+	/* The GIDs are gone, but a packet may have found one just before. */
+	synchronize_net();
+	srn_log_destroy(adapter->log);
+	free_percpu(adapter->counters);
+	srn_table_destroy(&adapter->qps);
+	srn_table_destroy(&adapter->srqs);
+	srn_table_destroy(&adapter->cqs);
+	srn_table_destroy(&adapter->keys);
+	srn_table_destroy(&adapter->pds);
+
+	rtnl_lock();
+	srn_parent_destroy(adapter);
+	list_del(&adapter->link);
+	dev_put(adapter->ndev);
+	rtnl_unlock();
+}
+
+static int register_adapter(struct srn_adapter *adapter, const char *name)
+{
+	struct ib_device *ibdev = &adapter->ibdev;
+	int err;
+
+	adapter->counters = alloc_percpu(struct srn_counters);
+	adapter->log = srn_log_create();
+	if (!adapter->counters || !adapter->log)
+		return -ENOMEM;
+
+	rtnl_lock();
+	err = srn_parent_create(adapter);
+	rtnl_unlock();
+	if (err)
+		return err;
+
+	/* Once it is registered, anyone may remove the adapter at once. */
+	get_device(&ibdev->dev);
+	err = ib_register_device(ibdev, name, NULL);
+	if (!err && ib_device_try_get(ibdev)) {
+		srn_log_publish(adapter->log, dev_name(&ibdev->dev));
+		rtnl_lock();
+		srn_netdev_follow(adapter);
+		rtnl_unlock();
+		ib_device_put(ibdev);
+	}
+	put_device(&ibdev->dev);
+	return err;
+}
+
+int srn_adapter_add(const struct srn_link_type *type, const char *name,
+		    struct net_device *ndev)
+{
+	struct srn_adapter *adapter = alloc_adapter(type, ndev);
+	int err;
+
+	if (!adapter)
+		return -ENOMEM;
+
+	err = claim_netdev(adapter, name);
+	if (err)
+		goto err_dealloc;
+
+	err = register_adapter(adapter, name);
+	if (!err)
+		return 0;
+	if (err != -ENFILE)
+		pr_err("cannot add %*pE: registration failed: %pe\n",
+		       (int)strlen(name), name, ERR_PTR(err));
+err_dealloc:
+	ib_dealloc_device(&adapter->ibdev);
+	return err;
+}
+
+static struct ib_device *get_any_of_type(const struct srn_link_type *type)
+{
+	struct ib_device *found = NULL;
+	struct srn_adapter *adapter;
+
+	rtnl_lock();
+	list_for_each_entry(adapter, &srn_adapters, link) {
+		if (adapter->type == type) {
+			found = &adapter->ibdev;
+			get_device(&found->dev);
+			break;
+		}
+	}
+	rtnl_unlock();
+	return found;
+}
+
+/*
+ * ib_unregister_driver() would take the vendor's real adapters too. Where a
+ * removal is already under way, ib_unregister_device() waits for it.
+ */
+void srn_adapter_remove_all(const struct srn_link_type *type)
+{
+	struct ib_device *ibdev;
+
+	while ((ibdev = get_any_of_type(type))) {
+		ib_unregister_device(ibdev);
+		put_device(&ibdev->dev);
+	}
+}
+
+static int client_add(struct ib_device *ibdev)
+{
+	return ibdev->ops.dealloc_driver == srn_adapter_dealloc ? 0 :
+								 -EOPNOTSUPP;
+}
+
+/*
+ * Clients leave in reverse order, so this runs before uverbs tears down the
+ * programs' objects: the last chance to tell a thread that only polls.
+ */
+static void client_remove(struct ib_device *ibdev, void *data)
+{
+	srn_fail_user_qps(to_srn_adapter(ibdev));
+}
+
+static struct ib_client srn_client = {
+	.name = KBUILD_MODNAME,
+	.add = client_add,
+	.remove = client_remove,
+};
+
+int srn_adapters_init(void)
+{
+	return ib_register_client(&srn_client);
+}
+
+void srn_adapters_exit(void)
+{
+	ib_unregister_client(&srn_client);
+}

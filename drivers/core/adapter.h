@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* An adapter: one RDMA device with one port, on one netdev. */
+#ifndef SRN_ADAPTER_H
+#define SRN_ADAPTER_H
+
+#include <linux/netdevice.h>
+#include <softrnic/backend.h>
+
+#include "table.h"
+
+#define SRN_PORT		1
+#define SRN_GID_TABLE_SIZE	256
+
+struct srn_adapter {
+	struct ib_device ibdev;
+	const struct srn_link_type *type;
+	const struct srn_backend *backend;
+	struct srn_caps caps;
+	struct net_device *ndev;
+
+	struct srn_table pds;
+	struct srn_table keys;
+	struct srn_table cqs;
+	struct srn_table srqs;
+	struct srn_table qps;
+	struct srn_gid __rcu *gids[SRN_GID_TABLE_SIZE];
+
+	struct srn_counters __percpu *counters;
+	struct srn_log *log;
+	struct srn_parent *parent;
+
+	/* Guarded by RTNL. */
+	struct list_head link;
+	bool port_active;	/* as last announced */
+	bool netdev_gone;
+};
+
+/* Every adapter, registered or about to be. Guarded by RTNL. */
+extern struct list_head srn_adapters;
+
+static inline struct srn_adapter *to_srn_adapter(struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct srn_adapter, ibdev);
+}
+
+static inline bool srn_port_active(const struct srn_adapter *adapter)
+{
+	return netif_running(adapter->ndev) && netif_carrier_ok(adapter->ndev);
+}
+
+/* Returns -ENFILE, and logs nothing, if an RDMA device has that name. */
+int srn_adapter_add(const struct srn_link_type *type, const char *name,
+		    struct net_device *ndev);
+void srn_adapter_remove_all(const struct srn_link_type *type);
+void srn_adapter_dealloc(struct ib_device *ibdev);
+
+int srn_adapters_init(void);
+void srn_adapters_exit(void);
+
+#endif

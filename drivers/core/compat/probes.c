@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Feature probes. Kbuild compiles each section alone and defines
+ * SRN_HAVE_<name> in features.h if it builds. Stable and vendor kernels
+ * backport interfaces, so a version number would not tell.
+ */
+#include <linux/hrtimer.h>
+#include <linux/mm.h>
+#include <rdma/ib_umem.h>
+#include <rdma/ib_verbs.h>
+
+#define OP_HAS_TYPE(op, type) \
+	static_assert(__same_type(((struct ib_device_ops *)0)->op, type))
+#define DECLARED(function) static_assert(sizeof(&(function)))
+
+#ifdef PROBE_BASELINE
+static_assert(VM_FAULT_COMPLETED && IBK_ALLOW_USER_UNREG);
+#endif
+
+#ifdef PROBE_CREATE_CQ_BUNDLE
+OP_HAS_TYPE(create_cq, int (*)(struct ib_cq *, const struct ib_cq_init_attr *,
+			       struct uverbs_attr_bundle *));
+#endif
+
+#ifdef PROBE_RESIZE_USER_CQ
+static_assert(offsetof(struct ib_device_ops, resize_user_cq));
+#endif
+
+#ifdef PROBE_REG_MR_DMAH
+static_assert(offsetof(struct ib_device_ops, alloc_dmah));
+#endif
+
+#ifdef PROBE_UMEM_GET_VA
+DECLARED(ib_umem_get_va);
+#endif
+
+#ifdef PROBE_VM_FLAGS_SET
+DECLARED(vm_flags_set);
+#endif
+
+#ifdef PROBE_RELEASE_FAULT_LOCK
+DECLARED(release_fault_lock);
+#endif
+
+#ifdef PROBE_HRTIMER_SETUP
+DECLARED(hrtimer_setup);
+#endif

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "diag/counters.h"
+
+#define DESCRIBE(id, text) [SRN_FIRST_REASON + SRN_REASON_##id].name = #text,
+
+static const struct rdma_stat_desc descriptions[SRN_COUNTER_COUNT] = {
+	[SRN_SENT_PACKETS].name = "sent_packets",
+	[SRN_SENT_BYTES].name = "sent_bytes",
+	[SRN_RECEIVED_PACKETS].name = "received_packets",
+	[SRN_RECEIVED_BYTES].name = "received_bytes",
+	[SRN_LOCAL_PACKETS].name = "local_packets",
+	[SRN_SENT_BATCHES].name = "sent_batches",
+	[SRN_RESENT_PACKETS].name = "resent_packets",
+	SRN_REASONS(DESCRIBE, DESCRIBE)
+};
+
+const char *srn_reason_name(enum srn_reason reason)
+{
+	return descriptions[SRN_FIRST_REASON + reason].name;
+}
+
+struct rdma_hw_stats *srn_alloc_port_stats(struct ib_device *ibdev, u32 port)
+{
+	/* No lifespan: a test reads a counter right after its cause. */
+	return rdma_alloc_hw_stats_struct(descriptions, SRN_COUNTER_COUNT, 0);
+}
+
+int srn_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
+		  u32 port, int index)
+{
+	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+	unsigned int i, cpu;
+
+	for (i = 0; i < SRN_COUNTER_COUNT; i++) {
+		u64 sum = 0;
+
+		for_each_possible_cpu(cpu)
+			sum += per_cpu_ptr(adapter->counters, cpu)->value[i];
+		stats->value[i] = sum;
+	}
+	return SRN_COUNTER_COUNT;
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/debugfs.h>
+#include <linux/seq_file.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "diag/counters.h"
+#include "diag/log.h"
+
+#define SRN_LOG_ENTRIES 256	/* in each ring */
+
+struct srn_log_entry {
+	u64 sequence;
+	u64 time;
+	enum srn_reason reason;
+	char text[SRN_LOG_TEXT];
+};
+
+struct srn_log_ring {
+	u64 added;
+	struct srn_log_entry entries[SRN_LOG_ENTRIES];
+};
+
+enum { SRN_ERRORS, SRN_NOISE, SRN_LOG_RINGS };
+
+struct srn_log {
+	/* Guards the rings. Innermost, and taken with interrupts off. */
+	spinlock_t lock;
+	struct srn_log_ring rings[SRN_LOG_RINGS];
+	struct dentry *folder;
+};
+
+#define AS_ERROR(id, name) [SRN_REASON_##id] = SRN_ERRORS,
+#define AS_NOISE(id, name) [SRN_REASON_##id] = SRN_NOISE,
+
+static const u8 ring_of[SRN_REASON_COUNT] = { SRN_REASONS(AS_ERROR, AS_NOISE) };
+
+static struct dentry *srn_debugfs;
+
+static u64 events_so_far(const struct srn_log *log)
+{
+	lockdep_assert_held(&log->lock);
+	return log->rings[SRN_ERRORS].added + log->rings[SRN_NOISE].added;
+}
+
+void srn_log_add(struct srn_log *log, enum srn_reason reason, const char *text)
+{
+	struct srn_log_ring *ring = &log->rings[ring_of[reason]];
+	struct srn_log_entry *entry;
+	unsigned long flags;
+
+	spin_lock_irqsave(&log->lock, flags);
+	entry = &ring->entries[ring->added++ % SRN_LOG_ENTRIES];
+	entry->sequence = events_so_far(log);
+	entry->time = ktime_get_ns();
+	entry->reason = reason;
+	strscpy(entry->text, text, sizeof(entry->text));
+	spin_unlock_irqrestore(&log->lock, flags);
+}
+
+/* Copies the oldest entry that follows @entry, if the rings hold one. */
+static bool next_entry(struct srn_log *log, struct srn_log_entry *entry)
+{
+	const struct srn_log_entry *best = NULL, *e;
+	unsigned int r, i;
+
+	spin_lock_irq(&log->lock);
+	for (r = 0; r < SRN_LOG_RINGS; r++) {
+		for (i = 0; i < SRN_LOG_ENTRIES; i++) {
+			e = &log->rings[r].entries[i];
+			if (e->sequence > entry->sequence &&
+			    (!best || e->sequence < best->sequence))
+				best = e;
+		}
+	}
+	if (best)
+		*entry = *best;
+	spin_unlock_irq(&log->lock);
+	return best;
+}
+
+static int srn_log_show(struct seq_file *file, void *unused)
+{
+	struct srn_log_entry entry = {};
+	unsigned int left = SRN_LOG_RINGS * SRN_LOG_ENTRIES;
+
+	while (left-- && next_entry(file->private, &entry))
+		seq_printf(file, "%llu [%llu.%06llu] %s: %s\n", entry.sequence,
+			   entry.time / NSEC_PER_SEC,
+			   entry.time % NSEC_PER_SEC / NSEC_PER_USEC,
+			   srn_reason_name(entry.reason), entry.text);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(srn_log);
+
+struct srn_log *srn_log_create(void)
+{
+	struct srn_log *log = kvzalloc(sizeof(*log), GFP_KERNEL);
+
+	if (log)
+		spin_lock_init(&log->lock);
+	return log;
+}
+
+void srn_log_publish(struct srn_log *log, const char *name)
+{
+	log->folder = debugfs_create_dir(name, srn_debugfs);
+	debugfs_create_file("log", 0400, log->folder, log, &srn_log_fops);
+}
+
+void srn_log_destroy(struct srn_log *log)
+{
+	if (!log)
+		return;
+	debugfs_remove(log->folder);
+	kvfree(log);
+}
+
+void srn_logs_init(void)
+{
+	srn_debugfs = debugfs_create_dir(KBUILD_MODNAME, NULL);
+}
+
+void srn_logs_exit(void)
+{
+	debugfs_remove(srn_debugfs);
+}

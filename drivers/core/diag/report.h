@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Reporting a reason: to its counter, the tracepoint and the event log. */
+#ifndef SRN_DIAG_REPORT_H
+#define SRN_DIAG_REPORT_H
+
+#include "adapter.h"
+
+__printf(3, 4)
+void srn_report(struct srn_adapter *adapter, enum srn_reason reason,
+		const char *fmt, ...);
+
+/* Reports the cause of a refused @verb and returns @err. */
+int srn_refuse(struct ib_device *ibdev, const char *verb,
+	       const struct srn_cause *cause, int err);
+
+/* Fails with -EINVAL, naming both numbers, if @value is above @limit. */
+int srn_check_limit(struct srn_cause *cause, const char *what, u64 value,
+		    u64 limit);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Decodes the instruction that faulted on a doorbell page. This is all that
+ * the trap knows of the architecture.
+ */
+#ifndef SRN_DOORBELL_DECODE_H
+#define SRN_DOORBELL_DECODE_H
+
+#include <linux/ptrace.h>
+#include <linux/types.h>
+
+#define SRN_MAX_INSTRUCTION 15
+
+struct srn_decoded {
+	u64 address;
+	u8 bytes[8];		/* as memory would hold them */
+	u8 width;		/* 4 or 8 */
+	u8 length;		/* of the instruction */
+	/* @address is relative to a base that @regs does not hold. */
+	bool segment_relative;
+	/* An exchange loads this register too; otherwise NULL. */
+	unsigned long *loaded;
+};
+
+/* Returns false unless @code starts with a plain 4- or 8-byte store. */
+bool srn_decode_store(const u8 *code, unsigned int size, struct pt_regs *regs,
+		      struct srn_decoded *store);
+
+#endif

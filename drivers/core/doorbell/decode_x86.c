@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The stores that compilers emit on x86-64: mov, movnti, movbe and xchg. */
+#include <linux/string.h>
+
+#include "doorbell/decode.h"
+
+#define REX_B	0x1
+#define REX_X	0x2
+#define REX_R	0x4
+#define REX_W	0x8
+
+#define MOD_REGISTER	3
+#define RM_SIB		4
+#define RM_NO_BASE	5
+#define INDEX_NONE	4
+
+/* Escape bytes are kept above the opcode byte. */
+enum {
+	OP_XCHG		= 0x87,
+	OP_MOV		= 0x89,
+	OP_MOV_ABSOLUTE	= 0xa3,
+	OP_MOV_IMMEDIATE = 0xc7,
+	OP_ESCAPE	= 0x0f,
+	OP_ESCAPE_38	= 0x0f38,
+	OP_MOVNTI	= 0x0fc3,
+	OP_MOVBE	= 0x0f38f1,
+};
+
+struct decoder {
+	const u8 *code;
+	unsigned int size;
+	unsigned int used;	/* may pass @size; the end checks it */
+	struct pt_regs *regs;
+	u8 rex;
+	bool lock, repeat, short_operand, short_address, segment;
+	bool ip_relative;
+};
+
+static u64 take(struct decoder *d, unsigned int bytes)
+{
+	u64 value = 0;
+	unsigned int i;
+
+	for (i = 0; i < bytes; i++, d->used++)
+		if (d->used < d->size)
+			value |= (u64)d->code[d->used] << 8 * i;
+	return value;
+}
+
+static unsigned long *gpr(struct decoder *d, unsigned int number, u8 rex_bit)
+{
+	static const u16 offsets[] = {
+		offsetof(struct pt_regs, ax), offsetof(struct pt_regs, cx),
+		offsetof(struct pt_regs, dx), offsetof(struct pt_regs, bx),
+		offsetof(struct pt_regs, sp), offsetof(struct pt_regs, bp),
+		offsetof(struct pt_regs, si), offsetof(struct pt_regs, di),
+		offsetof(struct pt_regs, r8), offsetof(struct pt_regs, r9),
+		offsetof(struct pt_regs, r10), offsetof(struct pt_regs, r11),
+		offsetof(struct pt_regs, r12), offsetof(struct pt_regs, r13),
+		offsetof(struct pt_regs, r14), offsetof(struct pt_regs, r15),
+	};
+
+	return (void *)d->regs + offsets[number + (d->rex & rex_bit ? 8 : 0)];
+}
+
+static bool note_legacy_prefix(struct decoder *d, u8 byte)
+{
+	switch (byte) {
+	case 0xf0:
+		d->lock = true;
+		return true;
+	case 0xf2:
+	case 0xf3:
+		d->repeat = true;
+		return true;
+	case 0x66:
+		d->short_operand = true;
+		return true;
+	case 0x67:
+		d->short_address = true;
+		return true;
+	case 0x64:
+	case 0x65:
+		d->segment = true;
+		return true;
+	case 0x26:
+	case 0x2e:
+	case 0x36:
+	case 0x3e:
+		/* These segments have no base in 64-bit mode. */
+		return true;
+	default:
+		return false;
+	}
+}
+
+static u32 take_opcode(struct decoder *d)
+{
+	u32 opcode;
+
+	for (;;) {
+		/* Past the end this reads 0, which is no prefix. */
+		opcode = take(d, 1);
+		if ((opcode & 0xf0) == 0x40)
+			d->rex = opcode;
+		else if (note_legacy_prefix(d, opcode))
+			d->rex = 0;	/* it counts only as the last prefix */
+		else
+			break;
+	}
+	while (opcode == OP_ESCAPE || opcode == OP_ESCAPE_38)
+		opcode = opcode << 8 | take(d, 1);
+	return opcode;
+}
+
+static u64 take_address(struct decoder *d, u8 modrm)
+{
+	unsigned int mod = modrm >> 6, base = modrm & 7;
+	u64 address = 0;
+
+	if (base == RM_SIB) {
+		u8 sib = take(d, 1), index = sib >> 3 & 7;
+
+		if (index != INDEX_NONE || d->rex & REX_X)
+			address = (u64)*gpr(d, index, REX_X) << (sib >> 6);
+		base = sib & 7;
+	} else if (base == RM_NO_BASE && !mod) {
+		d->ip_relative = true;
+	}
+
+	if (base == RM_NO_BASE && !mod)
+		return address + (s32)take(d, 4);
+
+	address += *gpr(d, base, REX_B);
+	if (mod == 1)
+		address += (s8)take(d, 1);
+	else if (mod == 2)
+		address += (s32)take(d, 4);
+	return address;
+}
+
+static bool take_operands(struct decoder *d, u32 opcode,
+			  struct srn_decoded *store, u64 *value)
+{
+	unsigned long *source;
+	u8 modrm;
+
+	if (opcode == OP_MOV_ABSOLUTE) {
+		store->address = take(d, d->short_address ? 4 : 8);
+		*value = d->regs->ax;
+		return true;
+	}
+
+	modrm = take(d, 1);
+	if (modrm >> 6 == MOD_REGISTER)
+		return false;
+	store->address = take_address(d, modrm);
+	source = gpr(d, modrm >> 3 & 7, REX_R);
+	*value = *source;
+
+	switch (opcode) {
+	case OP_MOV:
+		return true;
+	case OP_XCHG:
+		store->loaded = source;
+		return true;
+	case OP_MOV_IMMEDIATE:
+		*value = (s32)take(d, 4);
+		return !(modrm >> 3 & 7);
+	case OP_MOVNTI:
+		return !d->repeat && !d->short_operand;
+	case OP_MOVBE:
+		/* With a repeat prefix, these bytes are crc32. */
+		return !d->repeat;
+	default:
+		return false;
+	}
+}
+
+bool srn_decode_store(const u8 *code, unsigned int size, struct pt_regs *regs,
+		      struct srn_decoded *store)
+{
+	struct decoder d = { .code = code, .size = size, .regs = regs };
+	u32 opcode = take_opcode(&d);
+	unsigned int i;
+	u64 value;
+
+	memset(store, 0, sizeof(*store));
+	if (!take_operands(&d, opcode, store, &value))
+		return false;
+	if (d.used > size || d.used > SRN_MAX_INSTRUCTION)
+		return false;
+	if (d.lock && opcode != OP_XCHG)
+		return false;
+	if (d.short_operand && !(d.rex & REX_W))
+		return false;
+
+	store->length = d.used;
+	store->width = d.rex & REX_W ? 8 : 4;
+	store->segment_relative = d.segment;
+	if (d.ip_relative)
+		store->address += regs->ip + d.used;
+	if (d.short_address)
+		store->address = (u32)store->address;
+
+	for (i = 0; i < store->width; i++)
+		store->bytes[opcode == OP_MOVBE ? store->width - 1 - i : i] =
+			value >> 8 * i;
+	return true;
+}

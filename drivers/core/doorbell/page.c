@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Libraries post by storing to a mapped page, with no system call. That page
+ * is never present: each store faults, and the handler performs it.
+ *
+ * A mapping can outlive its context and its adapter. It therefore holds a file
+ * of ours, which pins this module and a handle that the context can close.
+ */
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
+#include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+
+#include "compat/compat.h"
+#include "diag/report.h"
+#include "diag/trace.h"
+#include "doorbell/decode.h"
+#include "doorbell/page.h"
+
+struct srn_trap {
+	u8 code[SRN_MAX_INSTRUCTION];
+	unsigned int code_size;
+	unsigned long address;
+	struct srn_store store;
+};
+
+/* A short read is fine: the code may end just before an unmapped page. */
+static void fetch_instruction(struct srn_trap *trap)
+{
+	unsigned long ip = instruction_pointer(current_pt_regs());
+
+	trap->code_size = sizeof(trap->code) -
+		copy_from_user(trap->code, (void __user *)ip, sizeof(trap->code));
+}
+
+/* Performs the faulting instruction on the registers, if it is a store. */
+static bool emulate(struct srn_trap *trap)
+{
+	struct pt_regs *regs = current_pt_regs();
+	unsigned long ip = instruction_pointer(regs);
+	struct srn_decoded decoded;
+
+	if (!user_64bit_mode(regs) ||
+	    !srn_decode_store(trap->code, trap->code_size, regs, &decoded))
+		return false;
+	/* Another thread may have rewritten it, or it straddles two pages. */
+	if (!decoded.segment_relative && decoded.address != trap->address)
+		return false;
+	if (!IS_ALIGNED(trap->address, decoded.width))
+		return false;
+
+	memcpy(trap->store.bytes, decoded.bytes, sizeof(decoded.bytes));
+	trap->store.offset = offset_in_page(trap->address);
+	trap->store.width = decoded.width;
+	if (decoded.loaded)
+		*decoded.loaded = 0;
+	instruction_pointer_set(regs, ip + decoded.length);
+	return true;
+}
+
+static void ring(struct srn_context *context, const struct srn_store *store)
+{
+	struct srn_adapter *adapter = to_srn_adapter(context->ibcontext.device);
+	struct srn_cause cause;
+
+	trace_srn_doorbell(&adapter->ibdev, store);
+	if (adapter->backend->ops.doorbell(context, store, &cause))
+		srn_report(adapter, cause.reason,
+			   "pid %d stored %*phN at doorbell offset %#x: %s",
+			   task_pid_nr(current), store->width, store->bytes,
+			   store->offset, cause.text);
+}
+
+static void report_refusal(struct srn_context *context,
+			   const struct srn_trap *trap)
+{
+	srn_report(to_srn_adapter(context->ibcontext.device),
+		   SRN_REASON_DOORBELL_INSTRUCTION,
+		   "pid %d gets SIGBUS at doorbell offset %#lx: instruction %*ph is no aligned store of 4 or 8 bytes",
+		   task_pid_nr(current), offset_in_page(trap->address),
+		   trap->code_size, trap->code);
+}
+
+static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
+{
+	const unsigned int needed = FAULT_FLAG_USER | FAULT_FLAG_ALLOW_RETRY;
+	struct srn_trap trap = { .address = vmf->real_address };
+	bool write = vmf->flags & FAULT_FLAG_WRITE;
+	struct srn_context *context;
+	struct file *file;
+	bool stored;
+
+	if ((vmf->flags & needed) != needed)
+		return VM_FAULT_SIGBUS;
+
+	/*
+	 * Fetching the instruction may fault in turn, and the work may take
+	 * long. From here on the VMA is out of bounds, and any other return
+	 * value would have the caller unlock a second time.
+	 */
+	file = get_file(vmf->vma->vm_file);
+	release_fault_lock(vmf);
+
+	fetch_instruction(&trap);
+	stored = write && emulate(&trap);
+	context = srn_handle_get(file->private_data);
+	if (context) {
+		if (stored)
+			ring(context, &trap.store);
+		else
+			report_refusal(context, &trap);
+		srn_handle_put(file->private_data);
+	}
+	if (!stored)
+		force_sig(SIGBUS);
+	fput(file);
+	return VM_FAULT_COMPLETED | VM_FAULT_NOPAGE;
+}
+
+/* Having this operation lets faults run under the per-VMA lock. */
+static vm_fault_t srn_doorbell_map_pages(struct vm_fault *vmf, pgoff_t first,
+					 pgoff_t last)
+{
+	return 0;
+}
+
+static const struct vm_operations_struct srn_doorbell_vm_ops = {
+	.fault = srn_doorbell_fault,
+	.map_pages = srn_doorbell_map_pages,
+};
+
+int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma)
+{
+	if (!(vma->vm_flags & VM_SHARED) || vma->vm_flags & VM_EXEC)
+		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "a doorbell page must be writable and cannot be executable");
+
+	vm_flags_clear(vma, VM_MAYEXEC);
+	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	vma->vm_ops = &srn_doorbell_vm_ops;
+	vma_set_file(vma, call->context->doorbell);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(srn_map_doorbell);
+
+static int srn_doorbell_release(struct inode *inode, struct file *file)
+{
+	kfree(file->private_data);
+	return 0;
+}
+
+static const struct file_operations srn_doorbell_fops = {
+	.owner = THIS_MODULE,
+	.release = srn_doorbell_release,
+};
+
+int srn_doorbell_open(struct srn_call *call)
+{
+	struct srn_handle *handle = srn_handle_alloc(call->context);
+	struct file *file;
+
+	if (!handle)
+		return srn_no_memory(&call->cause);
+
+	file = anon_inode_getfile("[softrnic-doorbell]", &srn_doorbell_fops,
+				  handle, O_RDWR);
+	if (IS_ERR(file)) {
+		kfree(handle);
+		return srn_blame(&call->cause, PTR_ERR(file),
+				 SRN_REASON_NO_MEMORY,
+				 "cannot make the doorbell file");
+	}
+	call->context->doorbell = file;
+	srn_handle_open(handle);
+	return 0;
+}
+
+void srn_doorbell_close(struct srn_context *context)
+{
+	srn_handle_close(context->doorbell->private_data);
+	fput(context->doorbell);
+}

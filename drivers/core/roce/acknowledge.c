@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What the requester makes of responses, and of their absence. */
+#include "diag/report.h"
+#include "roce/engine.h"
+
+#define SRN_RNR_FOREVER 7
+
+/* An RNR NAK's timer field. From 2 on, each pair of steps doubles the time. */
+static u32 rnr_microseconds(u8 code)
+{
+	if (code == 1)
+		return 10;
+	code = code ?: 32;
+	return (code & 1 ? 15 : 10) << code / 2;
+}
+
+/* The request that has the oldest unacknowledged PSN. */
+static struct srn_wqe *oldest_waiting(struct srn_requester *req)
+{
+	struct srn_wqe *wqe;
+
+	list_for_each_entry(wqe, &req->queue, link)
+		if (srn_psn_diff(srn_wqe_end(wqe), req->acked) > 0)
+			return wqe;
+	return NULL;
+}
+
+/* Ends the oldest request with @status, and sends nothing more. */
+static void give_up(struct srn_qp *qp, enum ib_wc_status status,
+		    const struct srn_cause *cause)
+{
+	srn_wqe_fail(qp, oldest_waiting(&qp->requester), status, cause);
+	srn_requester_rewind(qp);
+}
+
+static void retry(struct srn_qp *qp, enum srn_reason reason)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_cause cause;
+
+	srn_report(qp->adapter, reason, "qp %#x lost psn %#x, try %u of %u",
+		   qp->ibqp.qp_num, req->acked, req->retries + 1,
+		   qp->attr.retry_count + 1);
+	req->retrying = true;
+	if (req->retries < qp->attr.retry_count) {
+		req->retries++;
+		srn_requester_rewind(qp);
+		return;
+	}
+	srn_blame(&cause, 0, SRN_REASON_RETRY_EXCEEDED,
+		  "qp %#x at %pI6c did not take psn %#x in %u tries (timeout %u)",
+		  qp->attr.dest_qpn, &qp->attr.address.dgid, req->acked,
+		  req->retries + 1, qp->attr.timeout);
+	give_up(qp, IB_WC_RETRY_EXC_ERR, &cause);
+}
+
+/* Packets already on their way will all tell of the same loss. */
+static void retry_once(struct srn_qp *qp, enum srn_reason reason)
+{
+	if (!qp->requester.retrying && !qp->requester.paused)
+		retry(qp, reason);
+}
+
+void srn_requester_timeout(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	/* The timer may have fired just as an answer came. */
+	if (srn_qp_sends(qp) && req->acked != req->next && !req->restart_timer &&
+	    !timer_pending(&qp->timer))
+		retry(qp, SRN_REASON_ACK_TIMEOUT);
+}
+
+/* Everything before @psn has been answered. */
+static void progress(struct srn_qp *qp, u32 psn)
+{
+	struct srn_requester *req = &qp->requester;
+
+	if (srn_psn_diff(psn, req->acked) <= 0)
+		return;
+
+	req->acked = psn;
+	req->retries = 0;
+	req->rnr_retries = 0;
+	req->retrying = false;
+	req->restart_timer = true;
+	while (req->reads &&
+	       srn_psn_diff(req->read_ends[req->oldest_read], psn) <= 0) {
+		req->oldest_read = (req->oldest_read + 1) % SRN_MAX_RD_ATOMIC;
+		req->reads--;
+	}
+	/* A late answer can overtake a retry. */
+	if (srn_psn_diff(psn, req->next) > 0)
+		srn_requester_rewind(qp);
+}
+
+/*
+ * The responder has executed everything before @psn. That does not stand in
+ * for the data of a READ or an atomic: if one lies there, its response is lost.
+ */
+static bool acknowledge(struct srn_qp *qp, u32 psn)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe;
+
+	if (psn == req->acked)
+		return true;
+
+	list_for_each_entry(wqe, &req->queue, link) {
+		if (srn_psn_diff(wqe->first_psn, psn) >= 0)
+			break;
+		if (srn_wqe_is_read(wqe) &&
+		    srn_psn_diff(srn_wqe_end(wqe), req->acked) > 0) {
+			progress(qp, wqe->first_psn);
+			retry_once(qp, SRN_REASON_RESPONSE_MISSING);
+			return false;
+		}
+	}
+	progress(qp, psn);
+	return true;
+}
+
+static void receive_rnr(struct srn_qp *qp, u8 timer)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_cause cause;
+
+	if (req->paused)
+		return;
+
+	srn_report(qp->adapter, SRN_REASON_RNR_NAK,
+		   "qp %#x: the peer has no receive for psn %#x, and asks for %u us",
+		   qp->ibqp.qp_num, req->acked, rnr_microseconds(timer));
+	if (qp->attr.rnr_retry != SRN_RNR_FOREVER &&
+	    req->rnr_retries++ >= qp->attr.rnr_retry) {
+		srn_blame(&cause, 0, SRN_REASON_RNR_RETRY_EXCEEDED,
+			  "qp %#x had no receive posted in %u tries",
+			  qp->attr.dest_qpn, req->rnr_retries);
+		give_up(qp, IB_WC_RNR_RETRY_EXC_ERR, &cause);
+		return;
+	}
+	req->retries = 0;
+	req->retrying = false;
+	srn_requester_rewind(qp);
+	srn_requester_pause(qp, rnr_microseconds(timer));
+}
+
+static void receive_nak(struct srn_qp *qp, const struct srn_header *nak)
+{
+	enum srn_reason reason = SRN_REASON_RESPONSE_INVALID;
+	enum ib_wc_status status = IB_WC_BAD_RESP_ERR;
+	struct srn_cause cause;
+
+	switch (nak->syndrome) {
+	case SRN_NAK_SEQUENCE:
+		retry_once(qp, SRN_REASON_SEQUENCE_NAK);
+		return;
+	case SRN_NAK_INVALID:
+		reason = SRN_REASON_REMOTE_INVALID;
+		status = IB_WC_REM_INV_REQ_ERR;
+		break;
+	case SRN_NAK_ACCESS:
+		reason = SRN_REASON_REMOTE_ACCESS;
+		status = IB_WC_REM_ACCESS_ERR;
+		break;
+	case SRN_NAK_OPERATION:
+		reason = SRN_REASON_REMOTE_OPERATION;
+		status = IB_WC_REM_OP_ERR;
+		break;
+	}
+	srn_blame(&cause, 0, reason,
+		  "qp %#x at %pI6c refused psn %#x with syndrome %#x",
+		  qp->attr.dest_qpn, &qp->attr.address.dgid, nak->psn,
+		  nak->syndrome);
+	give_up(qp, status, &cause);
+}
+
+static void receive_ack(struct srn_qp *qp, const struct srn_header *ack)
+{
+	u8 kind = ack->syndrome & SRN_SYNDROME_KIND;
+
+	if (kind == SRN_KIND_ACK)
+		acknowledge(qp, srn_psn_add(ack->psn, 1));
+	else if (!acknowledge(qp, ack->psn))
+		return;
+	else if (kind == SRN_KIND_RNR)
+		receive_rnr(qp, ack->syndrome & SRN_SYNDROME_VALUE);
+	else
+		receive_nak(qp, ack);
+}
+
+/* Returns as srn_memory_place() does, or -EPROTO. */
+static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
+			  const struct srn_run *run, struct srn_cause *cause)
+{
+	struct srn_buffers buffers = srn_wqe_buffers(qp, wqe);
+	u32 done = srn_psn_diff(run->header.psn, wqe->first_psn);
+	bool atomic = run->header.operation == SRN_ATOMIC_ACK;
+	u32 mtu = qp->attr.mtu;
+
+	if (!srn_wqe_is_read(wqe) || atomic == (wqe->send.opcode == SRN_OP_READ))
+		return srn_blame(cause, -EPROTO, SRN_REASON_RESPONSE_INVALID,
+				 "the peer answered psn %#x with %s",
+				 run->header.psn, srn_header_name(&run->header));
+	if (atomic)
+		return srn_memory_put(&buffers, &run->header.operand,
+				      sizeof(run->header.operand), cause);
+
+	if (run->packets > wqe->packets - done || !srn_run_fits_mtu(run, mtu) ||
+	    run->length != min(wqe->length - done * mtu, run->packets * mtu))
+		return srn_blame(cause, -EPROTO, SRN_REASON_RESPONSE_INVALID,
+				 "%u response packets at psn %#x hold %u bytes; the path MTU is %u",
+				 run->packets, run->header.psn, run->length, mtu);
+	return srn_memory_place(&buffers, done * mtu, run, cause);
+}
+
+static void receive_data(struct srn_qp *qp, struct srn_run *run)
+{
+	struct srn_requester *req = &qp->requester;
+	s32 known = srn_psn_diff(req->acked, run->header.psn);
+	struct srn_cause cause;
+	int err;
+
+	if (known > 0 && srn_run_trim(run, known))
+		return;
+	if (!acknowledge(qp, run->header.psn))
+		return;
+
+	err = place_response(qp, oldest_waiting(req), run, &cause);
+	if (!err)
+		progress(qp, srn_run_end(run));
+	else if (err != -ENODATA)
+		give_up(qp, err == -EPROTO ? IB_WC_BAD_RESP_ERR :
+					     IB_WC_LOC_PROT_ERR, &cause);
+}
+
+/* From here on, a request in the queue is sure to have the response's PSN. */
+static bool awaited(const struct srn_requester *req, const struct srn_run *run)
+{
+	u32 in_flight = srn_psn_diff(req->sent, req->acked);
+	s32 covered = srn_psn_diff(srn_run_end(run), req->acked);
+
+	return !req->flushing && covered > 0 && covered <= in_flight;
+}
+
+void srn_requester_receive(struct srn_qp *qp, struct srn_run *run)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	if (!awaited(req, run))
+		srn_report(qp->adapter, SRN_REASON_RESPONSE_STALE,
+			   "qp %#x dropped %s psn %#x: it waits for %d packets from %#x",
+			   qp->ibqp.qp_num, srn_header_name(&run->header),
+			   run->header.psn, srn_psn_diff(req->sent, req->acked),
+			   req->acked);
+	else if (run->header.operation == SRN_ACK)
+		receive_ack(qp, &run->header);
+	else
+		receive_data(qp, run);
+}

@@ -1,0 +1,205 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <net/ipv6.h>
+
+#include "diag/report.h"
+#include "diag/trace.h"
+#include "roce/carrier.h"
+#include "roce/engine.h"
+#include "roce/wire.h"
+
+#define SRN_DEFAULT_HOP_LIMIT 64
+
+int srn_check_link_mtu(const struct srn_run *run, u32 link_mtu,
+		       struct srn_cause *cause)
+{
+	u32 envelope = srn_envelope_size(run->envelope.framing);
+	struct srn_header header;
+	u32 payload, size;
+
+	if (envelope + SRN_MAX_HEADER + min(run->length, run->mtu) + 3 +
+	    SRN_ICRC_SIZE <= link_mtu)
+		return 0;
+
+	/* Only the first and the last packet have extra headers. */
+	payload = srn_run_packet(run, 0, &header);
+	size = srn_packet_size(&header, payload);
+	payload = srn_run_packet(run, run->packets - 1, &header);
+	size = envelope + max(size, srn_packet_size(&header, payload));
+	if (size <= link_mtu)
+		return 0;
+	return srn_blame(cause, -EMSGSIZE, SRN_REASON_LINK_MTU,
+			 "path MTU %u gives a packet of %u bytes, the link MTU is %u",
+			 run->mtu, size, link_mtu);
+}
+
+static int check_port(const struct srn_gid *gid, struct srn_cause *cause)
+{
+	if (srn_port_active(gid->adapter))
+		return 0;
+	return srn_blame(cause, -ENETDOWN, SRN_REASON_PORT_DOWN,
+			 "the port is down");
+}
+
+static int check_source(const struct srn_gid *from,
+			const struct srn_address *address,
+			struct srn_cause *cause)
+{
+	bool ipv4 = ipv6_addr_v4mapped((const struct in6_addr *)&address->dgid);
+
+	if (!from)
+		return srn_blame(cause, -ENOENT, SRN_REASON_GID_INVALID,
+				 "GID index %u has no address",
+				 address->gid_index);
+	if (from->framing != SRN_FRAMING_GRH &&
+	    ipv4 != (from->framing == SRN_FRAMING_IPV4))
+		return srn_blame(cause, -EINVAL, SRN_REASON_GID_INVALID,
+				 "GID index %u is %pI6c, of the other IP version",
+				 address->gid_index, &from->gid);
+	return check_port(from, cause);
+}
+
+static int carry(const struct srn_gid *from, const struct srn_address *address,
+		 struct srn_run *run, struct srn_cause *cause)
+{
+	const struct srn_gid *to;
+	int err;
+
+	run->envelope = (struct srn_envelope) {
+		.source = from->gid,
+		.destination = address->dgid,
+		.flow_label = address->flow_label,
+		.udp_source_port = address->udp_source_port,
+		/* IDs rise with the PSN, as segmentation and GRO expect. */
+		.ip_id = run->header.psn,
+		.framing = from->framing,
+		.hop_limit = address->hop_limit ?: SRN_DEFAULT_HOP_LIMIT,
+		.traffic_class = address->traffic_class,
+	};
+	err = srn_check_link_mtu(run, READ_ONCE(from->ndev->mtu), cause);
+	if (err)
+		return err;
+
+	trace_srn_transmit(from->adapter, run);
+	srn_count(from->adapter, SRN_SENT_PACKETS, run->packets);
+	srn_count(from->adapter, SRN_SENT_BYTES, run->length);
+
+	to = srn_gid_nearby(from, &address->dgid);
+	if (!to)
+		return srn_wire_send(from, address->dmac, run, cause);
+
+	srn_count(from->adapter, SRN_LOCAL_PACKETS, run->packets);
+	srn_deliver(to, run, true);
+	return 0;
+}
+
+void srn_transmit(struct srn_adapter *adapter, u32 qpn,
+		  const struct srn_address *address, struct srn_run *run)
+{
+	const struct srn_gid *from;
+	struct srn_cause cause;
+
+	rcu_read_lock();
+	from = srn_gid_at(adapter, address->gid_index);
+	if (check_source(from, address, &cause) ||
+	    carry(from, address, run, &cause))
+		srn_report(adapter, cause.reason,
+			   "qp %#x cannot send %s psn %#x to %pI6c: %s", qpn,
+			   srn_header_name(&run->header), run->header.psn,
+			   &address->dgid, cause.text);
+	rcu_read_unlock();
+}
+
+static bool is_peer(const struct srn_qp *qp, const struct srn_gid *to,
+		    const struct srn_envelope *envelope)
+{
+	const struct srn_address *peer = &qp->attr.address;
+	const struct srn_gid *own = srn_gid_at(qp->adapter, peer->gid_index);
+
+	/* The table can hold a netdev's link-local address twice. */
+	return own && own->ndev == to->ndev && own->framing == to->framing &&
+	       !memcmp(&own->gid, &to->gid, sizeof(to->gid)) &&
+	       !memcmp(&peer->dgid, &envelope->source, sizeof(peer->dgid));
+}
+
+static int check_qp(const struct srn_qp *qp, const struct srn_gid *to,
+		    const struct srn_run *run, struct srn_cause *cause)
+{
+	bool response = srn_header_is_response(&run->header);
+
+	if (run->header.service != qp->service ||
+	    (!response && qp->ibqp.qp_type == IB_QPT_XRC_INI))
+		return srn_blame(cause, -EINVAL, SRN_REASON_QP_TYPE,
+				 "a QP of type %d takes no such packet",
+				 qp->ibqp.qp_type);
+	/* A QP that is its own peer has failed by the time its NAK arrives. */
+	if (qp->state < IB_QPS_RTR || (qp->state == IB_QPS_ERR && !response))
+		return srn_blame(cause, -EINVAL, SRN_REASON_QP_STATE,
+				 "the QP is in %s", srn_state_name(qp->state));
+	if (qp->service != SRN_SERVICE_UD && !is_peer(qp, to, &run->envelope))
+		return srn_blame(cause, -EPERM, SRN_REASON_WRONG_PEER,
+				 "the QP is connected from GID index %u to %pI6c",
+				 qp->attr.address.gid_index,
+				 &qp->attr.address.dgid);
+	return 0;
+}
+
+static void dispatch(struct srn_qp *qp, const struct srn_gid *to,
+		     struct srn_run *run, bool local)
+{
+	if (qp->service == SRN_SERVICE_UD) {
+		srn_datagram_receive(qp, to, run);
+	} else if (!srn_header_is_response(&run->header)) {
+		srn_responder_receive(qp, run);
+		srn_responder_run(qp);
+	} else {
+		srn_requester_receive(qp, run);
+		/*
+		 * A local response starts no requester on this stack, or a
+		 * chain of QPs, each aimed at the next, would overflow it.
+		 */
+		if (!local)
+			srn_requester_run(qp);
+		else if (!qp->requester.running)
+			srn_qp_defer(qp);
+	}
+}
+
+static int deliver(const struct srn_gid *to, struct srn_run *run, bool local,
+		   struct srn_cause *cause)
+{
+	struct srn_qp *qp;
+	int err;
+
+	if ((run->header.pkey & SRN_PKEY_BASE) != SRN_PKEY_BASE)
+		return srn_blame(cause, -EPERM, SRN_REASON_PKEY,
+				 "its P_Key is %#x, the port has only %#x",
+				 run->header.pkey, SRN_PKEY);
+
+	qp = srn_table_get(&to->adapter->qps, run->header.qpn);
+	if (!qp)
+		return srn_blame(cause, -ENOENT, SRN_REASON_QP_UNKNOWN,
+				 "there is no such QP");
+
+	srn_qp_lock(qp);
+	err = check_qp(qp, to, run, cause);
+	if (!err)
+		dispatch(qp, to, run, local);
+	srn_qp_unlock(qp);
+	srn_handle_put(qp->handle);
+	return err;
+}
+
+void srn_deliver(const struct srn_gid *to, struct srn_run *run, bool local)
+{
+	struct srn_cause cause;
+
+	trace_srn_receive(to->adapter, run);
+	srn_count(to->adapter, SRN_RECEIVED_PACKETS, run->packets);
+	srn_count(to->adapter, SRN_RECEIVED_BYTES, run->length);
+
+	if (check_port(to, &cause) || deliver(to, run, local, &cause))
+		srn_report(to->adapter, cause.reason,
+			   "dropped %s psn %#x from %pI6c for qp %#x: %s",
+			   srn_header_name(&run->header), run->header.psn,
+			   &run->envelope.source, run->header.qpn, cause.text);
+}

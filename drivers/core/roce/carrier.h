@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Between QPs. A run for an address in the sender's namespace is handed
+ * straight to its QP (the local carrier); any other goes on the wire, whose
+ * receiving end hands it over in the same way.
+ */
+#ifndef SRN_ROCE_CARRIER_H
+#define SRN_ROCE_CARRIER_H
+
+#include "roce/run.h"
+#include "verbs/gid.h"
+
+/* All need bottom halves off and no QP's lock held. */
+void srn_transmit(struct srn_adapter *adapter, u32 qpn,
+		  const struct srn_address *address, struct srn_run *run);
+/* Needs the RCU read lock. @local says that the sender is on this stack. */
+void srn_deliver(const struct srn_gid *to, struct srn_run *run, bool local);
+
+/* Fails, naming both MTUs, if a packet of @run is larger than @link_mtu. */
+int srn_check_link_mtu(const struct srn_run *run, u32 link_mtu,
+		       struct srn_cause *cause);
+
+#endif

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/wait_bit.h>
+
+#include "compat/compat.h"
+#include "diag/counters.h"
+#include "diag/report.h"
+#include "roce/carrier.h"
+#include "roce/engine.h"
+#include "verbs/cq.h"
+#include "verbs/srq.h"
+
+#define SRN_PACKET_COST SZ_1K
+
+static struct workqueue_struct *srn_workqueue;
+
+const char *srn_state_name(enum ib_qp_state state)
+{
+	static const char * const names[] = {
+		[IB_QPS_RESET] = "RESET", [IB_QPS_INIT] = "INIT",
+		[IB_QPS_RTR] = "RTR", [IB_QPS_RTS] = "RTS", [IB_QPS_SQD] = "SQD",
+		[IB_QPS_SQE] = "SQE", [IB_QPS_ERR] = "ERR",
+	};
+
+	return state < ARRAY_SIZE(names) ? names[state] : "an unknown state";
+}
+
+static void deliver_events(struct ib_qp *ibqp, unsigned long events)
+{
+	unsigned int type;
+
+	for_each_set_bit(type, &events, BITS_PER_LONG) {
+		struct ib_event event = {
+			.device = ibqp->device,
+			.element.qp = ibqp,
+			.event = type,
+		};
+
+		if (ibqp->event_handler)
+			ibqp->event_handler(&event, ibqp->qp_context);
+	}
+}
+
+void srn_qp_unlock(struct srn_qp *qp)
+	__releases(&qp->lock)
+{
+	struct srn_srq *srq = qp->responder.srq;
+	struct ib_qp *ibqp = &qp->ibqp;
+	bool completed = qp->completed;
+	u32 events = qp->events_due;
+
+	qp->responder.srq = NULL;
+	qp->completed = false;
+	qp->events_due = 0;
+	spin_unlock(&qp->lock);
+
+	if (completed && ibqp->recv_cq)
+		srn_cq_notify(to_srn_cq(ibqp->recv_cq));
+	if (completed && ibqp->send_cq)
+		srn_cq_notify(to_srn_cq(ibqp->send_cq));
+	if (srq) {
+		srn_srq_notify(srq);
+		srn_handle_put(srq->handle);
+	}
+	if (events)
+		deliver_events(ibqp, events);
+	local_bh_enable();
+}
+
+void srn_qp_run(struct srn_qp *qp)
+{
+	srn_requester_run(qp);
+	srn_responder_run(qp);
+}
+
+int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
+		    struct srn_run *run)
+{
+	int cost = max3(run->length, run->packets * SRN_PACKET_COST,
+			(u32)SRN_MIN_COST);
+	struct srn_address copy = *address;
+
+	run->header.service = qp->service;
+	run->header.pkey = SRN_PKEY;
+
+	/* The local carrier takes the peer's lock, which may be this one. */
+	local_bh_disable();
+	srn_qp_unlock(qp);
+	srn_transmit(qp->adapter, qp->ibqp.qp_num, &copy, run);
+	srn_qp_lock(qp);
+	local_bh_enable();
+	return cost;
+}
+
+void srn_qp_fail(struct srn_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_RESET)
+		return;
+	WRITE_ONCE(qp->state, IB_QPS_ERR);
+	/* At least one of the two sides has no runner now. */
+	srn_qp_defer(qp);
+}
+
+void srn_qp_fail_with(struct srn_qp *qp, enum ib_event_type event)
+{
+	if (qp->state != IB_QPS_ERR && qp->state != IB_QPS_RESET)
+		srn_qp_raise(qp, event);
+	srn_qp_fail(qp);
+}
+
+void srn_qp_corrupt(struct srn_qp *qp, const struct srn_cause *cause)
+{
+	if (qp->state != IB_QPS_ERR)
+		srn_report(qp->adapter, cause->reason, "qp %#x: %s",
+			   qp->ibqp.qp_num, cause->text);
+	srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
+}
+
+void srn_qp_complete(struct srn_qp *qp, struct ib_cq *ibcq,
+		     struct srn_completion *wc, struct srn_srq_ring *srq)
+{
+	lockdep_assert_held(&qp->lock);
+	/* Flushes are too many to log, and the log has the error behind them. */
+	if (wc->status == IB_WC_WR_FLUSH_ERR)
+		srn_count(qp->adapter, SRN_FIRST_REASON + SRN_REASON_FLUSHED, 1);
+
+	wc->qpn = qp->ibqp.qp_num;
+	qp->completed = true;
+	if (!srn_cq_write(to_srn_cq(ibcq), wc, qp->wq, srq))
+		srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
+}
+
+void srn_qp_defer(struct srn_qp *qp)
+{
+	queue_work(srn_workqueue, &qp->work);
+}
+
+bool srn_qp_take_turn(struct srn_qp *qp, bool *running,
+		      int (*step)(struct srn_qp *qp))
+{
+	int budget = SRN_BUDGET, cost;
+
+	lockdep_assert_held(&qp->lock);
+	if (*running)
+		return false;
+
+	*running = true;
+	do {
+		cost = step(qp);
+		budget -= cost;
+	} while (cost && budget > 0);
+	*running = false;
+
+	if (qp->state == IB_QPS_RESET)
+		wake_up_var(qp);
+	else if (cost)
+		srn_qp_defer(qp);
+	return true;
+}
+
+static void srn_qp_work(struct work_struct *work)
+{
+	struct srn_qp *qp = container_of(work, struct srn_qp, work);
+
+	srn_qp_lock(qp);
+	srn_qp_run(qp);
+	srn_qp_unlock(qp);
+}
+
+static void srn_qp_timer(struct timer_list *timer)
+{
+	struct srn_qp *qp = container_of(timer, struct srn_qp, timer);
+
+	srn_qp_lock(qp);
+	srn_requester_timeout(qp);
+	srn_qp_run(qp);
+	srn_qp_unlock(qp);
+}
+
+static enum hrtimer_restart srn_qp_rnr_timer(struct hrtimer *timer)
+{
+	struct srn_qp *qp = container_of(timer, struct srn_qp, rnr_timer);
+
+	/*
+	 * A peer that is never ready can ask for a retry every 10 us. In the
+	 * worker, that costs the CPU no more than any other task would.
+	 */
+	srn_qp_lock(qp);
+	qp->requester.paused = false;
+	if (qp->state != IB_QPS_RESET)
+		srn_qp_defer(qp);
+	srn_qp_unlock(qp);
+	return HRTIMER_NORESTART;
+}
+
+void srn_qp_init_engine(struct srn_qp *qp)
+{
+	spin_lock_init(&qp->lock);
+	INIT_LIST_HEAD(&qp->requester.queue);
+	INIT_WORK(&qp->work, srn_qp_work);
+	timer_setup(&qp->timer, srn_qp_timer, 0);
+	hrtimer_setup(&qp->rnr_timer, srn_qp_rnr_timer, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_SOFT);
+}
+
+static bool runners_gone(struct srn_qp *qp)
+{
+	bool gone;
+
+	srn_qp_lock(qp);
+	gone = !qp->requester.running && !qp->responder.running;
+	srn_qp_unlock(qp);
+	return gone;
+}
+
+void srn_qp_reset(struct srn_qp *qp)
+{
+	srn_qp_lock(qp);
+	WRITE_ONCE(qp->state, IB_QPS_RESET);
+	srn_qp_unlock(qp);
+
+	/* In RESET, a runner starts no timer and no work. */
+	wait_var_event(qp, runners_gone(qp));
+	timer_delete_sync(&qp->timer);
+	hrtimer_cancel(&qp->rnr_timer);
+	cancel_work_sync(&qp->work);
+
+	srn_qp_lock(qp);
+	srn_requester_reset(qp);
+	srn_responder_reset(qp);
+	memset(&qp->attr, 0, sizeof(qp->attr));
+	if (qp->wq)
+		qp->wq->ops->reset(qp->wq);
+	srn_qp_unlock(qp);
+}
+
+int srn_engine_init(void)
+{
+	/* Storage drivers wait for their QPs while memory is being reclaimed. */
+	srn_workqueue = alloc_workqueue(KBUILD_MODNAME,
+					WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	return srn_workqueue ? 0 : -ENOMEM;
+}
+
+void srn_engine_exit(void)
+{
+	destroy_workqueue(srn_workqueue);
+}

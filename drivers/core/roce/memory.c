@@ -1,0 +1,330 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "roce/memory.h"
+#include "verbs/mw.h"
+
+static void span_close(struct srn_span *span)
+{
+	if (span->region)
+		srn_key_put(span->region);
+	if (span->window)
+		srn_key_put(span->window);
+	*span = (struct srn_span) {};
+}
+
+/* Turns @range and @access into those of the region under the window. */
+static int pass_window(const struct srn_span *span,
+		       const struct srn_grant *grant, u32 qpn,
+		       struct srn_segment *range, u32 *access,
+		       struct srn_cause *cause)
+{
+	if (!(*access & SRN_REMOTE_ACCESS))
+		return srn_blame(cause, -EACCES, SRN_REASON_KEY_RIGHTS,
+				 "key %#x is a window, which only peers can use",
+				 range->key);
+	if (span->window->kind == SRN_KEY_WINDOW_2 && grant->qpn != qpn)
+		return srn_blame(cause, -EACCES, SRN_REASON_KEY_DOMAIN,
+				 "window %#x is bound to qp %#x", range->key,
+				 grant->qpn);
+
+	range->address += grant->region_address - grant->start;
+	range->key = grant->region_key;
+	*access = srn_mw_region_rights(*access);
+	return 0;
+}
+
+/* Takes one key into @span: a window, or the region that ends the chain. */
+static int hold_key(struct srn_span *span, const struct srn_accessor *who,
+		    const struct srn_segment *range, u32 access,
+		    struct srn_grant *grant, struct srn_cause *cause)
+{
+	struct srn_key *key = srn_key_get(who, range->key, cause);
+	unsigned int stamp;
+
+	if (!key)
+		return -EACCES;
+	if (srn_key_is_window(key) && !span->window)
+		span->window = key;
+	else
+		span->region = key;
+
+	stamp = srn_key_read(key, grant);
+	if (key == span->window || key->kind == SRN_KEY_FAST) {
+		span->revocable = key;
+		span->stamp = stamp;
+	}
+	return srn_grant_check(grant, range, access, cause);
+}
+
+static int span_open(struct srn_span *span, const struct srn_buffers *buffers,
+		     struct srn_segment range, struct srn_cause *cause)
+{
+	const struct srn_accessor *who = &buffers->who;
+	u32 access = buffers->access;
+	struct srn_grant grant;
+	int err;
+
+	span->length = range.length;
+	if (range.key == SRN_NULL_KEY && !(access & SRN_REMOTE_ACCESS))
+		return 0;
+
+	err = hold_key(span, who, &range, access, &grant, cause);
+	if (!err && span->window)
+		err = pass_window(span, &grant, who->qpn, &range, &access, cause) ?:
+		      hold_key(span, who, &range, access, &grant, cause);
+	if (err) {
+		span_close(span);
+		return err;
+	}
+
+	span->pages = span->region->buffer.pages;
+	span->page_shift = grant.page_shift;
+	span->position = range.address - grant.start + grant.page_offset;
+	return 0;
+}
+
+/* Takes up to *@length contiguous bytes. NULL stands for the null key. */
+static void *span_take(struct srn_span *span, u32 *length)
+{
+	u64 position = span->position;
+	void *data = (void *)(uintptr_t)position;
+
+	*length = min(*length, span->length);
+	if (span->pages) {
+		u64 within = position & (BIT_ULL(span->page_shift) - 1);
+
+		data = READ_ONCE(span->pages[position >> span->page_shift]) + within;
+		*length = min_t(u64, *length, BIT_ULL(span->page_shift) - within);
+	}
+	if (data)
+		span->position += *length;
+	span->length -= *length;
+	return data;
+}
+
+static int span_check_revoked(const struct srn_span *span,
+			      struct srn_cause *cause)
+{
+	if (!span->revocable || !read_seqretry(&span->revocable->lock, span->stamp))
+		return 0;
+	return srn_blame(cause, -EACCES, SRN_REASON_KEY_STATE,
+			 "key %#x was invalidated or bound anew while in use",
+			 READ_ONCE(span->revocable->grant.key));
+}
+
+/* Makes sure that the cursor's span has bytes left. */
+static int cursor_fill(struct srn_cursor *cursor)
+{
+	const struct srn_buffers *buffers = &cursor->buffers;
+	struct srn_segment range;
+
+	if (cursor->span.length)
+		return 0;
+	span_close(&cursor->span);
+
+	while (cursor->offset >= buffers->segments[cursor->index].length)
+		cursor->offset -= buffers->segments[cursor->index++].length;
+
+	/* Only the bytes in use need a key, as on hardware. */
+	range = buffers->segments[cursor->index];
+	range.address += cursor->offset;
+	range.length = min(range.length - cursor->offset, cursor->left);
+	cursor->offset += range.length;
+	cursor->left -= range.length;
+
+	if (!(buffers->inline_mask & BIT_ULL(cursor->index)))
+		return span_open(&cursor->span, buffers, range, cursor->cause);
+	cursor->span.position = (uintptr_t)buffers->inline_data + range.address;
+	cursor->span.length = range.length;
+	return 0;
+}
+
+static int read_piece(struct srn_cursor *cursor, void *to, u32 *length)
+{
+	const void *from;
+	int err;
+
+	err = cursor_fill(cursor);
+	if (err)
+		return err;
+
+	from = span_take(&cursor->span, length);
+	err = span_check_revoked(&cursor->span, cursor->cause);
+	if (err || !to)
+		return err;
+
+	/* On one host, a program may send a buffer onto itself. */
+	if (from)
+		memmove(to, from, *length);
+	else
+		memset(to, 0, *length);
+	return span_check_revoked(&cursor->span, cursor->cause);
+}
+
+static int cursor_read(struct srn_payload *payload, void *to, u32 length)
+{
+	struct srn_cursor *cursor;
+	u32 piece;
+
+	cursor = container_of(payload, struct srn_cursor, payload);
+	for (; length && !cursor->failed; length -= piece) {
+		piece = length;
+		cursor->failed = read_piece(cursor, to, &piece);
+		if (to)
+			to += piece;
+	}
+	return cursor->failed ? -ENODATA : 0;
+}
+
+int srn_cursor_open(struct srn_cursor *cursor, const struct srn_buffers *buffers,
+		    u32 offset, u32 length, struct srn_cause *cause)
+{
+	*cursor = (struct srn_cursor) {
+		.payload.read = cursor_read,
+		.buffers = *buffers,
+		.offset = offset,
+		.left = length,
+		.cause = cause,
+	};
+	return length ? cursor_fill(cursor) : 0;
+}
+
+void srn_cursor_close(struct srn_cursor *cursor)
+{
+	span_close(&cursor->span);
+}
+
+int srn_memory_check(const struct srn_buffers *buffers, struct srn_cause *cause)
+{
+	struct srn_span span = {};
+	u32 i;
+	int err;
+
+	for (i = 0; i < buffers->count; i++) {
+		if (!buffers->segments[i].length ||
+		    buffers->inline_mask & BIT_ULL(i))
+			continue;
+		err = span_open(&span, buffers, buffers->segments[i], cause);
+		if (err)
+			return err;
+		span_close(&span);
+	}
+	return 0;
+}
+
+static int write_piece(struct srn_cursor *cursor, struct srn_payload *payload,
+		       u32 *length)
+{
+	struct srn_key *revocable;
+	void *to;
+	int err;
+
+	err = cursor_fill(cursor);
+	if (err)
+		return err;
+
+	to = span_take(&cursor->span, length);
+	revocable = cursor->span.revocable;
+	if (!revocable)
+		return payload->read(payload, to, *length);
+
+	read_seqlock_excl(&revocable->lock);
+	err = span_check_revoked(&cursor->span, cursor->cause) ?:
+	      payload->read(payload, to, *length);
+	read_sequnlock_excl(&revocable->lock);
+	return err;
+}
+
+static int cursor_write(struct srn_cursor *cursor, struct srn_payload *payload,
+			u32 length)
+{
+	u32 piece;
+	int err = 0;
+
+	for (; length && !err; length -= piece) {
+		piece = length;
+		err = write_piece(cursor, payload, &piece);
+	}
+	return err;
+}
+
+static int scatter(const struct srn_buffers *buffers, u32 offset,
+		   struct srn_payload *payload, u32 length, bool ends_message,
+		   struct srn_cause *cause)
+{
+	u32 tail = ends_message && length;
+	struct srn_cursor cursor;
+	int err;
+
+	err = srn_cursor_open(&cursor, buffers, offset, length, cause);
+	if (err)
+		return err;
+
+	err = cursor_write(&cursor, payload, length - tail);
+	/* Programs poll a message's last byte to learn that all has arrived. */
+	smp_wmb();
+	err = err ?: cursor_write(&cursor, payload, tail);
+	srn_cursor_close(&cursor);
+	return err;
+}
+
+int srn_memory_place(const struct srn_buffers *buffers, u32 offset,
+		     const struct srn_run *run, struct srn_cause *cause)
+{
+	return scatter(buffers, offset, run->payload, run->length,
+		       run->header.flags & SRN_LAST, cause);
+}
+
+int srn_memory_put(const struct srn_buffers *buffers, const void *data,
+		   u32 length, struct srn_cause *cause)
+{
+	struct srn_cursor source = {
+		.payload.read = cursor_read,
+		.span = { .position = (uintptr_t)data, .length = length },
+	};
+
+	return scatter(buffers, 0, &source.payload, length, false, cause);
+}
+
+static int apply_atomic(struct srn_span *span, const struct srn_header *request,
+			u64 *original, struct srn_cause *cause)
+{
+	u32 length = sizeof(u64);
+	atomic64_t *word = span_take(span, &length);
+	int err = span_check_revoked(span, cause);
+
+	if (err)
+		return err;
+	/* A window or an iova can shift an address that looks aligned. */
+	if (!IS_ALIGNED((uintptr_t)word | request->address, sizeof(u64)))
+		return srn_blame(cause, -EINVAL, SRN_REASON_ATOMIC_MISALIGNED,
+				 "address %#llx under key %#x is not aligned to 8 bytes",
+				 request->address, request->key);
+
+	if (request->operation == SRN_FETCH_ADD)
+		*original = atomic64_fetch_add(request->operand, word);
+	else
+		*original = atomic64_cmpxchg(word, request->compare,
+					     request->operand);
+	return 0;
+}
+
+int srn_memory_atomic(const struct srn_buffers *buffers,
+		      const struct srn_header *request, u64 *original,
+		      struct srn_cause *cause)
+{
+	struct srn_span span = {};
+	int err = span_open(&span, buffers, buffers->segments[0], cause);
+
+	if (err)
+		return err;
+
+	if (span.revocable) {
+		read_seqlock_excl(&span.revocable->lock);
+		err = apply_atomic(&span, request, original, cause);
+		read_sequnlock_excl(&span.revocable->lock);
+	} else {
+		err = apply_atomic(&span, request, original, cause);
+	}
+	span_close(&span);
+	return err;
+}

@@ -1,0 +1,301 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The requester's runner: cuts requests into runs, as the window allows. */
+#include "diag/counters.h"
+#include "roce/engine.h"
+#include "verbs/mr.h"
+#include "verbs/mw.h"
+
+/*
+ * A long READ goes out as several requests, because nothing else would hold
+ * its responses to the window. The cuts are fixed, so that a retry always lies
+ * within a request that the responder remembers.
+ */
+#define SRN_READ_PACKETS	(SRN_WINDOW / 2)
+#define SRN_QKEY_USE_OWN	BIT(31)
+#define SRN_TIMEOUT_UNIT_NS	4096ULL
+
+static const struct {
+	u8 operation;
+	u8 last_flags;
+} wire_forms[] = {
+	[SRN_OP_SEND] = { SRN_SEND },
+	[SRN_OP_SEND_IMM] = { SRN_SEND, SRN_IMMEDIATE },
+	[SRN_OP_SEND_INV] = { SRN_SEND, SRN_INVALIDATE },
+	[SRN_OP_WRITE] = { SRN_WRITE },
+	[SRN_OP_WRITE_IMM] = { SRN_WRITE, SRN_IMMEDIATE },
+	[SRN_OP_READ] = { SRN_READ },
+	[SRN_OP_COMPARE_SWAP] = { SRN_COMPARE_SWAP },
+	[SRN_OP_FETCH_ADD] = { SRN_FETCH_ADD },
+};
+
+void srn_requester_start(struct srn_qp *qp, u32 psn)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	req->acked = psn;
+	req->next = psn;
+	req->sent = psn;
+	req->assigned = psn;
+	req->restart_timer = true;
+}
+
+/* From SQE back to RTS. The PSNs of the failed request are given up. */
+void srn_requester_resume(struct srn_qp *qp)
+{
+	srn_requester_start(qp, qp->requester.assigned);
+	qp->requester.flushing = false;
+}
+
+void srn_requester_reset(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe, *later;
+
+	lockdep_assert_held(&qp->lock);
+	list_for_each_entry_safe(wqe, later, &req->queue, link)
+		kfree(wqe);
+	memset(req, 0, sizeof(*req));
+	INIT_LIST_HEAD(&req->queue);
+}
+
+/* Points at the first request from @wqe on that has anything left to do. */
+static void seek(struct srn_requester *req, struct srn_wqe *wqe)
+{
+	list_for_each_entry_from(wqe, &req->queue, link) {
+		if (wqe->status != IB_WC_SUCCESS ||
+		    (wqe->packets ? srn_psn_diff(srn_wqe_end(wqe), req->next) > 0 :
+				    !wqe->executed)) {
+			req->current_wqe = wqe;
+			return;
+		}
+	}
+	req->current_wqe = NULL;
+}
+
+void srn_requester_rewind(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	req->next = req->acked;
+	req->reads = 0;
+	req->restart_timer = true;
+	seek(req, list_first_entry(&req->queue, struct srn_wqe, link));
+}
+
+void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
+{
+	lockdep_assert_held(&qp->lock);
+	qp->requester.paused = true;
+	hrtimer_start(&qp->rnr_timer, (u64)microseconds * NSEC_PER_USEC,
+		      HRTIMER_MODE_REL_SOFT);
+}
+
+/* Moves past @packets of @wqe, before the lock is dropped to send them. */
+static void advance(struct srn_qp *qp, struct srn_wqe *wqe, u32 packets)
+{
+	struct srn_requester *req = &qp->requester;
+	u32 again = srn_psn_diff(req->sent, req->next);
+
+	if (again)
+		srn_count(qp->adapter, SRN_RESENT_PACKETS,
+			  srn_wqe_is_read(wqe) ? 1 : min(again, packets));
+
+	req->next = srn_psn_add(req->next, packets);
+	if (packets > again)
+		req->sent = req->next;
+	if (!srn_qp_is_reliable(qp))
+		req->acked = req->next;
+	seek(req, wqe);
+}
+
+static bool window_has_room(const struct srn_requester *req, u32 packets)
+{
+	return srn_psn_diff(req->next, req->acked) + packets <= SRN_WINDOW;
+}
+
+static void describe(const struct srn_qp *qp, const struct srn_wqe *wqe,
+		     struct srn_header *header)
+{
+	const struct srn_send *send = &wqe->send;
+
+	header->operation = wire_forms[send->opcode].operation;
+	header->psn = qp->requester.next;
+	header->ack_request = srn_qp_is_reliable(qp);
+	header->immediate = send->immediate;
+	header->invalidate_key = send->key;
+
+	if (qp->service == SRN_SERVICE_UD) {
+		header->qpn = send->datagram.qpn & SRN_QPN_MASK;
+		header->qkey = send->datagram.qkey & SRN_QKEY_USE_OWN ?
+			       qp->attr.qkey : send->datagram.qkey;
+		header->source_qpn = qp->ibqp.qp_num;
+		return;
+	}
+	header->qpn = qp->attr.dest_qpn;
+	header->srqn = send->srqn & SRN_QPN_MASK;
+	header->address = send->remote.address;
+	header->key = send->remote.key;
+	header->length = wqe->length;
+	header->operand = send->remote.operand;
+	header->compare = send->remote.compare;
+}
+
+/* Each of the next three returns its cost, or 0 if it has to wait. */
+static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	struct srn_requester *req = &qp->requester;
+	u32 done = srn_psn_diff(req->next, wqe->first_psn);
+	u32 packets = min(wqe->packets - done,
+			  SRN_READ_PACKETS - done % SRN_READ_PACKETS);
+	u32 offset = done * qp->attr.mtu;
+	u32 length = min(wqe->length - offset, packets * qp->attr.mtu);
+	struct srn_run run = { .header.flags = SRN_ONLY, .packets = 1 };
+
+	/* Like the cards, take a limit of 0 for 1. */
+	if (req->reads >= (qp->attr.max_rd_atomic ?: 1) ||
+	    !window_has_room(req, packets))
+		return 0;
+
+	describe(qp, wqe, &run.header);
+	run.header.address += offset;
+	run.header.length = length;
+	advance(qp, wqe, packets);
+	req->read_ends[(req->oldest_read + req->reads++) % SRN_MAX_RD_ATOMIC] =
+		req->next;
+
+	/* On the local carrier, the response is copied within this call. */
+	return srn_qp_transmit(qp, &qp->attr.address, &run) + length;
+}
+
+static int send_data(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_buffers buffers = srn_wqe_buffers(qp, wqe);
+	u32 done = srn_psn_diff(req->next, wqe->first_psn);
+	struct srn_run run = { .mtu = srn_qp_mtu(qp) };
+	struct srn_cursor cursor;
+	struct srn_cause cause;
+	int cost;
+
+	run.packets = min(wqe->packets - done, srn_run_max_packets(run.mtu));
+	if (!window_has_room(req, run.packets))
+		return 0;
+	run.length = min(wqe->length - done * run.mtu, run.packets * run.mtu);
+	run.payload = &cursor.payload;
+	if (srn_cursor_open(&cursor, &buffers, done * run.mtu, run.length, &cause)) {
+		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, &cause);
+		return SRN_MIN_COST;
+	}
+
+	describe(qp, wqe, &run.header);
+	if (!done)
+		run.header.flags = SRN_FIRST;
+	if (done + run.packets == wqe->packets) {
+		run.header.flags |= SRN_LAST | wire_forms[wqe->send.opcode].last_flags;
+		run.header.solicited = wqe->send.flags & SRN_SEND_SOLICITED &&
+				       wqe->send.opcode != SRN_OP_WRITE;
+	}
+	advance(qp, wqe, run.packets);
+
+	/* Only this runner retires requests, so @wqe outlives the call. */
+	cost = srn_qp_transmit(qp, qp->service == SRN_SERVICE_UD ?
+			       &wqe->send.datagram.address : &qp->attr.address,
+			       &run);
+	srn_cursor_close(&cursor);
+	if (cursor.failed) {
+		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, &cause);
+		srn_requester_rewind(qp);
+	}
+	return cost;
+}
+
+static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	struct srn_accessor who = srn_qp_accessor(qp, qp->ibqp.pd);
+	struct srn_cause cause;
+	int err = 0;
+
+	switch (wqe->send.opcode) {
+	case SRN_OP_BIND_MW:
+		err = srn_mw_bind(&who, &wqe->send, &cause);
+		break;
+	case SRN_OP_REG_MR:
+		err = srn_mr_fast_register(&who, &wqe->send, &cause);
+		break;
+	case SRN_OP_LOCAL_INV:
+		/* An earlier request may need the key again, for a retry. */
+		if (!list_is_first(&wqe->link, &qp->requester.queue))
+			return 0;
+		err = srn_key_invalidate(&who, wqe->send.key, &cause);
+		break;
+	}
+	if (err)
+		srn_wqe_fail(qp, wqe, IB_WC_MW_BIND_ERR, &cause);
+	wqe->executed = true;
+	seek(&qp->requester, wqe);
+	return SRN_MIN_COST;
+}
+
+static int step(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe;
+
+	if (qp->state < IB_QPS_RTS)
+		return 0;
+	srn_send_queue_retire(qp);
+
+	if (srn_qp_sends_flush(qp))
+		return srn_send_queue_fetch(qp) ? SRN_MIN_COST : 0;
+	if (req->paused)
+		return 0;
+	if (!req->current_wqe && qp->state == IB_QPS_RTS)
+		req->current_wqe = srn_send_queue_fetch(qp);
+
+	wqe = req->current_wqe;
+	if (!wqe)
+		return 0;
+	/* A failed request holds up the queue until it is the oldest. */
+	if (wqe->status != IB_WC_SUCCESS)
+		return list_is_first(&wqe->link, &req->queue) ? SRN_MIN_COST : 0;
+	if (wqe->send.flags & SRN_SEND_FENCE && req->reads &&
+	    req->next == wqe->first_psn)
+		return 0;
+
+	if (!wqe->packets)
+		return execute_locally(qp, wqe);
+	return srn_wqe_is_read(wqe) ? send_read(qp, wqe) : send_data(qp, wqe);
+}
+
+/* The timer runs only while an answer is awaited, so an idle QP has none. */
+static void update_timer(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	u64 ns = SRN_TIMEOUT_UNIT_NS << qp->attr.timeout;
+
+	if (req->acked == req->next || !qp->attr.timeout) {
+		if (timer_pending(&qp->timer))
+			timer_delete(&qp->timer);
+		req->restart_timer = true;
+	} else if (req->restart_timer) {
+		mod_timer(&qp->timer, jiffies + DIV_ROUND_UP_ULL(ns, TICK_NSEC));
+		req->restart_timer = false;
+	}
+}
+
+void srn_requester_run(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	if (!qp->wq || !srn_qp_take_turn(qp, &req->running, step))
+		return;
+
+	if (srn_qp_sends(qp))
+		update_timer(qp);
+	if (qp->state == IB_QPS_SQD && !req->queued && qp->attr.announce_drained) {
+		qp->attr.announce_drained = false;
+		srn_qp_raise(qp, IB_EVENT_SQ_DRAINED);
+	}
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The sending side of a QP. send_queue.c takes requests in and completes them,
+ * requester.c sends them, and acknowledge.c hears the answers. Every function
+ * needs the QP's lock.
+ */
+#ifndef SRN_ROCE_REQUESTER_H
+#define SRN_ROCE_REQUESTER_H
+
+#include <linux/list.h>
+#include <softrnic/backend.h>
+
+#include "roce/memory.h"
+
+/* Packets sent and not yet acknowledged; also the most requests in flight. */
+#define SRN_WINDOW 256
+
+struct srn_qp;
+
+/* The checked copy of a request, which exists only while it is in flight. */
+struct srn_wqe {
+	struct list_head link;
+	enum ib_wc_status status;	/* reported once all before it are done */
+	bool executed;			/* of one that sends no packet */
+	u32 first_psn;
+	u32 packets;
+	u32 length;
+	struct srn_send send;
+	struct srn_segment segments[];	/* then the inline bytes */
+};
+
+struct srn_requester {
+	struct list_head queue;
+	u32 queued;
+	struct srn_wqe *current_wqe;	/* holds @next; NULL past the queue */
+
+	/* In sequence order. */
+	u32 acked;		/* the oldest PSN not yet acknowledged */
+	u32 next;		/* the next to send; a retry moves it back */
+	u32 sent;		/* the first never sent */
+	u32 assigned;		/* the first that no request has */
+
+	/* Where the responses to the READs and atomics in flight end. */
+	u32 read_ends[SRN_MAX_RD_ATOMIC];
+	u8 oldest_read;
+	u8 reads;
+
+	u8 retries;		/* since the last progress */
+	u8 rnr_retries;
+	bool running;
+	bool paused;		/* until the RNR timer fires */
+	bool retrying;		/* more news of the same loss is no news */
+	bool restart_timer;
+	bool flushing;		/* an error has completed, so no success may */
+};
+
+static inline bool srn_wqe_is_read(const struct srn_wqe *wqe)
+{
+	return wqe->send.opcode == SRN_OP_READ ||
+	       wqe->send.opcode == SRN_OP_COMPARE_SWAP ||
+	       wqe->send.opcode == SRN_OP_FETCH_ADD;
+}
+
+static inline u32 srn_wqe_end(const struct srn_wqe *wqe)
+{
+	return srn_psn_add(wqe->first_psn, wqe->packets);
+}
+
+/* send_queue.c */
+struct srn_wqe *srn_send_queue_fetch(struct srn_qp *qp);
+/* Completes the requests that have finished or failed, oldest first. */
+void srn_send_queue_retire(struct srn_qp *qp);
+struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe);
+void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
+		  enum ib_wc_status status, const struct srn_cause *cause);
+
+/* requester.c */
+void srn_requester_start(struct srn_qp *qp, u32 psn);
+void srn_requester_resume(struct srn_qp *qp);
+void srn_requester_reset(struct srn_qp *qp);
+void srn_requester_run(struct srn_qp *qp);
+/* Goes on from the oldest unacknowledged packet. */
+void srn_requester_rewind(struct srn_qp *qp);
+void srn_requester_pause(struct srn_qp *qp, u32 microseconds);
+
+/* acknowledge.c. These only take note; the caller then runs the requester. */
+void srn_requester_receive(struct srn_qp *qp, struct srn_run *run);
+void srn_requester_timeout(struct srn_qp *qp);
+
+#endif

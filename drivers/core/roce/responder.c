@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Keeps the requests of a connected QP in sequence, and settles failed ones. */
+#include "diag/report.h"
+#include "roce/engine.h"
+
+static void report(struct srn_qp *qp, const struct srn_header *request,
+		   const struct srn_cause *cause)
+{
+	srn_report(qp->adapter, cause->reason, "qp %#x refused %s psn %#x: %s",
+		   qp->ibqp.qp_num, srn_header_name(request), request->psn,
+		   cause->text);
+}
+
+static u8 syndrome_for(const struct srn_qp *qp, enum srn_verdict verdict)
+{
+	switch (verdict) {
+	case SRN_NOT_READY:
+		return SRN_KIND_RNR | qp->attr.min_rnr_timer;
+	case SRN_DENIED:
+		return SRN_NAK_ACCESS;
+	case SRN_BAD_RECEIVE:
+		return SRN_NAK_OPERATION;
+	default:
+		return SRN_NAK_INVALID;
+	}
+}
+
+void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
+			  enum srn_verdict verdict,
+			  const struct srn_cause *cause)
+{
+	struct srn_responder *resp = &qp->responder;
+
+	lockdep_assert_held(&qp->lock);
+	if (verdict != SRN_TOO_LONG && verdict != SRN_BAD_RECEIVE)
+		report(qp, request, cause);
+
+	/* An unreliable service forgets the message and keeps the QP. */
+	if (!srn_qp_is_reliable(qp)) {
+		resp->operation = 0;
+		return;
+	}
+
+	resp->nak_sent = true;
+	srn_reply_acknowledge(qp, syndrome_for(qp, verdict), request->psn);
+	if (verdict == SRN_DENIED)
+		srn_qp_fail_with(qp, IB_EVENT_QP_ACCESS_ERR);
+	else if (verdict == SRN_INVALID)
+		srn_qp_fail_with(qp, IB_EVENT_QP_REQ_ERR);
+}
+
+static void out_of_sequence(struct srn_qp *qp, const struct srn_header *request)
+{
+	srn_report(qp->adapter, SRN_REASON_OUT_OF_SEQUENCE,
+		   "qp %#x dropped %s psn %#x: it expects %#x", qp->ibqp.qp_num,
+		   srn_header_name(request), request->psn, qp->responder.psn);
+}
+
+/* Answers again, and executes nothing twice but a READ. */
+static void duplicate(struct srn_qp *qp, const struct srn_run *run)
+{
+	const struct srn_header *request = &run->header;
+
+	srn_report(qp->adapter, SRN_REASON_DUPLICATE,
+		   "qp %#x has had %s psn %#x: it expects %#x", qp->ibqp.qp_num,
+		   srn_header_name(request), request->psn, qp->responder.psn);
+
+	if (request->operation != SRN_SEND && request->operation != SRN_WRITE)
+		srn_reply_repeat(qp, request);
+	else if (!qp->responder.ack_due)
+		/* A later PSN would claim the response of a READ in between. */
+		srn_reply_acknowledge(qp, SRN_SYNDROME_ACK,
+				      srn_psn_add(srn_run_end(run), -1));
+}
+
+/* These two return whether what is left of @run is to be executed. */
+static bool sequence_reliable(struct srn_qp *qp, struct srn_run *run)
+{
+	struct srn_responder *resp = &qp->responder;
+	s32 behind = srn_psn_diff(resp->psn, run->header.psn);
+
+	if (behind < 0) {
+		out_of_sequence(qp, &run->header);
+		if (!resp->nak_sent)
+			srn_reply_acknowledge(qp, SRN_NAK_SEQUENCE, resp->psn);
+		resp->nak_sent = true;
+		return false;
+	}
+	if (behind >= run->packets) {
+		duplicate(qp, run);
+		return false;
+	}
+	return !behind || !srn_run_trim(run, behind);
+}
+
+static bool sequence_unreliable(struct srn_qp *qp, const struct srn_run *run)
+{
+	struct srn_responder *resp = &qp->responder;
+
+	if (run->header.flags & SRN_FIRST) {
+		resp->operation = 0;
+		resp->psn = run->header.psn;
+	} else if (!resp->operation || run->header.psn != resp->psn) {
+		out_of_sequence(qp, &run->header);
+		resp->operation = 0;
+		return false;
+	}
+	return true;
+}
+
+void srn_responder_receive(struct srn_qp *qp, struct srn_run *run)
+{
+	struct srn_responder *resp = &qp->responder;
+	bool reliable = srn_qp_is_reliable(qp);
+	enum srn_verdict verdict;
+	struct srn_cause cause;
+
+	lockdep_assert_held(&qp->lock);
+	if (qp->state == IB_QPS_RTR && !resp->established)
+		srn_qp_raise(qp, IB_EVENT_COMM_EST);
+	resp->established = true;
+
+	if (reliable ? !sequence_reliable(qp, run) : !sequence_unreliable(qp, run))
+		return;
+
+	verdict = srn_execute(qp, run, &cause);
+	if (verdict == SRN_DONE)
+		resp->nak_sent = false;
+	else if (verdict != SRN_LOST)
+		srn_responder_refuse(qp, &run->header, verdict, &cause);
+}
+
+void srn_responder_reset(struct srn_qp *qp)
+{
+	struct srn_responder *resp = &qp->responder;
+	struct srn_segment *segments = resp->recv.segments;
+	struct srn_srq *srq;
+
+	lockdep_assert_held(&qp->lock);
+	/* A shared queue gets its entry back only through a completion. */
+	if (resp->holding && (qp->ibqp.srq || qp->xrcd))
+		srn_receive_fail(qp, IB_WC_WR_FLUSH_ERR);
+
+	srq = resp->srq;
+	memset(resp, 0, sizeof(*resp));
+	resp->recv.segments = segments;
+	resp->srq = srq;
+}

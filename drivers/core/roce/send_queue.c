@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Takes requests off the send queue, checks them, and completes them in order. */
+#include <linux/local_lock.h>
+
+#include "diag/report.h"
+#include "roce/engine.h"
+
+#define SRN_NO_MEMORY_PAUSE_US 1000
+
+#define UD_OPCODES (BIT(SRN_OP_SEND) | BIT(SRN_OP_SEND_IMM) | BIT(SRN_OP_NOP))
+#define UC_OPCODES (UD_OPCODES | BIT(SRN_OP_WRITE) | BIT(SRN_OP_WRITE_IMM) | \
+		    BIT(SRN_OP_BIND_MW) | BIT(SRN_OP_LOCAL_INV) | \
+		    BIT(SRN_OP_REG_MR))
+#define RC_OPCODES (UC_OPCODES | BIT(SRN_OP_SEND_INV) | BIT(SRN_OP_READ))
+#define ATOMIC_OPCODES (BIT(SRN_OP_COMPARE_SWAP) | BIT(SRN_OP_FETCH_ADD))
+
+/* A draft is too large for a softirq's stack. */
+struct srn_scratch {
+	local_lock_t lock;
+	struct srn_send_draft draft;
+};
+
+static DEFINE_PER_CPU(struct srn_scratch, srn_scratch) = {
+	.lock = INIT_LOCAL_LOCK(lock),
+};
+
+static const char * const opcode_names[] = {
+	[SRN_OP_SEND] = "SEND",
+	[SRN_OP_SEND_IMM] = "SEND_WITH_IMM",
+	[SRN_OP_SEND_INV] = "SEND_WITH_INV",
+	[SRN_OP_WRITE] = "RDMA_WRITE",
+	[SRN_OP_WRITE_IMM] = "RDMA_WRITE_WITH_IMM",
+	[SRN_OP_READ] = "RDMA_READ",
+	[SRN_OP_COMPARE_SWAP] = "COMPARE_SWAP",
+	[SRN_OP_FETCH_ADD] = "FETCH_ADD",
+	[SRN_OP_NOP] = "NOP",
+	[SRN_OP_BIND_MW] = "BIND_MW",
+	[SRN_OP_LOCAL_INV] = "LOCAL_INV",
+	[SRN_OP_REG_MR] = "REG_MR",
+	[SRN_OP_MALFORMED] = "unreadable",
+};
+
+void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
+		  enum ib_wc_status status, const struct srn_cause *cause)
+{
+	lockdep_assert_held(&qp->lock);
+	if (wqe->status != IB_WC_SUCCESS)
+		return;
+	wqe->status = status;
+	srn_report(qp->adapter, cause->reason, "qp %#x wqe %u %s: %s: %s",
+		   qp->ibqp.qp_num, wqe->send.index,
+		   opcode_names[wqe->send.opcode], ib_wc_status_msg(status),
+		   cause->text);
+}
+
+struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe)
+{
+	return (struct srn_buffers) {
+		.who = srn_qp_accessor(qp, qp->ibqp.pd),
+		.segments = wqe->segments,
+		.count = wqe->send.segment_count,
+		.access = srn_wqe_is_read(wqe) ? IB_ACCESS_LOCAL_WRITE : 0,
+		.inline_mask = wqe->send.inline_mask,
+		.inline_data = (u8 *)&wqe->segments[wqe->send.segment_count],
+	};
+}
+
+static int check_opcode(const struct srn_qp *qp, const struct srn_wqe *wqe,
+			struct srn_cause *cause)
+{
+	u32 offered = qp->service == SRN_SERVICE_UD ? UD_OPCODES :
+		      qp->service == SRN_SERVICE_UC ? UC_OPCODES : RC_OPCODES;
+
+	if (wqe->send.opcode == SRN_OP_MALFORMED)
+		return -EINVAL;
+	if (srn_qp_is_reliable(qp) &&
+	    qp->adapter->caps.features & SRN_FEATURE_ATOMICS)
+		offered |= ATOMIC_OPCODES;
+
+	if (!(offered & BIT(wqe->send.opcode)))
+		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				 "a QP of this type cannot do that");
+	if (srn_wqe_is_read(wqe) && wqe->send.inline_mask)
+		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				 "its result cannot go into inline data");
+	return 0;
+}
+
+static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
+			struct srn_cause *cause)
+{
+	u32 limit = qp->service == SRN_SERVICE_UD ?
+		    SRN_MAX_MTU : qp->adapter->caps.max_message;
+	u64 length = 0;
+	u32 i;
+
+	for (i = 0; i < wqe->send.segment_count; i++)
+		length += wqe->segments[i].length;
+
+	if (BIT(wqe->send.opcode) & ATOMIC_OPCODES && length != sizeof(u64))
+		return srn_blame(cause, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
+				 "the buffer has %llu bytes, an atomic needs 8",
+				 length);
+	if (length > limit)
+		return srn_blame(cause, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
+				 "the message has %llu bytes, the limit is %u",
+				 length, limit);
+	wqe->length = length;
+	return 0;
+}
+
+/* So that a bad key stops a request before any of it takes effect. */
+static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
+		      struct srn_cause *cause)
+{
+	struct srn_buffers buffers;
+
+	/* Sending opens the key of a lone segment anyway. */
+	if (!srn_wqe_is_read(wqe) && wqe->send.segment_count <= 1 &&
+	    wqe->packets <= 1)
+		return 0;
+
+	buffers = srn_wqe_buffers(qp, wqe);
+	return srn_memory_check(&buffers, cause);
+}
+
+static void admit(struct srn_qp *qp, struct srn_wqe *wqe,
+		  struct srn_cause *cause)
+{
+	struct srn_requester *req = &qp->requester;
+
+	if (check_opcode(qp, wqe, cause))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, cause);
+	if (wqe->send.opcode >= SRN_OP_NOP)
+		return;
+	if (check_length(qp, wqe, cause))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_LEN_ERR, cause);
+
+	wqe->packets = srn_packet_count(wqe->length, srn_qp_mtu(qp));
+	req->assigned = srn_wqe_end(wqe);
+	if (check_keys(qp, wqe, cause))
+		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, cause);
+}
+
+static struct srn_wqe *copy_draft(const struct srn_send_draft *draft)
+{
+	u32 count = draft->send.segment_count;
+	struct srn_wqe *wqe;
+
+	wqe = kmalloc(struct_size(wqe, segments, count) + draft->send.inline_length,
+		      GFP_ATOMIC | __GFP_NOWARN);
+	if (!wqe)
+		return ERR_PTR(-ENOMEM);
+
+	*wqe = (struct srn_wqe) { .send = draft->send };
+	memcpy(wqe->segments, draft->segments, count * sizeof(*wqe->segments));
+	memcpy(&wqe->segments[count], draft->inline_data,
+	       draft->send.inline_length);
+	return wqe;
+}
+
+static struct srn_wqe *take_send(struct srn_wq *wq, struct srn_cause *cause)
+{
+	struct srn_send_draft *draft;
+	struct srn_wqe *wqe;
+	int err;
+
+	local_lock(&srn_scratch.lock);
+	draft = this_cpu_ptr(&srn_scratch.draft);
+	memset(&draft->send, 0, sizeof(draft->send));
+	err = wq->ops->peek_send(wq, draft, cause);
+	wqe = err ? ERR_PTR(err) : copy_draft(draft);
+	local_unlock(&srn_scratch.lock);
+
+	if (!IS_ERR(wqe))
+		wq->ops->pop_send(wq);
+	return wqe;
+}
+
+struct srn_wqe *srn_send_queue_fetch(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_cause cause;
+	struct srn_wqe *wqe;
+
+	lockdep_assert_held(&qp->lock);
+	if (req->queued == SRN_WINDOW)
+		return NULL;
+
+	wqe = take_send(qp->wq, &cause);
+	if (PTR_ERR(wqe) == -ENOMEM) {
+		srn_report(qp->adapter, SRN_REASON_NO_MEMORY,
+			   "qp %#x waits for memory to copy a request",
+			   qp->ibqp.qp_num);
+		srn_requester_pause(qp, SRN_NO_MEMORY_PAUSE_US);
+	} else if (IS_ERR(wqe) && PTR_ERR(wqe) != -EAGAIN) {
+		srn_qp_corrupt(qp, &cause);
+	}
+	if (IS_ERR(wqe))
+		return NULL;
+
+	wqe->first_psn = req->assigned;
+	list_add_tail(&wqe->link, &req->queue);
+	req->queued++;
+	if (!srn_qp_sends_flush(qp))
+		admit(qp, wqe, &cause);
+	return wqe;
+}
+
+static bool finished(const struct srn_requester *req, const struct srn_wqe *wqe)
+{
+	if (!wqe->packets)
+		return wqe->executed;
+	return srn_psn_diff(req->acked, srn_wqe_end(wqe)) >= 0;
+}
+
+static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
+{
+	struct srn_completion wc = {
+		.cookie = wqe->send.cookie,
+		.status = wqe->status,
+		.opcode = wqe->send.opcode,
+		.length = wqe->length,
+	};
+
+	/* The state changes first, for a program that queries it at once. */
+	if (wc.status != IB_WC_SUCCESS) {
+		qp->requester.flushing = true;
+		if (srn_qp_is_reliable(qp))
+			srn_qp_fail(qp);
+		else if (qp->state != IB_QPS_ERR)
+			WRITE_ONCE(qp->state, IB_QPS_SQE);
+	} else if (!(wqe->send.flags & SRN_SEND_SIGNALED)) {
+		return;
+	}
+	srn_qp_complete(qp, qp->ibqp.send_cq, &wc, NULL);
+}
+
+void srn_send_queue_retire(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe, *later;
+
+	lockdep_assert_held(&qp->lock);
+	list_for_each_entry_safe(wqe, later, &req->queue, link) {
+		if (req->flushing) {
+			wqe->status = IB_WC_WR_FLUSH_ERR;
+		} else if (wqe->status == IB_WC_SUCCESS && !finished(req, wqe)) {
+			if (!srn_qp_sends_flush(qp))
+				break;
+			wqe->status = IB_WC_WR_FLUSH_ERR;
+		}
+		complete_wqe(qp, wqe);
+
+		if (req->current_wqe == wqe)
+			req->current_wqe = NULL;
+		list_del(&wqe->link);
+		kfree(wqe);
+		req->queued--;
+	}
+}

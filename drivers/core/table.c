@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/slab.h>
+
+#include "table.h"
+
+/* Queue numbers and key indices have 24 bits; all ones means multicast. */
+#define SRN_LAST_ID 0xfffffe
+
+struct srn_handle *srn_handle_alloc(void *object)
+{
+	struct srn_handle *handle;
+
+	handle = kzalloc(sizeof(*handle), GFP_KERNEL_ACCOUNT);
+	if (!handle)
+		return NULL;
+	handle->object = object;
+	init_completion(&handle->idle);
+	return handle;
+}
+
+void srn_handle_open(struct srn_handle *handle)
+{
+	/* Whoever gets the handle sees the object complete. */
+	smp_wmb();
+	refcount_set(&handle->users, 1);
+}
+
+void srn_handle_close(struct srn_handle *handle)
+{
+	srn_handle_put(handle);
+	wait_for_completion(&handle->idle);
+}
+
+void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
+		    u32 limit)
+{
+	xa_init_flags(&table->handles, XA_FLAGS_ALLOC);
+	table->ids = XA_LIMIT(first_id, SRN_LAST_ID);
+	table->noun = noun;
+	table->limit = limit;
+}
+
+void srn_table_destroy(struct srn_table *table)
+{
+	WARN_ON(!xa_empty(&table->handles));
+	xa_destroy(&table->handles);
+}
+
+static struct srn_handle *add_failed(struct srn_table *table, int err,
+				     struct srn_cause *cause)
+{
+	if (err == -EBUSY)
+		srn_blame(cause, err, SRN_REASON_LIMIT_EXCEEDED,
+			  "the adapter's %u %s are all in use", table->limit,
+			  table->noun);
+	else
+		srn_blame(cause, err, SRN_REASON_NO_MEMORY,
+			  "no memory for the table of %s", table->noun);
+	return ERR_PTR(-ENOMEM);
+}
+
+struct srn_handle *srn_table_add(struct srn_table *table, void *object,
+				 struct srn_cause *cause)
+{
+	struct srn_handle *handle = srn_handle_alloc(object);
+	int err = -EBUSY;
+
+	if (!handle)
+		return add_failed(table, -ENOMEM, cause);
+
+	xa_lock(&table->handles);
+	/* Count first: the allocation may drop the lock. */
+	if (table->count++ < table->limit)
+		err = __xa_alloc_cyclic(&table->handles, &handle->id, handle,
+					table->ids, &table->next, GFP_KERNEL);
+	if (err < 0)
+		table->count--;
+	xa_unlock(&table->handles);
+
+	if (err < 0) {
+		kfree(handle);
+		return add_failed(table, err, cause);
+	}
+	return handle;
+}
+
+struct srn_handle *srn_table_add_at(struct srn_table *table, void *object,
+				    u32 id, struct srn_cause *cause)
+{
+	struct srn_handle *handle = srn_handle_alloc(object);
+	int err;
+
+	if (!handle)
+		return add_failed(table, -ENOMEM, cause);
+
+	handle->id = id;
+	err = xa_insert(&table->handles, id, handle, GFP_KERNEL);
+	if (!err)
+		return handle;
+
+	kfree(handle);
+	if (err != -EBUSY)
+		return add_failed(table, err, cause);
+	return ERR_PTR(srn_blame(cause, err, SRN_REASON_VERB_INVALID,
+				 "number %u is taken among the %s", id,
+				 table->noun));
+}
+
+void srn_table_remove(struct srn_table *table, struct srn_handle *handle)
+{
+	xa_lock(&table->handles);
+	__xa_erase(&table->handles, handle->id);
+	if (handle->id >= table->ids.min)
+		table->count--;
+	xa_unlock(&table->handles);
+	kfree_rcu(handle, rcu);
+}
+
+void *srn_table_get(struct srn_table *table, u32 id)
+{
+	struct srn_handle *handle;
+	void *object = NULL;
+
+	rcu_read_lock();
+	handle = xa_load(&table->handles, id);
+	if (handle)
+		object = srn_handle_get(handle);
+	rcu_read_unlock();
+	return object;
+}

@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Objects by number, for the data path: lookups take no lock, and removal
+ * waits for whoever found the object.
+ */
+#ifndef SRN_TABLE_H
+#define SRN_TABLE_H
+
+#include <linux/completion.h>
+#include <linux/refcount.h>
+#include <linux/xarray.h>
+#include <softrnic/reasons.h>
+
+/*
+ * The RDMA core frees an object as soon as it is destroyed, with no grace
+ * period, so what RCU readers touch lives apart from it.
+ */
+struct srn_handle {
+	refcount_t users;	/* 0 while closed */
+	u32 id;
+	void *object;
+	struct completion idle;
+	struct rcu_head rcu;
+};
+
+struct srn_table {
+	struct xarray handles;	/* its lock also guards @count and @next */
+	struct xa_limit ids;
+	const char *noun;
+	u32 count;
+	u32 limit;
+	u32 next;
+};
+
+/* A new handle is closed: nobody can get it until it is opened. */
+struct srn_handle *srn_handle_alloc(void *object);
+void srn_handle_open(struct srn_handle *handle);
+/* Turns new users away and waits for the present ones. */
+void srn_handle_close(struct srn_handle *handle);
+
+static inline void *srn_handle_get(struct srn_handle *handle)
+{
+	if (!refcount_inc_not_zero(&handle->users))
+		return NULL;
+	/* Pairs with the barrier in srn_handle_open(). */
+	smp_acquire__after_ctrl_dep();
+	return handle->object;
+}
+
+static inline void srn_handle_put(struct srn_handle *handle)
+{
+	if (refcount_dec_and_test(&handle->users))
+		complete(&handle->idle);
+}
+
+void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
+		    u32 limit);
+void srn_table_destroy(struct srn_table *table);
+/* Numbers rotate, so that stale packets and keys find nothing. */
+struct srn_handle *srn_table_add(struct srn_table *table, void *object,
+				 struct srn_cause *cause);
+/* For a well-known number below the first id. It is exempt from the limit. */
+struct srn_handle *srn_table_add_at(struct srn_table *table, void *object,
+				    u32 id, struct srn_cause *cause);
+/* Frees a closed handle. */
+void srn_table_remove(struct srn_table *table, struct srn_handle *handle);
+/* Returns the object with its handle held, or NULL. */
+void *srn_table_get(struct srn_table *table, u32 id);
+
+#endif

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/compat.h>
+
+#include "compat/compat.h"
+#include "doorbell/page.h"
+#include "verbs/context.h"
+
+int srn_call_request(struct srn_call *call, void *request, size_t size)
+{
+	memset(request, 0, size);
+	if (ib_copy_from_udata(request, call->udata,
+			       min(size, call->udata->inlen)))
+		return srn_blame(&call->cause, -EFAULT, SRN_REASON_VERB_INVALID,
+				 "cannot read the vendor's part of the request");
+	return 0;
+}
+EXPORT_SYMBOL_GPL(srn_call_request);
+
+int srn_call_reply(struct srn_call *call, const void *reply, size_t size)
+{
+	if (copy_to_user(call->udata->outbuf, reply,
+			 min(size, call->udata->outlen)))
+		return srn_blame(&call->cause, -EFAULT, SRN_REASON_VERB_INVALID,
+				 "cannot write the vendor's part of the reply");
+	return 0;
+}
+EXPORT_SYMBOL_GPL(srn_call_reply);
+
+static int open_context(struct srn_adapter *adapter, struct srn_call *call)
+{
+	int err;
+
+	if (in_compat_syscall())
+		return srn_blame(&call->cause, -EOPNOTSUPP,
+				 SRN_REASON_VERB_UNSUPPORTED,
+				 "the doorbell trap decodes 64-bit programs only");
+
+	call->context->caps = &adapter->caps;
+	err = adapter->backend->ops.open(call);
+	return err ?: srn_doorbell_open(call);
+}
+
+int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
+{
+	struct ib_device *ibdev = ibcontext->device;
+	struct srn_call call = {
+		.context = to_srn_context(ibcontext),
+		.udata = udata,
+	};
+
+	return srn_call_end(ibdev, "open_device", &call,
+			    open_context(to_srn_adapter(ibdev), &call));
+}
+
+int srn_query_ucontext(struct ib_ucontext *ibcontext,
+		       struct uverbs_attr_bundle *attrs)
+{
+	const struct srn_backend *backend =
+		to_srn_adapter(ibcontext->device)->backend;
+
+	return backend->ops.query_context(to_srn_context(ibcontext), attrs);
+}
+
+void srn_dealloc_ucontext(struct ib_ucontext *ibcontext)
+{
+	srn_doorbell_close(to_srn_context(ibcontext));
+}
+
+/*
+ * Having this operation lets an adapter go while programs hold it open. Their
+ * mappings are safe to keep, so there is nothing to take away.
+ */
+void srn_disassociate_ucontext(struct ib_ucontext *ibcontext)
+{
+}
+
+int srn_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
+{
+	struct srn_call call = { .context = to_srn_context(ibcontext) };
+	struct srn_adapter *adapter = to_srn_adapter(ibcontext->device);
+	int err;
+
+	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_MAYSHARE))
+		err = srn_blame(&call.cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				"a mapping must be shared and one page long");
+	else
+		err = adapter->backend->ops.mmap(&call, vma);
+	return srn_call_end(ibcontext->device, "mmap", &call, err);
+}
+
+int srn_map_constant(struct srn_call *call, struct vm_area_struct *vma,
+		     const void *contents, size_t size)
+{
+	struct page *page;
+	int err;
+
+	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+		return srn_blame(&call->cause, -EPERM, SRN_REASON_VERB_INVALID,
+				 "this page can only be read");
+
+	page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	if (!page)
+		return srn_no_memory(&call->cause);
+	memcpy_to_page(page, 0, contents, size);
+
+	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
+	vm_flags_set(vma, VM_DONTEXPAND);
+	err = vm_insert_page(vma, vma->vm_start, page);
+	put_page(page);
+	return err ? srn_no_memory(&call->cause) : 0;
+}
+EXPORT_SYMBOL_GPL(srn_map_constant);

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Completion queues: when they notify, and what happens when they fill. */
+#ifndef SRN_VERBS_CQ_H
+#define SRN_VERBS_CQ_H
+
+#include "adapter.h"
+
+enum srn_cq_arming {
+	SRN_CQ_DISARMED,
+	SRN_CQ_ARMED_SOLICITED,
+	SRN_CQ_ARMED,
+};
+
+struct srn_cq {
+	struct ib_cq ibcq;
+	struct srn_handle *handle;
+	struct srn_context *context;	/* NULL for a kernel consumer */
+	bool timestamps;
+	/*
+	 * Guards the ring and the fields below. Nests inside a QP's lock, with
+	 * interrupts off, since kernel consumers poll from any context.
+	 */
+	spinlock_t lock;
+	struct srn_cq_ring *ring;
+	enum srn_cq_arming arming;
+	bool overrun;
+	u64 written;		/* completions so far */
+	u64 last_solicited;	/* @written after the last such completion */
+	u64 last_notified;	/* @written at the last event */
+	unsigned long due;	/* what srn_cq_notify() has to deliver */
+};
+
+static inline struct srn_cq *to_srn_cq(struct ib_cq *ibcq)
+{
+	return container_of(ibcq, struct srn_cq, ibcq);
+}
+
+int srn_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
+		  struct ib_udata *udata);
+int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries,
+		  struct ib_udata *udata);
+int srn_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
+
+/*
+ * Returns false if the CQ has overrun. Either way the caller owes a call to
+ * srn_cq_notify() once it holds no lock, because handlers post and poll.
+ */
+bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
+		  struct srn_wq *wq, struct srn_srq_ring *srq);
+void srn_cq_notify(struct srn_cq *cq);
+
+/* Needs the CQ's lock. */
+void srn_cq_arm_locked(struct srn_cq *cq, bool solicited_only);
+/* @index tells the ring how far the program has polled. */
+void srn_cq_arm(struct srn_cq *cq, bool solicited_only, u32 index);
+
+#endif

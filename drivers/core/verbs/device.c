@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <rdma/ib_addr.h>
+#include <rdma/ib_mad.h>
+
+#include "compat/compat.h"
+#include "diag/counters.h"
+#include "verbs/ah.h"
+#include "verbs/context.h"
+#include "verbs/cq.h"
+#include "verbs/device.h"
+#include "verbs/gid.h"
+#include "verbs/kernel.h"
+#include "verbs/mr.h"
+#include "verbs/mw.h"
+#include "verbs/pd.h"
+#include "verbs/qp.h"
+#include "verbs/srq.h"
+#include "verbs/sysfs.h"
+
+/* 4.096 us << 16, about a quarter of a second: we answer in software. */
+#define SRN_ACK_DELAY		16
+#define SRN_MAX_COMP_VECTORS	64U
+
+static u64 device_flags(const struct srn_caps *caps)
+{
+	u64 flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
+		    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS;
+
+	if (caps->max_mw)
+		flags |= IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B;
+	if (caps->qp_types & BIT(IB_QPT_XRC_TGT))
+		flags |= IB_DEVICE_XRC;
+	return flags;
+}
+
+static void report_limits(const struct srn_caps *caps,
+			  struct ib_device_attr *attr)
+{
+	attr->max_mr_size = caps->max_mr_size;
+	attr->page_size_cap = PAGE_MASK;
+	attr->max_qp = caps->max_qp;
+	attr->max_qp_wr = caps->max_qp_wr;
+	attr->max_send_sge = caps->max_sge;
+	attr->max_recv_sge = caps->max_sge;
+	attr->max_sge_rd = caps->max_sge;
+	attr->max_cq = caps->max_cq;
+	attr->max_cqe = caps->max_cqe;
+	attr->max_mr = caps->max_mr;
+	attr->max_mw = caps->max_mw;
+	attr->max_pd = caps->max_pd;
+	attr->max_ah = INT_MAX;
+	attr->max_qp_rd_atom = caps->max_rd_atomic;
+	attr->max_qp_init_rd_atom = caps->max_rd_atomic;
+	attr->max_res_rd_atom = caps->max_rd_atomic * caps->max_qp;
+	attr->max_srq = caps->max_srq;
+	attr->max_srq_wr = caps->max_srq_wr;
+	attr->max_srq_sge = caps->max_srq_sge;
+	attr->max_fast_reg_page_list_len = SRN_MAX_FAST_REG_PAGES;
+	attr->max_pkeys = 1;
+}
+
+static int srn_query_device(struct ib_device *ibdev,
+			    struct ib_device_attr *attr, struct ib_udata *udata)
+{
+	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+	const struct srn_identity *identity = &adapter->backend->identity;
+	const struct srn_caps *caps = &adapter->caps;
+	/* The RDMA core's own query has a udata with no context behind it. */
+	struct srn_call call = { .udata = udata };
+
+	memset(attr, 0, sizeof(*attr));
+	attr->fw_ver = identity->firmware_version;
+	attr->vendor_id = identity->vendor_oui;
+	attr->vendor_part_id = identity->pci_device;
+	attr->sys_image_guid = ibdev->node_guid;
+	attr->device_cap_flags = device_flags(caps);
+	attr->kernel_cap_flags = IBK_ALLOW_USER_UNREG;
+	attr->local_ca_ack_delay = SRN_ACK_DELAY;
+	if (caps->features & SRN_FEATURE_ATOMICS)
+		attr->atomic_cap = IB_ATOMIC_HCA;
+	if (caps->features & SRN_FEATURE_TIMESTAMPS) {
+		attr->timestamp_mask = S64_MAX;
+		attr->hca_core_clock = NSEC_PER_SEC / 1000;	/* kHz */
+	}
+	report_limits(caps, attr);
+
+	if (!udata || !udata->outlen)
+		return 0;
+	return srn_call_end(ibdev, "query_device", &call,
+			    adapter->backend->ops.query_device(&call));
+}
+
+static int srn_query_port(struct ib_device *ibdev, u32 port,
+			  struct ib_port_attr *attr)
+{
+	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+	const struct srn_identity *identity = &adapter->backend->identity;
+	bool active = srn_port_active(adapter);
+
+	attr->state = active ? IB_PORT_ACTIVE : IB_PORT_DOWN;
+	attr->phys_state = active ? IB_PORT_PHYS_STATE_LINK_UP :
+				    IB_PORT_PHYS_STATE_DISABLED;
+	attr->max_mtu = IB_MTU_4096;
+	attr->phys_mtu = READ_ONCE(adapter->ndev->mtu);
+	attr->active_mtu = iboe_get_mtu(attr->phys_mtu) ?: IB_MTU_256;
+	attr->active_width = identity->link_width;
+	attr->active_speed = identity->link_speed;
+	attr->max_msg_sz = adapter->caps.max_message;
+	attr->port_cap_flags = IB_PORT_CM_SUP;
+	attr->ip_gids = true;
+	attr->gid_tbl_len = SRN_GID_TABLE_SIZE;
+	attr->pkey_tbl_len = 1;
+	return 0;
+}
+
+static int srn_get_port_immutable(struct ib_device *ibdev, u32 port,
+				  struct ib_port_immutable *immutable)
+{
+	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
+	if (to_srn_adapter(ibdev)->caps.features & SRN_FEATURE_ROCE_V1)
+		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
+	immutable->gid_tbl_len = SRN_GID_TABLE_SIZE;
+	immutable->pkey_tbl_len = 1;
+	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
+	return 0;
+}
+
+static int srn_query_pkey(struct ib_device *ibdev, u32 port, u16 index,
+			  u16 *pkey)
+{
+	if (index)
+		return -EINVAL;
+	*pkey = IB_DEFAULT_PKEY_FULL;
+	return 0;
+}
+
+static enum rdma_link_layer srn_get_link_layer(struct ib_device *ibdev,
+					       u32 port)
+{
+	return IB_LINK_LAYER_ETHERNET;
+}
+
+/*
+ * ib_device_set_netdev() would let the vendor's own driver, which shares our
+ * driver id, find this device by its netdev and take it for one of its own.
+ */
+static struct net_device *srn_get_netdev(struct ib_device *ibdev, u32 port)
+{
+	struct net_device *ndev = to_srn_adapter(ibdev)->ndev;
+
+	dev_hold(ndev);
+	return ndev;
+}
+
+static void srn_get_firmware(struct ib_device *ibdev, char *text)
+{
+	u64 version = to_srn_adapter(ibdev)->backend->identity.firmware_version;
+
+	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%04u",
+		 (u16)(version >> 32), (u16)(version >> 16), (u16)version);
+}
+
+static const struct ib_device_ops srn_device_ops = {
+	.device_group = &srn_device_group,
+
+	.add_gid = srn_add_gid,
+	.alloc_hw_port_stats = srn_alloc_port_stats,
+	.alloc_mr = srn_alloc_mr,
+	.alloc_pd = srn_alloc_pd,
+	.alloc_ucontext = srn_alloc_ucontext,
+	.create_ah = srn_create_ah,
+	.create_qp = srn_create_qp,
+	.create_user_ah = srn_create_ah,
+	.dealloc_driver = srn_adapter_dealloc,
+	.dealloc_pd = srn_dealloc_pd,
+	.dealloc_ucontext = srn_dealloc_ucontext,
+	.del_gid = srn_del_gid,
+	.dereg_mr = srn_dereg_mr,
+	.destroy_ah = srn_destroy_ah,
+	.destroy_cq = srn_destroy_cq,
+	.destroy_qp = srn_destroy_qp,
+	.disassociate_ucontext = srn_disassociate_ucontext,
+	.get_dev_fw_str = srn_get_firmware,
+	.get_dma_mr = srn_get_dma_mr,
+	.get_hw_stats = srn_get_stats,
+	.get_link_layer = srn_get_link_layer,
+	.get_netdev = srn_get_netdev,
+	.get_port_immutable = srn_get_port_immutable,
+	.map_mr_sg = srn_map_mr_sg,
+	.mmap = srn_mmap,
+	.modify_qp = srn_modify_qp,
+	.poll_cq = srn_poll_cq,
+	.post_recv = srn_post_recv,
+	.post_send = srn_post_send,
+	.query_device = srn_query_device,
+	.query_pkey = srn_query_pkey,
+	.query_port = srn_query_port,
+	.query_qp = srn_query_qp,
+	.query_ucontext = srn_query_ucontext,
+	.req_notify_cq = srn_req_notify_cq,
+	.rereg_user_mr = srn_rereg_user_mr,
+
+	INIT_RDMA_OBJ_SIZE(ib_ah, srn_ah, ibah),
+	INIT_RDMA_OBJ_SIZE(ib_cq, srn_cq, ibcq),
+	INIT_RDMA_OBJ_SIZE(ib_pd, srn_pd, ibpd),
+	INIT_RDMA_OBJ_SIZE(ib_qp, srn_qp, ibqp),
+	INIT_RDMA_OBJ_SIZE(ib_ucontext, srn_context, ibcontext),
+};
+
+static const struct ib_device_ops srn_srq_ops = {
+	.create_srq = srn_create_srq,
+	.destroy_srq = srn_destroy_srq,
+	.modify_srq = srn_modify_srq,
+	.post_srq_recv = srn_post_srq_recv,
+	.query_srq = srn_query_srq,
+
+	INIT_RDMA_OBJ_SIZE(ib_srq, srn_srq, ibsrq),
+};
+
+static const struct ib_device_ops srn_mw_ops = {
+	.alloc_mw = srn_alloc_mw,
+	.dealloc_mw = srn_dealloc_mw,
+
+	INIT_RDMA_OBJ_SIZE(ib_mw, srn_mw, ibmw),
+};
+
+static const struct ib_device_ops srn_xrc_ops = {
+	.alloc_xrcd = srn_alloc_xrcd,
+	.dealloc_xrcd = srn_dealloc_xrcd,
+
+	INIT_RDMA_OBJ_SIZE(ib_xrcd, srn_xrcd, ibxrcd),
+};
+
+void srn_device_setup(struct srn_adapter *adapter)
+{
+	const struct srn_backend *backend = adapter->backend;
+	struct ib_device *ibdev = &adapter->ibdev;
+
+	ibdev->node_type = RDMA_NODE_IB_CA;
+	ibdev->phys_port_cnt = 1;
+	ibdev->num_comp_vectors = min(num_online_cpus(), SRN_MAX_COMP_VECTORS);
+	ibdev->driver_def = backend->ioctls;
+	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc),
+		 "softrnic (emulated %s)", backend->identity.model);
+
+	ib_set_device_ops(ibdev, &srn_device_ops);
+	ib_set_device_ops(ibdev, &srn_compat_ops);
+	if (adapter->caps.max_srq)
+		ib_set_device_ops(ibdev, &srn_srq_ops);
+	if (adapter->caps.max_mw)
+		ib_set_device_ops(ibdev, &srn_mw_ops);
+	if (adapter->caps.qp_types & BIT(IB_QPT_XRC_TGT))
+		ib_set_device_ops(ibdev, &srn_xrc_ops);
+
+	ibdev->ops.owner = adapter->type->owner;
+	ibdev->ops.driver_id = backend->driver_id;
+	ibdev->ops.uverbs_abi_ver = backend->abi_version;
+	ibdev->ops.size_ib_ucontext += backend->context_size;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The addresses of all adapters, as the data path looks them up. */
+#ifndef SRN_VERBS_GID_H
+#define SRN_VERBS_GID_H
+
+#include "adapter.h"
+
+/* Lives until an RCU grace period after its removal, and so does @ndev. */
+struct srn_gid {
+	struct hlist_node link;
+	union ib_gid gid;
+	struct srn_adapter *adapter;
+	struct net_device *ndev;	/* the adapter's, or an upper of it */
+	enum srn_framing framing;
+	u16 vlan_id;
+	struct rcu_head rcu;
+};
+
+int srn_add_gid(const struct ib_gid_attr *attr, void **context);
+int srn_del_gid(const struct ib_gid_attr *attr, void **context);
+
+/* The lookups need the RCU read lock. */
+static inline const struct srn_gid *srn_gid_at(struct srn_adapter *adapter,
+					       u8 index)
+{
+	return rcu_dereference(adapter->gids[index]);
+}
+
+/* The entry for a packet that arrived on @ndev. */
+const struct srn_gid *srn_gid_on_netdev(const struct net_device *ndev,
+					const union ib_gid *gid,
+					enum srn_framing framing);
+/* The entry that @from reaches without leaving its namespace. */
+const struct srn_gid *srn_gid_nearby(const struct srn_gid *from,
+				     const union ib_gid *gid);
+
+#endif

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Memory keys: what regions and windows have in common. */
+#ifndef SRN_VERBS_KEY_H
+#define SRN_VERBS_KEY_H
+
+#include <linux/seqlock.h>
+
+#include "adapter.h"
+
+#define SRN_KEY_TAG_BITS 8
+#define SRN_REMOTE_ACCESS \
+	(IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC)
+
+enum srn_key_kind {
+	SRN_KEY_USER,
+	SRN_KEY_DMA,		/* addresses are kernel pointers */
+	SRN_KEY_FAST,
+	SRN_KEY_WINDOW_1,
+	SRN_KEY_WINDOW_2,
+};
+
+/* What a key allows at the moment. */
+struct srn_grant {
+	u64 domain;
+	u64 start;
+	u64 length;
+	u32 key;
+	u32 access;
+	bool valid;
+	/* How a region's bytes lie in its pages. */
+	u8 page_shift;
+	u32 page_offset;
+	/* A window names its region by key, so either may go first. */
+	u32 region_key;
+	u64 region_address;
+	u32 qpn;		/* the only one that may use a type 2 window */
+};
+
+struct srn_key {
+	struct srn_handle *handle;
+	enum srn_key_kind kind;
+	/*
+	 * Guards @grant, with bottom halves off; nests inside a QP's lock.
+	 * Writes through a key that a work request can revoke hold it too, so
+	 * none is under way once the revocation completes.
+	 */
+	seqlock_t lock;
+	struct srn_grant grant;
+	/* Regions only. */
+	struct srn_buffer buffer;
+};
+
+/* On whose behalf a key is used. */
+struct srn_accessor {
+	struct srn_adapter *adapter;
+	u64 domain;
+	u32 qpn;
+};
+
+static inline bool srn_key_is_window(const struct srn_key *key)
+{
+	return key->kind == SRN_KEY_WINDOW_1 || key->kind == SRN_KEY_WINDOW_2;
+}
+
+/* Gives @key its number. It works once its handle is opened. */
+int srn_key_add(struct srn_key *key, struct ib_pd *ibpd, enum srn_key_kind kind,
+		struct srn_cause *cause);
+void srn_key_remove(struct srn_key *key, struct ib_device *ibdev);
+
+/* Finds a key by its index alone, and checks that it is in @who's domain. */
+struct srn_key *srn_key_get(const struct srn_accessor *who, u32 number,
+			    struct srn_cause *cause);
+
+static inline void srn_key_put(struct srn_key *key)
+{
+	srn_handle_put(key->handle);
+}
+
+/* Copies the grant, and returns a stamp for read_seqretry(). */
+unsigned int srn_key_read(const struct srn_key *key, struct srn_grant *grant);
+int srn_grant_check(const struct srn_grant *grant,
+		    const struct srn_segment *range, u32 access,
+		    struct srn_cause *cause);
+
+int srn_key_invalidate(const struct srn_accessor *who, u32 number,
+		       struct srn_cause *cause);
+
+#endif
