@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Opening the device, and the commands that create no queue. */
+#include <linux/timekeeping.h>
+
+#include "mlx5.h"
+#include "wqe.h"
+
+#define MLX5_CACHE_LINE 64
+
+static void describe_context(struct srn_context *context,
+			     struct mlx5_open_reply *reply)
+{
+	const struct srn_caps *caps = context->caps;
+
+	/* No BlueFlame and no static UARs: each doorbell is a single store. */
+	*reply = (struct mlx5_open_reply) {
+		.qp_table_size = caps->max_qp,
+		.cache_line_size = MLX5_CACHE_LINE,
+		.max_send_wqe_size = MLX5_MAX_SEND_WQE,
+		.max_recv_wqe_size = MLX5_MAX_RECV_WQE,
+		.max_send_blocks = caps->max_qp_wr,
+		.max_recv_wr = caps->max_qp_wr,
+		.max_srq_wr = caps->max_srq_wr + 1,
+		.ports = 1,
+		.comp_mask = MLX5_OPEN_HAS_NULL_KEY,
+		.length = sizeof(*reply),
+		.cqe_version = to_mlx5_context(context)->cqe_version,
+		.vendor_commands = MLX5_VENDOR_QUERY_DEVICE | MLX5_VENDOR_CREATE_AH,
+		.eth_min_inline = MLX5_INLINE_MODE_NONE,
+		.clock_info_versions = MLX5_CLOCK_INFO_V1,
+		.log_uar_size = PAGE_SHIFT,
+		.uars_per_page = 1,
+		.null_key = SRN_NULL_KEY,
+	};
+}
+
+int srn_mlx5_open(struct srn_call *call)
+{
+	struct mlx5_open_request request;
+	struct mlx5_open_reply reply;
+	int err;
+
+	err = srn_call_request(call, &request, sizeof(request));
+	if (err)
+		return err;
+	/* Every open asks for DEVX first, and tries again without. */
+	if (request.flags & MLX5_CONTEXT_DEVX)
+		return srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_PROBE,
+				 "DEVX is not offered");
+	err = srn_mlx5_check_flags(call, request.flags, 0);
+	if (err)
+		return err;
+	if (!(request.library_caps & MLX5_LIB_DYNAMIC_UAR))
+		return srn_blame(&call->cause, -EOPNOTSUPP,
+				 SRN_REASON_VERB_UNSUPPORTED,
+				 "this libmlx5 is too old to allocate its own UARs");
+
+	to_mlx5_context(call->context)->cqe_version = !!request.max_cqe_version;
+	describe_context(call->context, &reply);
+	return srn_call_reply(call, &reply, sizeof(reply));
+}
+
+int srn_mlx5_query_context(struct srn_context *context,
+			   struct uverbs_attr_bundle *attrs)
+{
+	struct mlx5_open_reply reply;
+
+	describe_context(context, &reply);
+	return uverbs_copy_to_struct_or_zero(attrs, MLX5_ATTR_QUERY_CONTEXT_REPLY,
+					     &reply, sizeof(reply));
+}
+
+/* Timestamps count nanoseconds, so one reading of both clocks converts all. */
+static int map_clock_info(struct srn_call *call, struct vm_area_struct *vma)
+{
+	ktime_t now = ktime_get();
+	struct mlx5_clock_info info = {
+		.nsec = ktime_mono_to_real(now),
+		.cycles = now,
+		.mult = 1,
+		.mask = S64_MAX,
+		.overflow_period = S64_MAX,
+	};
+
+	return srn_map_constant(call, vma, &info, sizeof(info));
+}
+
+int srn_mlx5_mmap(struct srn_call *call, struct vm_area_struct *vma)
+{
+	if (vma->vm_pgoff - MLX5_PAGE_FIRST_UAR < MLX5_UAR_INDICES)
+		return srn_map_doorbell(call, vma);
+	if (vma->vm_pgoff == MLX5_PAGE_CLOCK_INFO)
+		return map_clock_info(call, vma);
+	/* Any other errno has the library ask again for contiguous memory. */
+	return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_UNSUPPORTED,
+			 "nothing is offered at page %#lx", vma->vm_pgoff);
+}
+
+int srn_mlx5_query_device(struct srn_call *call)
+{
+	struct mlx5_query_device_reply reply = {
+		.length = min(sizeof(reply), call->udata->outlen),
+	};
+
+	return srn_call_reply(call, &reply, sizeof(reply));
+}
+
+/* The library builds the address vector itself, and asks only for the MAC. */
+int srn_mlx5_create_ah(struct srn_call *call, const struct srn_address *address)
+{
+	struct mlx5_create_ah_reply reply = { .length = sizeof(reply) };
+
+	memcpy(reply.dmac, address->dmac, sizeof(reply.dmac));
+	return srn_call_reply(call, &reply, sizeof(reply));
+}

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The registers of a UAR. Each takes two big-endian words, together or apart. */
+#include "mlx5.h"
+
+#define MLX5_UAR_ARM		0x20	/* command and index, then the CQ */
+#define MLX5_UAR_SEND		0x800	/* a WQE's first words; the second has its QP */
+#define MLX5_SEND_REGISTER_SIZE	0x100
+#define MLX5_ARM_SOLICITED	BIT(24)
+
+static int store_word(struct srn_context *context, u32 offset, u32 word,
+		      u32 arm_word, struct srn_cause *cause)
+{
+	if (offset == MLX5_UAR_ARM + 4)
+		return srn_ring_arm(context, word & MLX5_INDEX_MASK,
+				    arm_word & MLX5_ARM_SOLICITED,
+				    arm_word & MLX5_INDEX_MASK, cause);
+	if (offset >= MLX5_UAR_SEND && offset % MLX5_SEND_REGISTER_SIZE == 4)
+		return srn_ring_qp(context, word >> 8, cause);
+
+	if (offset == MLX5_UAR_ARM)
+		WRITE_ONCE(to_mlx5_context(context)->arm_word, word);
+	else if (offset < MLX5_UAR_SEND || offset % MLX5_SEND_REGISTER_SIZE)
+		return srn_blame(cause, -EINVAL, SRN_REASON_DOORBELL_TARGET,
+				 "no register is there");
+	return 0;
+}
+
+int srn_mlx5_doorbell(struct srn_context *context, const struct srn_store *store,
+		      struct srn_cause *cause)
+{
+	__be32 words[2];
+
+	memcpy(words, store->bytes, sizeof(words));
+	if (store->width == sizeof(words))
+		return store_word(context, store->offset + 4, be32_to_cpu(words[1]),
+				  be32_to_cpu(words[0]), cause);
+	return store_word(context, store->offset, be32_to_cpu(words[0]),
+			  READ_ONCE(to_mlx5_context(context)->arm_word), cause);
+}

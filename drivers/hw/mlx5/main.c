@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A ConnectX-5, as libmlx5 sees one. */
+#include "mlx5.h"
+
+#define MLX5_FIRMWARE(major, minor, patch) \
+	((u64)(major) << 32 | (minor) << 16 | (patch))
+
+static const struct srn_backend srn_mlx5 = {
+	.driver_id = RDMA_DRIVER_MLX5,
+	.abi_version = MLX5_ABI_VERSION,
+	.ioctls = srn_mlx5_ioctls,
+	.context_size = sizeof(struct mlx5_context),
+	.identity = {
+		.model = "ConnectX-5",
+		.hca_type = "MT4119",
+		.firmware_version = MLX5_FIRMWARE(16, 35, 0),
+		.vendor_oui = 0x02c9,
+		.pci_vendor = 0x15b3,
+		.pci_device = 0x1017,
+		.link_width = IB_WIDTH_4X,
+		.link_speed = IB_SPEED_EDR,
+	},
+	.caps = {
+		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_TIMESTAMPS |
+			    SRN_FEATURE_ROCE_V1,
+		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | BIT(IB_QPT_UD) |
+			    BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT),
+		.max_mr_size = U64_MAX,
+		.max_message = SZ_1G,
+		.max_qp = SZ_256K,
+		.max_qp_wr = SZ_32K,
+		.max_sge = 30,
+		.max_rd_atomic = 16,
+		.max_cq = SZ_16M,
+		.max_cqe = SZ_4M - 1,
+		.max_srq = SZ_8M,
+		.max_srq_wr = SZ_32K - 1,
+		.max_srq_sge = 31,
+		.max_pd = SZ_8M,
+		.max_mr = SZ_16M,
+		.max_mw = SZ_16M,
+	},
+	.ops = {
+		.open = srn_mlx5_open,
+		.query_context = srn_mlx5_query_context,
+		.mmap = srn_mlx5_mmap,
+		.doorbell = srn_mlx5_doorbell,
+		.query_device = srn_mlx5_query_device,
+		.alloc_pd = srn_mlx5_reply_number,
+		.create_ah = srn_mlx5_create_ah,
+		.create_cq = srn_mlx5_create_cq,
+		.create_qp = srn_mlx5_create_qp,
+		.create_srq = srn_mlx5_create_srq,
+	},
+};
+
+module_srn_backend(srn_mlx5);
+
+MODULE_DESCRIPTION("Software RoCE adapter with the user ABI of a ConnectX-5");
+MODULE_LICENSE("Dual BSD/GPL");

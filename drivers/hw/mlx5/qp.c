@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A QP's rings: one buffer, with the receive queue before the send queue. */
+#include "mlx5.h"
+#include "wqe.h"
+
+/* Scattering into the CQE is the card's choice, and we never choose it. */
+#define MLX5_QP_FLAGS (MLX5_QP_SIGNATURE | MLX5_QP_SCATTER_TO_CQE | \
+		       MLX5_QP_BFREG_INDEX | MLX5_QP_ALLOW_SCATTER_TO_CQE | \
+		       MLX5_QP_UAR_INDEX)
+
+struct mlx5_qp {
+	struct srn_wq wq;
+	struct mlx5_queue queue;
+	enum ib_qp_type type;
+	u32 name;
+	bool named_by_srq;
+
+	u32 send_offset;
+	u32 send_blocks;
+	u16 send_taken;		/* in blocks */
+	u16 peeked_blocks;
+	u32 send_count;		/* in WQEs */
+
+	u32 recv_wqes;
+	u32 recv_stride;
+	u32 recv_skip;		/* a signature before the data segments */
+	u32 recv_taken;
+};
+
+static struct mlx5_qp *to_mlx5_qp(struct srn_wq *wq)
+{
+	return container_of(wq, struct mlx5_qp, wq);
+}
+
+u32 srn_mlx5_qp_name(struct srn_wq *wq, struct srn_srq_ring *srq)
+{
+	struct mlx5_qp *qp = to_mlx5_qp(wq);
+
+	return srq && qp->named_by_srq ? srn_mlx5_srq_name(srq) : qp->name;
+}
+
+/* A WQE wraps at the end of the ring, so it is copied block by block. */
+static void copy_block(const struct mlx5_qp *qp, u32 n, void *wqe)
+{
+	u32 block = (qp->send_taken + n) & (qp->send_blocks - 1);
+
+	srn_buffer_read(&qp->queue.ring, qp->send_offset + block * MLX5_BLOCK,
+			wqe + n * MLX5_BLOCK, MLX5_BLOCK);
+}
+
+static int mlx5_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
+			  struct srn_cause *cause)
+{
+	u8 wqe[round_up(MLX5_MAX_UNITS * MLX5_UNIT, MLX5_BLOCK)] __aligned(8);
+	const struct mlx5_control *control = (void *)wqe;
+	struct mlx5_qp *qp = to_mlx5_qp(wq);
+	int posted, blocks, n;
+
+	posted = srn_mlx5_queue_posted(&qp->queue, MLX5_RECORD_SEND,
+				       qp->send_taken, qp->send_blocks, cause);
+	if (posted < 0)
+		return posted;
+
+	copy_block(qp, 0, wqe);
+	blocks = DIV_ROUND_UP(srn_mlx5_wqe_size(control), MLX5_BLOCK) ?: 1;
+	if (blocks <= posted) {
+		for (n = 1; n < blocks; n++)
+			copy_block(qp, n, wqe);
+		srn_mlx5_read_send(wqe, qp->type, draft, cause);
+	} else {
+		draft->send.opcode = SRN_OP_MALFORMED;
+		srn_blame(cause, 0, SRN_REASON_WQE_MALFORMED,
+			  "it takes %d blocks, and the doorbell record covers %d",
+			  blocks, posted);
+	}
+
+	draft->send.cookie = control->opcode << MLX5_COOKIE_OPCODE_SHIFT |
+			     qp->send_taken;
+	draft->send.index = qp->send_count;
+	qp->peeked_blocks = min(blocks, posted);
+	return 0;
+}
+
+static void mlx5_pop_send(struct srn_wq *wq)
+{
+	struct mlx5_qp *qp = to_mlx5_qp(wq);
+
+	qp->send_taken += qp->peeked_blocks;
+	qp->send_count++;
+}
+
+static int mlx5_take_recv(struct srn_wq *wq, struct srn_recv *recv,
+			  struct srn_cause *cause)
+{
+	struct mlx5_qp *qp = to_mlx5_qp(wq);
+	u32 size = qp->recv_stride - qp->recv_skip;
+	u8 wqe[MLX5_MAX_RECV_WQE] __aligned(8);
+	int posted;
+
+	posted = srn_mlx5_queue_posted(&qp->queue, MLX5_RECORD_RECV,
+				       qp->recv_taken, qp->recv_wqes, cause);
+	if (posted < 0)
+		return posted;
+
+	srn_buffer_read(&qp->queue.ring,
+			(qp->recv_taken & (qp->recv_wqes - 1)) * qp->recv_stride +
+			qp->recv_skip, wqe, size);
+	srn_mlx5_read_recv(wqe, size / MLX5_UNIT, recv);
+	recv->cookie = (u16)qp->recv_taken;
+	recv->index = qp->recv_taken++;
+	return 0;
+}
+
+/* The library zeroes its own indices and the record after the command. */
+static void mlx5_qp_reset(struct srn_wq *wq)
+{
+	struct mlx5_qp *qp = to_mlx5_qp(wq);
+
+	qp->send_taken = 0;
+	qp->send_count = 0;
+	qp->recv_taken = 0;
+}
+
+static void mlx5_qp_destroy(struct srn_wq *wq)
+{
+	struct mlx5_qp *qp = to_mlx5_qp(wq);
+
+	srn_mlx5_queue_unpin(&qp->queue);
+	kfree(qp);
+}
+
+static const struct srn_wq_ops mlx5_wq_ops = {
+	.peek_send = mlx5_peek_send,
+	.pop_send = mlx5_pop_send,
+	.take_recv = mlx5_take_recv,
+	.reset = mlx5_qp_reset,
+	.destroy = mlx5_qp_destroy,
+	.silent_receives = true,
+};
+
+static int check_request(struct srn_call *call,
+			 const struct mlx5_create_qp_request *request)
+{
+	u32 limit = call->context->caps->max_qp_wr;
+
+	if (request->recv_wqes &&
+	    (request->recv_wqe_shift < ilog2(MLX5_UNIT) ||
+	     request->recv_wqe_shift > ilog2(MLX5_MAX_RECV_WQE)))
+		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "receive WQEs of 2^%u bytes; the range is %u to %u",
+				 request->recv_wqe_shift, MLX5_UNIT,
+				 MLX5_MAX_RECV_WQE);
+
+	return srn_mlx5_check_flags(call, request->flags, MLX5_QP_FLAGS) ?:
+	       srn_mlx5_check_ring_size(call, "send queue",
+					request->send_blocks, limit) ?:
+	       srn_mlx5_check_ring_size(call, "receive queue",
+					request->recv_wqes, limit);
+}
+
+/* The sizes come from the vendor's request; the library has rounded them. */
+static void lay_out(struct mlx5_qp *qp,
+		    const struct mlx5_create_qp_request *request,
+		    struct ib_qp_cap *cap)
+{
+	if (request->recv_wqes) {
+		qp->recv_wqes = request->recv_wqes;
+		qp->recv_stride = BIT(request->recv_wqe_shift);
+		qp->recv_skip = request->flags & MLX5_QP_SIGNATURE ? MLX5_UNIT : 0;
+	}
+	qp->send_offset = qp->recv_wqes * qp->recv_stride;
+	qp->send_blocks = request->send_blocks;
+
+	/* An XRC initiator can have room for receives, but has no CQ for them. */
+	cap->max_recv_wr = qp->type == IB_QPT_XRC_INI ? 0 : qp->recv_wqes;
+	cap->max_recv_sge = (qp->recv_stride - qp->recv_skip) / MLX5_UNIT;
+}
+
+struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
+				  struct ib_qp_init_attr *attr)
+{
+	struct mlx5_create_qp_reply reply = {};
+	struct mlx5_create_qp_request request;
+	struct mlx5_qp *qp;
+	u32 size;
+	int err;
+
+	err = srn_call_request(call, &request, sizeof(request)) ?:
+	      check_request(call, &request);
+	if (err)
+		return ERR_PTR(err);
+
+	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	if (!qp)
+		return ERR_PTR(srn_no_memory(&call->cause));
+	qp->wq.ops = &mlx5_wq_ops;
+	qp->type = attr->qp_type;
+	qp->name = srn_mlx5_cqe_name(call, request.user_index, 0);
+	qp->named_by_srq = !to_mlx5_context(call->context)->cqe_version;
+	lay_out(qp, &request, &attr->cap);
+
+	size = qp->send_offset + qp->send_blocks * MLX5_BLOCK;
+	if (size)
+		err = srn_mlx5_queue_pin(&qp->queue, call, request.ring, size,
+					 request.record);
+	err = err ?: srn_call_reply(call, &reply, sizeof(reply));
+	if (err) {
+		mlx5_qp_destroy(&qp->wq);
+		return ERR_PTR(err);
+	}
+	return &qp->wq;
+}

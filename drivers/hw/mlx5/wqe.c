@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "wqe.h"
+
+#define MLX5_INLINE		BIT(31)
+#define MLX5_END_OF_LIST	0x100
+
+struct mlx5_data {
+	__be32 length;
+	__be32 key;
+	__be64 address;
+};
+
+struct mlx5_xrc {
+	__be32 srqn;
+	u8 reserved[12];
+};
+
+struct mlx5_remote {
+	__be64 address;
+	__be32 key;
+	__be32 reserved;
+};
+
+struct mlx5_atomic {
+	__be64 operand;
+	__be64 compare;
+};
+
+#define MLX5_AV_FULL		BIT(31)
+#define MLX5_AV_GID_SHIFT	20
+#define MLX5_AV_FLOW_LABEL	0xfffff
+
+struct mlx5_av {
+	__be32 qkey;
+	__be32 reserved0;
+	__be32 qpn;
+	u8 rate_and_level;
+	u8 path_bits;
+	__be16 udp_source_port;
+	u8 reserved1[4];
+	u8 dmac[ETH_ALEN];
+	u8 traffic_class;
+	u8 hop_limit;
+	__be32 gid_index_and_flow;
+	u8 dgid[16];
+};
+
+static_assert(offsetof(struct mlx5_av, dmac) == 20);
+static_assert(sizeof(struct mlx5_av) == 48);
+
+#define MLX5_UMR_INLINE		0x80
+#define MLX5_UMR_SETS_QPN	BIT(14)
+#define MLX5_UMR_SETS_STATE	BIT(29)
+#define MLX5_KEY_FREE		0x40
+#define MLX5_KEY_REMOTE_READ	0x10
+#define MLX5_KEY_REMOTE_WRITE	0x20
+#define MLX5_KEY_ATOMIC		0x40
+
+/* The control part of a UMR, and the key context that follows it. */
+struct mlx5_umr {
+	u8 flags;
+	u8 reserved0[7];
+	__be64 mask;
+	u8 reserved1[32];
+
+	u8 state;
+	u8 reserved2;
+	u8 access;
+	u8 reserved3[4];
+	u8 tag;
+	u8 reserved4[8];
+	__be64 start;
+	__be64 length;
+	u8 reserved5[32];
+};
+
+static_assert(offsetof(struct mlx5_umr, state) == 48);
+static_assert(offsetof(struct mlx5_umr, start) == 64);
+static_assert(sizeof(struct mlx5_umr) == 112);
+
+struct reader {
+	const u8 *next;
+	u32 left;
+	struct srn_cause *cause;
+};
+
+static const void *take(struct reader *r, u32 size, const char *what)
+{
+	const void *segment = r->next;
+
+	if (size > r->left) {
+		srn_blame(r->cause, 0, SRN_REASON_WQE_MALFORMED,
+			  "its %s needs %u bytes, and the WQE has %u left", what,
+			  size, r->left);
+		return NULL;
+	}
+	r->next += size;
+	r->left -= size;
+	return segment;
+}
+
+static void convert_data(const struct mlx5_data *data, struct srn_segment *to)
+{
+	to->address = be64_to_cpu(data->address);
+	to->length = be32_to_cpu(data->length);
+	to->key = be32_to_cpu(data->key);
+}
+
+/* Data and inline segments, in any mix. 63 units always fit in a draft. */
+static int read_payload(struct reader *r, struct srn_send_draft *draft)
+{
+	struct srn_send *send = &draft->send;
+
+	while (r->left) {
+		struct srn_segment *segment = &draft->segments[send->segment_count];
+		const u8 *bytes;
+		u32 length;
+
+		convert_data((const void *)r->next, segment);
+		length = segment->length & ~MLX5_INLINE;
+		if (!(segment->length & MLX5_INLINE)) {
+			take(r, sizeof(struct mlx5_data), "data segment");
+			/* The card reads a length of 0 as 2 GiB. */
+			segment->length = length ?: 1U << 31;
+			send->segment_count++;
+			continue;
+		}
+
+		bytes = take(r, round_up(sizeof(__be32) + length, MLX5_UNIT),
+			     "inline data");
+		if (!bytes)
+			return -EINVAL;
+		memcpy(draft->inline_data + send->inline_length,
+		       bytes + sizeof(__be32), length);
+		segment->address = send->inline_length;
+		segment->length = length;
+		send->inline_length += length;
+		send->inline_mask |= BIT_ULL(send->segment_count++);
+	}
+	return 0;
+}
+
+static int read_address(struct reader *r, struct srn_send *send)
+{
+	const struct mlx5_av *av = take(r, sizeof(*av), "address vector");
+	struct srn_address *address = &send->datagram.address;
+	u32 word;
+
+	if (!av)
+		return -EINVAL;
+	if (!(be32_to_cpu(av->qpn) & MLX5_AV_FULL))
+		return srn_blame(r->cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				 "its address vector is the short form, which has no GID");
+
+	send->datagram.qpn = be32_to_cpu(av->qpn) & 0xffffff;
+	send->datagram.qkey = be32_to_cpu(av->qkey);
+	word = be32_to_cpu(av->gid_index_and_flow);
+	address->gid_index = word >> MLX5_AV_GID_SHIFT;
+	address->flow_label = word & MLX5_AV_FLOW_LABEL;
+	address->udp_source_port = be16_to_cpu(av->udp_source_port);
+	address->hop_limit = av->hop_limit;
+	address->traffic_class = av->traffic_class;
+	memcpy(address->dmac, av->dmac, sizeof(av->dmac));
+	memcpy(address->dgid.raw, av->dgid, sizeof(av->dgid));
+	return 0;
+}
+
+static int read_transport(struct reader *r, enum ib_qp_type type,
+			  struct srn_send *send)
+{
+	const struct mlx5_xrc *xrc;
+
+	if (type == IB_QPT_UD)
+		return read_address(r, send);
+	if (type != IB_QPT_XRC_INI)
+		return 0;
+
+	xrc = take(r, sizeof(*xrc), "XRC segment");
+	if (!xrc)
+		return -EINVAL;
+	send->srqn = be32_to_cpu(xrc->srqn);
+	return 0;
+}
+
+static int read_remote(struct reader *r, struct srn_send *send)
+{
+	const struct mlx5_remote *remote;
+	const struct mlx5_atomic *atomic;
+
+	remote = take(r, sizeof(*remote), "remote address");
+	if (!remote)
+		return -EINVAL;
+	send->remote.address = be64_to_cpu(remote->address);
+	send->remote.key = be32_to_cpu(remote->key);
+	if (send->opcode != SRN_OP_COMPARE_SWAP && send->opcode != SRN_OP_FETCH_ADD)
+		return 0;
+
+	atomic = take(r, sizeof(*atomic), "atomic segment");
+	if (!atomic)
+		return -EINVAL;
+	send->remote.operand = be64_to_cpu(atomic->operand);
+	if (send->opcode == SRN_OP_COMPARE_SWAP)
+		send->remote.compare = be64_to_cpu(atomic->compare);
+	return 0;
+}
+
+static u32 window_access(u8 bits)
+{
+	return (bits & MLX5_KEY_REMOTE_READ ? IB_ACCESS_REMOTE_READ : 0) |
+	       (bits & MLX5_KEY_REMOTE_WRITE ? IB_ACCESS_REMOTE_WRITE : 0) |
+	       (bits & MLX5_KEY_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
+}
+
+/* A UMR edits a key. The library uses it to bind, unbind and invalidate. */
+static int read_umr(struct reader *r, struct srn_send *send)
+{
+	const struct mlx5_umr *umr = take(r, sizeof(*umr), "key context");
+	const struct mlx5_data *region;
+	u64 mask;
+
+	if (!umr)
+		return -EINVAL;
+	mask = be64_to_cpu(umr->mask);
+	if (!(umr->flags & MLX5_UMR_INLINE) || !(mask & MLX5_UMR_SETS_STATE))
+		return srn_blame(r->cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				 "a UMR with flags %#x and mask %#llx is neither a bind nor an invalidation",
+				 umr->flags, mask);
+	if (umr->state & MLX5_KEY_FREE && mask & MLX5_UMR_SETS_QPN) {
+		send->opcode = SRN_OP_LOCAL_INV;
+		return 0;
+	}
+
+	send->key = (send->key & ~0xff) | umr->tag;
+	send->bind.type = mask & MLX5_UMR_SETS_QPN ? IB_MW_TYPE_2 : IB_MW_TYPE_1;
+	if (umr->state & MLX5_KEY_FREE)
+		return 0;
+
+	region = take(r, sizeof(*region), "region");
+	if (!region)
+		return -EINVAL;
+	send->bind.start = be64_to_cpu(umr->start);
+	send->bind.length = be64_to_cpu(umr->length);
+	send->bind.access = window_access(umr->access);
+	send->bind.region_key = be32_to_cpu(region->key);
+	send->bind.region_address = be64_to_cpu(region->address);
+	return 0;
+}
+
+static enum srn_opcode convert_opcode(u8 opcode)
+{
+	switch (opcode) {
+	case MLX5_OP_NOP:
+		return SRN_OP_NOP;
+	case MLX5_OP_SEND:
+		return SRN_OP_SEND;
+	case MLX5_OP_SEND_IMM:
+		return SRN_OP_SEND_IMM;
+	case MLX5_OP_SEND_INV:
+		return SRN_OP_SEND_INV;
+	case MLX5_OP_WRITE:
+		return SRN_OP_WRITE;
+	case MLX5_OP_WRITE_IMM:
+		return SRN_OP_WRITE_IMM;
+	case MLX5_OP_READ:
+		return SRN_OP_READ;
+	case MLX5_OP_COMPARE_SWAP:
+		return SRN_OP_COMPARE_SWAP;
+	case MLX5_OP_FETCH_ADD:
+		return SRN_OP_FETCH_ADD;
+	case MLX5_OP_UMR:
+		return SRN_OP_BIND_MW;
+	default:
+		return SRN_OP_MALFORMED;
+	}
+}
+
+static int read_send(struct reader *r, const struct mlx5_control *control,
+		     enum ib_qp_type type, struct srn_send_draft *draft)
+{
+	struct srn_send *send = &draft->send;
+
+	if (!take(r, sizeof(*control), "control segment"))
+		return -EINVAL;
+
+	switch (send->opcode) {
+	case SRN_OP_MALFORMED:
+		return srn_blame(r->cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				 "opcode %#x is not offered", control->opcode);
+	case SRN_OP_NOP:
+		return 0;
+	case SRN_OP_BIND_MW:
+		return read_umr(r, send);
+	case SRN_OP_SEND:
+	case SRN_OP_SEND_IMM:
+	case SRN_OP_SEND_INV:
+		return read_transport(r, type, send) ?: read_payload(r, draft);
+	default:
+		return read_transport(r, type, send) ?: read_remote(r, send) ?:
+		       read_payload(r, draft);
+	}
+}
+
+void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
+			struct srn_send_draft *draft, struct srn_cause *cause)
+{
+	const struct mlx5_control *control = wqe;
+	struct reader r = { wqe, srn_mlx5_wqe_size(control), cause };
+	struct srn_send *send = &draft->send;
+
+	send->opcode = convert_opcode(control->opcode);
+	send->immediate = control->immediate;
+	send->key = be32_to_cpu(control->immediate);
+	if (control->flags & MLX5_CONTROL_SIGNALED)
+		send->flags |= SRN_SEND_SIGNALED;
+	if (control->flags & MLX5_CONTROL_SOLICITED)
+		send->flags |= SRN_SEND_SOLICITED;
+	if (control->flags & MLX5_CONTROL_FENCE)
+		send->flags |= SRN_SEND_FENCE;
+
+	if (read_send(&r, control, type, draft))
+		send->opcode = SRN_OP_MALFORMED;
+}
+
+void srn_mlx5_read_recv(const void *segments, u32 count, struct srn_recv *recv)
+{
+	const struct mlx5_data *data = segments;
+	u32 n;
+
+	for (n = 0; n < count && be32_to_cpu(data[n].key) != MLX5_END_OF_LIST; n++)
+		convert_data(&data[n], &recv->segments[n]);
+	recv->segment_count = n;
+}

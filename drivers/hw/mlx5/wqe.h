@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The work queue entries that libmlx5 and UCX write. All are big-endian. */
+#ifndef SRN_MLX5_WQE_H
+#define SRN_MLX5_WQE_H
+
+#include <softrnic/reasons.h>
+#include <softrnic/work.h>
+
+#define MLX5_UNIT		16	/* segments are multiples of this */
+#define MLX5_BLOCK		64	/* and send WQEs of this */
+#define MLX5_MAX_UNITS		63
+#define MLX5_MAX_SEND_WQE	960	/* the most whole blocks in 63 units */
+#define MLX5_MAX_RECV_WQE	512
+
+enum mlx5_opcode {
+	MLX5_OP_NOP		= 0x00,
+	MLX5_OP_SEND_INV	= 0x01,
+	MLX5_OP_WRITE		= 0x08,
+	MLX5_OP_WRITE_IMM	= 0x09,
+	MLX5_OP_SEND		= 0x0a,
+	MLX5_OP_SEND_IMM	= 0x0b,
+	MLX5_OP_READ		= 0x10,
+	MLX5_OP_COMPARE_SWAP	= 0x11,
+	MLX5_OP_FETCH_ADD	= 0x12,
+	MLX5_OP_UMR		= 0x25,
+};
+
+#define MLX5_CONTROL_SOLICITED	0x02
+#define MLX5_CONTROL_SIGNALED	0x08
+#define MLX5_CONTROL_FENCE	0x80
+
+struct mlx5_control {
+	u8 modifier;
+	u8 index[2];
+	u8 opcode;
+	u8 qpn[3];
+	u8 units;		/* in the low six bits */
+	u8 signature;
+	u8 reserved[2];
+	u8 flags;
+	__be32 immediate;	/* or a key */
+};
+
+static_assert(sizeof(struct mlx5_control) == MLX5_UNIT);
+
+static inline u32 srn_mlx5_wqe_size(const struct mlx5_control *control)
+{
+	return (control->units & MLX5_MAX_UNITS) * MLX5_UNIT;
+}
+
+/* What a send's CQE must repeat: its first block's number and its opcode. */
+#define MLX5_COOKIE_OPCODE_SHIFT 16
+
+/*
+ * Reads a private, 8-byte aligned copy of a send WQE: its control segment and
+ * as many bytes as that declares. A WQE that makes no sense comes out as
+ * SRN_OP_MALFORMED, with @cause.
+ */
+void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
+			struct srn_send_draft *draft, struct srn_cause *cause);
+/* Reads a copy of a receive WQE's data segments, at most @count of them. */
+void srn_mlx5_read_recv(const void *segments, u32 count, struct srn_recv *recv);
+
+#endif
