@@ -78,6 +78,8 @@ run_perftest() {
 	[[ $* != *' -a' ]] || count=5 size=8388608
 	[[ $* != *' -q '* ]] || count=5
 	common+=(-n "$count")
+	# perftest takes on its peer's depth unchecked, and rxe's exceeds a ConnectX's.
+	[[ $1 != ib_@(read|atomic)_* ]] || common+=(-o 16)
 	if [[ $* == *' -R' ]]; then
 		transport=cm
 		target=${ADDRESS[$far$version]}

@@ -140,6 +140,7 @@ expect_refusal() {
 unsuitable_netdevs() {
 	need_softrnic
 	expect_refusal lo 'Ethernet|loopback'
+	modprobe tun
 	ip tuntap add stnet_tun mode tun
 	expect_refusal stnet_tun Ethernet
 }
@@ -148,9 +149,9 @@ occupied_netdevs() {
 	need_softrnic
 	create_network
 	add_adapter a
-	expect_refusal stnet_a st_a
+	expect_refusal stnet_a 'already carries'
 	add_rxe
-	expect_refusal stnet_rxe 'st_rxe|RoCE|RDMA'
+	expect_refusal stnet_rxe 'already carries'
 	program tools/traffic aa4 --only one_of_each
 }
 

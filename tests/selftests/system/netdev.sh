@@ -113,6 +113,9 @@ upper() {
 	set_up
 	on a ip link add stnet_upper link stnet_a type "$@"
 	on b ip link add stnet_upper link stnet_b type "$@"
+	# Otherwise the lower netdev answers ARP for the upper one's address too.
+	on a tee /proc/sys/net/ipv4/conf/stnet_a/arp_ignore <<<1
+	on b tee /proc/sys/net/ipv4/conf/stnet_b/arp_ignore <<<1
 	skip_dad a stnet_upper
 	skip_dad b stnet_upper
 	give_addresses stnet_upper stnet_upper

@@ -85,7 +85,7 @@ static void target_outlives_its_creator(void)
 		.comp_mask = IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE,
 		.qp_type = IBV_QPT_XRC_RECV,
 	};
-	struct node other = far;
+	struct node other = far, third = far;
 	struct end heir;
 
 	set_up(false);
@@ -99,8 +99,12 @@ static void target_outlives_its_creator(void)
 
 	sender.peer = &heir;
 	transfer_each(&sender);
-	CHECK_OK(ibv_destroy_qp(heir.qp));
-	CHECK_REFUSED(ibv_open_qp(other.ctx, &attr), EINVAL);
+
+	/* libmlx5 crashes in ibv_destroy_qp() on an opened QP, so close its context. */
+	node_open(&third);
+	attr.xrcd = open_domain(&third, domain_file);
+	CHECK_OK(ibv_close_device(other.ctx));
+	CHECK_REFUSED(ibv_open_qp(third.ctx, &attr), EINVAL);
 }
 
 static void srq_of_another_domain(void)
