@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "diag/trace.h"
 #include "verbs/context.h"

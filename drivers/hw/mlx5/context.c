@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Opening the device, and the commands that create no queue. */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "mlx5.h"
 #include "wqe.h"
