@@ -9,8 +9,12 @@
 #include <net/addrconf.h>
 
 #include "adapter.h"
+#include "diag/configfs.h"
 #include "diag/counters.h"
+#include "diag/debugfs.h"
 #include "diag/log.h"
+#include "diag/profile.h"
+#include "firmware.h"
 #include "netdev.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
@@ -58,18 +62,53 @@ static int claim_netdev(struct srn_adapter *adapter, const char *name)
 	return err;
 }
 
+static int negotiate(struct srn_firmware *firmware, struct srn_profile *profile,
+		     const struct srn_link_type *type, const char *text)
+{
+	struct srn_cause cause;
+	int err = srn_profile_read(profile, type, text);
+
+	if (err)
+		return err;
+	err = srn_firmware_start(firmware, type->backend, profile, &cause);
+	if (err)
+		srn_profile_refuse(profile, "%s", cause.text);
+	return err;
+}
+
+static int start_firmware(struct srn_firmware *firmware,
+			  const struct srn_link_type *type, const char *name)
+{
+	struct srn_profile *profile = kmalloc(sizeof(*profile), GFP_KERNEL);
+	char *text = srn_configfs_profile(name);
+	int err = -ENOMEM;
+
+	if (profile && text) {
+		err = negotiate(firmware, profile, type, text);
+		srn_configfs_explain(name, profile->error);
+		if (err)
+			pr_err("cannot add %*pE: %s\n", (int)strlen(name), name,
+			       profile->error);
+	}
+	kfree(text);
+	kfree(profile);
+	return err;
+}
+
 static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
+					 const struct srn_firmware *firmware,
 					 struct net_device *ndev)
 {
-	const struct srn_caps *caps = &type->backend->caps;
 	struct srn_adapter *adapter = ib_alloc_device(srn_adapter, ibdev);
+	const struct srn_caps *caps = &firmware->active;
 
 	if (!adapter)
 		return NULL;
 
 	adapter->type = type;
 	adapter->backend = type->backend;
-	adapter->caps = *caps;
+	adapter->firmware = *firmware;
+	adapter->caps = &adapter->firmware.active;
 	adapter->ndev = ndev;
 	dev_hold(ndev);
 	INIT_LIST_HEAD(&adapter->link);
@@ -89,6 +128,7 @@ void srn_adapter_dealloc(struct ib_device *ibdev)
 
 	/* The GIDs are gone, but a packet may have found one just before. */
 	synchronize_net();
+	srn_debugfs_remove(adapter);
 	srn_log_destroy(adapter->log);
 	free_percpu(adapter->counters);
 	srn_table_destroy(&adapter->qps);
@@ -122,9 +162,11 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 
 	/* Once it is registered, anyone may remove the adapter at once. */
 	get_device(&ibdev->dev);
+	WRITE_ONCE(adapter->founder, current);
 	err = ib_register_device(ibdev, name, NULL);
+	WRITE_ONCE(adapter->founder, NULL);
 	if (!err && ib_device_try_get(ibdev)) {
-		srn_log_publish(adapter->log, dev_name(&ibdev->dev));
+		srn_debugfs_add(adapter);
 		rtnl_lock();
 		srn_netdev_follow(adapter);
 		rtnl_unlock();
@@ -137,9 +179,14 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 int srn_adapter_add(const struct srn_link_type *type, const char *name,
 		    struct net_device *ndev)
 {
-	struct srn_adapter *adapter = alloc_adapter(type, ndev);
+	struct srn_firmware firmware = {};
+	struct srn_adapter *adapter;
 	int err;
 
+	err = start_firmware(&firmware, type, name);
+	if (err)
+		return err;
+	adapter = alloc_adapter(type, &firmware, ndev);
 	if (!adapter)
 		return -ENOMEM;
 

@@ -15,7 +15,8 @@ struct srn_adapter {
 	struct ib_device ibdev;
 	const struct srn_link_type *type;
 	const struct srn_backend *backend;
-	struct srn_caps caps;
+	struct srn_firmware firmware;
+	const struct srn_caps *caps;	/* the firmware's active ones */
 	struct net_device *ndev;
 
 	struct srn_table pds;
@@ -27,10 +28,15 @@ struct srn_adapter {
 
 	struct srn_counters __percpu *counters;
 	struct srn_log *log;
+	struct dentry *debugfs;
 	struct srn_parent *parent;
+	atomic_t held_bytes;
+	/* While it registers the adapter, which is when QP 1 is made. */
+	struct task_struct *founder;
 
 	/* Guarded by RTNL. */
 	struct list_head link;
+	u32 group_count;
 	bool port_active;	/* as last announced */
 	bool netdev_gone;
 };

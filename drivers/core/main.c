@@ -3,7 +3,8 @@
 #include <linux/module.h>
 
 #include "adapter.h"
-#include "diag/log.h"
+#include "diag/configfs.h"
+#include "diag/debugfs.h"
 #include "netdev.h"
 #include "roce/engine.h"
 #include "roce/wire.h"
@@ -15,22 +16,32 @@ static int __init srn_init(void)
 	err = srn_engine_init();
 	if (err)
 		return err;
-	err = srn_wire_init();
+	err = srn_faults_init();
 	if (err)
 		goto err_engine;
+	err = srn_wire_init();
+	if (err)
+		goto err_faults;
 	err = srn_netdev_init();
 	if (err)
 		goto err_wire;
 	err = srn_adapters_init();
 	if (err)
 		goto err_netdev;
-	srn_logs_init();
+	err = srn_configfs_init();
+	if (err)
+		goto err_adapters;
+	srn_debugfs_init();
 	return 0;
 
+err_adapters:
+	srn_adapters_exit();
 err_netdev:
 	srn_netdev_exit();
 err_wire:
 	srn_wire_exit();
+err_faults:
+	srn_faults_exit();
 err_engine:
 	srn_engine_exit();
 	return err;
@@ -38,10 +49,12 @@ err_engine:
 
 static void __exit srn_exit(void)
 {
-	srn_logs_exit();
+	srn_debugfs_exit();
+	srn_configfs_exit();
 	srn_adapters_exit();
 	srn_netdev_exit();
 	srn_wire_exit();
+	srn_faults_exit();
 	srn_engine_exit();
 }
 

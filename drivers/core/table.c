@@ -60,26 +60,28 @@ static struct srn_handle *add_failed(struct srn_table *table, int err,
 }
 
 struct srn_handle *srn_table_add(struct srn_table *table, void *object,
-				 struct srn_cause *cause)
+				 struct srn_call *call)
 {
 	struct srn_handle *handle = srn_handle_alloc(object);
 	int err = -EBUSY;
 
 	if (!handle)
-		return add_failed(table, -ENOMEM, cause);
+		return add_failed(table, -ENOMEM, &call->cause);
 
+	handle->counted = !call->exempt;
 	xa_lock(&table->handles);
 	/* Count first: the allocation may drop the lock. */
-	if (table->count++ < table->limit)
+	table->count += handle->counted;
+	if (table->count <= table->limit || !handle->counted)
 		err = __xa_alloc_cyclic(&table->handles, &handle->id, handle,
 					table->ids, &table->next, GFP_KERNEL);
 	if (err < 0)
-		table->count--;
+		table->count -= handle->counted;
 	xa_unlock(&table->handles);
 
 	if (err < 0) {
 		kfree(handle);
-		return add_failed(table, err, cause);
+		return add_failed(table, err, &call->cause);
 	}
 	return handle;
 }
@@ -110,8 +112,7 @@ void srn_table_remove(struct srn_table *table, struct srn_handle *handle)
 {
 	xa_lock(&table->handles);
 	__xa_erase(&table->handles, handle->id);
-	if (handle->id >= table->ids.min)
-		table->count--;
+	table->count -= handle->counted;
 	xa_unlock(&table->handles);
 	kfree_rcu(handle, rcu);
 }

@@ -9,7 +9,7 @@
 #include <linux/completion.h>
 #include <linux/refcount.h>
 #include <linux/xarray.h>
-#include <softrnic/reasons.h>
+#include <softrnic/backend.h>
 
 /*
  * The RDMA core frees an object as soon as it is destroyed, with no grace
@@ -18,6 +18,7 @@
 struct srn_handle {
 	refcount_t users;	/* 0 while closed */
 	u32 id;
+	bool counted;		/* against its table's limit */
 	void *object;
 	struct completion idle;
 	struct rcu_head rcu;
@@ -58,8 +59,8 @@ void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
 void srn_table_destroy(struct srn_table *table);
 /* Numbers rotate, so that stale packets and keys find nothing. */
 struct srn_handle *srn_table_add(struct srn_table *table, void *object,
-				 struct srn_cause *cause);
-/* For a well-known number below the first id. It is exempt from the limit. */
+				 struct srn_call *call);
+/* For a well-known number below the first id, which is never counted. */
 struct srn_handle *srn_table_add_at(struct srn_table *table, void *object,
 				    u32 id, struct srn_cause *cause);
 /* Frees a closed handle. */

@@ -8,16 +8,13 @@
 #define SRN_BACKEND_H
 
 #include <linux/module.h>
-#include <linux/sizes.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/rdma_netlink.h>
 #include <rdma/uverbs_ioctl.h>
 #include <softrnic/buffer.h>
+#include <softrnic/caps.h>
 #include <softrnic/queue.h>
 
-#define SRN_MAX_RD_ATOMIC	16
-/* At the smallest MTU, a longer message would outrun the PSN space. */
-#define SRN_MAX_MESSAGE		SZ_1G
 #define SRN_MAX_AUTOLINKS	16
 
 /* What libraries select code by. */
@@ -32,32 +29,6 @@ struct srn_identity {
 	u16 link_speed;		/* enum ib_port_speed */
 };
 
-enum srn_feature {
-	SRN_FEATURE_ATOMICS	= BIT(0),
-	SRN_FEATURE_TIMESTAMPS	= BIT(1),
-	SRN_FEATURE_ROCE_V1	= BIT(2),
-};
-
-/* What an adapter reports and enforces. A limit of 0 means "not offered". */
-struct srn_caps {
-	u32 features;		/* enum srn_feature */
-	u32 qp_types;		/* BIT(IB_QPT_*) */
-	u64 max_mr_size;
-	u32 max_message;
-	u32 max_qp;
-	u32 max_qp_wr;
-	u32 max_sge;
-	u32 max_rd_atomic;
-	u32 max_cq;
-	u32 max_cqe;
-	u32 max_srq;
-	u32 max_srq_wr;
-	u32 max_srq_sge;
-	u32 max_pd;
-	u32 max_mr;		/* regions and windows together */
-	u32 max_mw;
-};
-
 /* One program's use of an adapter. */
 struct srn_context {
 	struct ib_ucontext ibcontext;
@@ -70,6 +41,8 @@ struct srn_context {
 struct srn_call {
 	struct srn_context *context;	/* NULL for a kernel consumer */
 	struct ib_udata *udata;
+	const struct srn_caps *caps;	/* that bind this caller */
+	bool exempt;			/* from the counts of objects */
 	struct srn_cause cause;
 };
 
@@ -81,6 +54,11 @@ struct srn_store {
 };
 
 struct srn_backend_ops {
+	/* Refuses a profile's limits if the ABI cannot express them. */
+	int (*check_caps)(const struct srn_caps *caps, struct srn_cause *cause);
+	/* The driver's part at bring-up; it may call srn_firmware_set(). */
+	int (*negotiate)(struct srn_firmware *firmware, struct srn_cause *cause);
+
 	int (*open)(struct srn_call *call);
 	/* Describes an open context to a program that imports it. */
 	int (*query_context)(struct srn_context *context,
@@ -95,6 +73,8 @@ struct srn_backend_ops {
 	int (*alloc_pd)(struct srn_call *call, u32 pdn);
 	int (*create_ah)(struct srn_call *call,
 			 const struct srn_address *address);
+	/* Also updates the QP's ECE @options, if the program sets them. */
+	int (*modify_qp)(struct srn_call *call, u32 *options);
 
 	/*
 	 * The core has checked the attributes against the capabilities. The
@@ -114,7 +94,9 @@ struct srn_backend {
 	const struct uapi_definition *ioctls;
 	size_t context_size;
 	struct srn_identity identity;
-	struct srn_caps caps;
+	struct srn_caps caps;		/* the most that a profile may ask */
+	u32 optional_features;		/* that only a profile turns on */
+	u32 features_on_request;	/* off until the driver asks */
 	struct srn_backend_ops ops;
 };
 
@@ -147,7 +129,9 @@ struct srn_link_type {
 	struct rdma_link_ops link_ops;
 	char *netdevs[SRN_MAX_AUTOLINKS];
 	unsigned int netdev_count;
-	struct srn_autolink *autolink;	/* the core's */
+	/* The core's. */
+	struct list_head link;
+	struct srn_autolink *autolink;
 };
 
 int srn_link_type_register(struct srn_link_type *type);

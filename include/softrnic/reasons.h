@@ -37,6 +37,8 @@
 	ERROR(KEY_RIGHTS, key_lacks_rights)				\
 	ERROR(KEY_RANGE, key_out_of_range)				\
 	ERROR(KEY_STATE, key_wrong_state)				\
+	ERROR(ODP_FORBIDDEN, odp_not_negotiated)			\
+	ERROR(ODP_UNMAPPED, odp_unmapped)				\
 	/* Requester */							\
 	NOISE(ACK_TIMEOUT, ack_timeout)					\
 	NOISE(SEQUENCE_NAK, sequence_nak_received)			\
@@ -53,6 +55,8 @@
 	NOISE(OUT_OF_SEQUENCE, out_of_sequence)				\
 	NOISE(DUPLICATE, duplicate_request)				\
 	NOISE(NO_RECEIVE, no_receive_posted)				\
+	NOISE(ODP_PENDING, odp_fault_pending)				\
+	NOISE(HOLD_FULL, hold_queue_full)				\
 	ERROR(RECEIVE_TOO_SHORT, receive_too_short)			\
 	ERROR(OPCODE_SEQUENCE, opcode_out_of_order)			\
 	ERROR(PACKET_LENGTH, packet_length_invalid)			\

@@ -11,12 +11,15 @@ static const struct rdma_stat_desc descriptions[SRN_COUNTER_COUNT] = {
 	[SRN_LOCAL_PACKETS].name = "local_packets",
 	[SRN_SENT_BATCHES].name = "sent_batches",
 	[SRN_RESENT_PACKETS].name = "resent_packets",
+	[SRN_FIRST_ODP_COUNTER + SRN_ODP_FAULTS].name = "page_faults",
+	[SRN_FIRST_ODP_COUNTER + SRN_ODP_INVALIDATIONS].name = "page_invalidations",
+	[SRN_FIRST_ODP_COUNTER + SRN_ODP_PREFETCHES].name = "page_prefetches",
 	SRN_REASONS(DESCRIBE, DESCRIBE)
 };
 
-const char *srn_reason_name(enum srn_reason reason)
+const char *srn_counter_name(unsigned int counter)
 {
-	return descriptions[SRN_FIRST_REASON + reason].name;
+	return descriptions[counter].name;
 }
 
 struct rdma_hw_stats *srn_alloc_port_stats(struct ib_device *ibdev, u32 port)

@@ -6,6 +6,7 @@
 #include <linux/percpu.h>
 
 #include "adapter.h"
+#include "verbs/odp.h"
 
 enum srn_counter {
 	SRN_SENT_PACKETS,
@@ -15,7 +16,8 @@ enum srn_counter {
 	SRN_LOCAL_PACKETS,
 	SRN_SENT_BATCHES,
 	SRN_RESENT_PACKETS,
-	SRN_FIRST_REASON,
+	SRN_FIRST_ODP_COUNTER,
+	SRN_FIRST_REASON = SRN_FIRST_ODP_COUNTER + SRN_ODP_COUNTERS,
 	SRN_COUNTER_COUNT = SRN_FIRST_REASON + SRN_REASON_COUNT,
 };
 
@@ -29,7 +31,12 @@ static inline void srn_count(struct srn_adapter *adapter,
 	this_cpu_add(adapter->counters->value[counter], amount);
 }
 
-const char *srn_reason_name(enum srn_reason reason);
+const char *srn_counter_name(unsigned int counter);
+
+static inline const char *srn_reason_name(enum srn_reason reason)
+{
+	return srn_counter_name(SRN_FIRST_REASON + reason);
+}
 
 struct rdma_hw_stats *srn_alloc_port_stats(struct ib_device *ibdev, u32 port);
 int srn_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,

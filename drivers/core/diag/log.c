@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/debugfs.h>
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 #include <linux/ktime.h>
@@ -27,15 +26,12 @@ struct srn_log {
 	/* Guards the rings. Innermost, and taken with interrupts off. */
 	spinlock_t lock;
 	struct srn_log_ring rings[SRN_LOG_RINGS];
-	struct dentry *folder;
 };
 
 #define AS_ERROR(id, name) [SRN_REASON_##id] = SRN_ERRORS,
 #define AS_NOISE(id, name) [SRN_REASON_##id] = SRN_NOISE,
 
 static const u8 ring_of[SRN_REASON_COUNT] = { SRN_REASONS(AS_ERROR, AS_NOISE) };
-
-static struct dentry *srn_debugfs;
 
 static u64 events_so_far(const struct srn_log *log)
 {
@@ -79,19 +75,17 @@ static bool next_entry(struct srn_log *log, struct srn_log_entry *entry)
 	return best;
 }
 
-static int srn_log_show(struct seq_file *file, void *unused)
+void srn_log_show(struct seq_file *file, struct srn_log *log)
 {
 	struct srn_log_entry entry = {};
 	unsigned int left = SRN_LOG_RINGS * SRN_LOG_ENTRIES;
 
-	while (left-- && next_entry(file->private, &entry))
+	while (left-- && next_entry(log, &entry))
 		seq_printf(file, "%llu [%llu.%06llu] %s: %s\n", entry.sequence,
 			   entry.time / NSEC_PER_SEC,
 			   entry.time % NSEC_PER_SEC / NSEC_PER_USEC,
 			   srn_reason_name(entry.reason), entry.text);
-	return 0;
 }
-DEFINE_SHOW_ATTRIBUTE(srn_log);
 
 struct srn_log *srn_log_create(void)
 {
@@ -102,26 +96,7 @@ struct srn_log *srn_log_create(void)
 	return log;
 }
 
-void srn_log_publish(struct srn_log *log, const char *name)
-{
-	log->folder = debugfs_create_dir(name, srn_debugfs);
-	debugfs_create_file("log", 0400, log->folder, log, &srn_log_fops);
-}
-
 void srn_log_destroy(struct srn_log *log)
 {
-	if (!log)
-		return;
-	debugfs_remove(log->folder);
 	kvfree(log);
-}
-
-void srn_logs_init(void)
-{
-	srn_debugfs = debugfs_create_dir(KBUILD_MODNAME, NULL);
-}
-
-void srn_logs_exit(void)
-{
-	debugfs_remove(srn_debugfs);
 }

@@ -14,26 +14,16 @@ static u32 rnr_microseconds(u8 code)
 	return (code & 1 ? 15 : 10) << code / 2;
 }
 
-/* The request that has the oldest unacknowledged PSN. */
-static struct srn_wqe *oldest_waiting(struct srn_requester *req)
-{
-	struct srn_wqe *wqe;
-
-	list_for_each_entry(wqe, &req->queue, link)
-		if (srn_psn_diff(srn_wqe_end(wqe), req->acked) > 0)
-			return wqe;
-	return NULL;
-}
-
 /* Ends the oldest request with @status, and sends nothing more. */
 static void give_up(struct srn_qp *qp, enum ib_wc_status status,
 		    const struct srn_cause *cause)
 {
-	srn_wqe_fail(qp, oldest_waiting(&qp->requester), status, cause);
+	srn_wqe_fail(qp, srn_send_queue_find(qp, qp->requester.acked), status, cause);
 	srn_requester_rewind(qp);
 }
 
-static void retry(struct srn_qp *qp, enum srn_reason reason)
+/* Sends @gap packets again, or everything that is unacknowledged if it is 0. */
+static void retry(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 {
 	struct srn_requester *req = &qp->requester;
 	struct srn_cause cause;
@@ -44,7 +34,12 @@ static void retry(struct srn_qp *qp, enum srn_reason reason)
 	req->retrying = true;
 	if (req->retries < qp->attr.retry_count) {
 		req->retries++;
-		srn_requester_rewind(qp);
+		req->restart_timer = true;
+		req->repair_psn = req->acked;
+		req->repair_packets = min_t(u32, gap,
+					    srn_psn_diff(req->next, req->acked));
+		if (!gap)
+			srn_requester_rewind(qp);
 		return;
 	}
 	srn_blame(&cause, 0, SRN_REASON_RETRY_EXCEEDED,
@@ -55,10 +50,10 @@ static void retry(struct srn_qp *qp, enum srn_reason reason)
 }
 
 /* Packets already on their way will all tell of the same loss. */
-static void retry_once(struct srn_qp *qp, enum srn_reason reason)
+static void retry_once(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 {
-	if (!qp->requester.retrying && !qp->requester.paused)
-		retry(qp, reason);
+	if (!qp->requester.retrying && !srn_requester_waits(qp))
+		retry(qp, reason, gap);
 }
 
 void srn_requester_timeout(struct srn_qp *qp)
@@ -69,7 +64,7 @@ void srn_requester_timeout(struct srn_qp *qp)
 	/* The timer may have fired just as an answer came. */
 	if (srn_qp_sends(qp) && req->acked != req->next && !req->restart_timer &&
 	    !timer_pending(&qp->timer))
-		retry(qp, SRN_REASON_ACK_TIMEOUT);
+		retry(qp, SRN_REASON_ACK_TIMEOUT, 0);
 }
 
 /* Everything before @psn has been answered. */
@@ -85,8 +80,9 @@ static void progress(struct srn_qp *qp, u32 psn)
 	req->rnr_retries = 0;
 	req->retrying = false;
 	req->restart_timer = true;
-	while (req->reads &&
-	       srn_psn_diff(req->read_ends[req->oldest_read], psn) <= 0) {
+	if (srn_psn_diff(psn, req->repair_psn) > 0)
+		req->repair_packets = 0;
+	while (req->reads && srn_psn_diff(*srn_read_end(req, 0), psn) <= 0) {
 		req->oldest_read = (req->oldest_read + 1) % SRN_MAX_RD_ATOMIC;
 		req->reads--;
 	}
@@ -113,7 +109,7 @@ static bool acknowledge(struct srn_qp *qp, u32 psn)
 		if (srn_wqe_is_read(wqe) &&
 		    srn_psn_diff(srn_wqe_end(wqe), req->acked) > 0) {
 			progress(qp, wqe->first_psn);
-			retry_once(qp, SRN_REASON_RESPONSE_MISSING);
+			retry_once(qp, SRN_REASON_RESPONSE_MISSING, 0);
 			return false;
 		}
 	}
@@ -154,7 +150,8 @@ static void receive_nak(struct srn_qp *qp, const struct srn_header *nak)
 
 	switch (nak->syndrome) {
 	case SRN_NAK_SEQUENCE:
-		retry_once(qp, SRN_REASON_SEQUENCE_NAK);
+		retry_once(qp, SRN_REASON_SEQUENCE_NAK,
+			   srn_qp_is_selective(qp) ? nak->msn : 0);
 		return;
 	case SRN_NAK_INVALID:
 		reason = SRN_REASON_REMOTE_INVALID;
@@ -192,9 +189,10 @@ static void receive_ack(struct srn_qp *qp, const struct srn_header *ack)
 
 /* Returns as srn_memory_place() does, or -EPROTO. */
 static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
-			  const struct srn_run *run, struct srn_cause *cause)
+			  const struct srn_run *run, struct srn_miss *miss,
+			  struct srn_cause *cause)
 {
-	struct srn_buffers buffers = srn_wqe_buffers(qp, wqe);
+	struct srn_buffers buffers = srn_wqe_buffers(qp, wqe, miss);
 	u32 done = srn_psn_diff(run->header.psn, wqe->first_psn);
 	bool atomic = run->header.operation == SRN_ATOMIC_ACK;
 	u32 mtu = qp->attr.mtu;
@@ -220,6 +218,7 @@ static void receive_data(struct srn_qp *qp, struct srn_run *run)
 	struct srn_requester *req = &qp->requester;
 	s32 known = srn_psn_diff(req->acked, run->header.psn);
 	struct srn_cause cause;
+	struct srn_miss miss;
 	int err;
 
 	if (known > 0 && srn_run_trim(run, known))
@@ -227,12 +226,19 @@ static void receive_data(struct srn_qp *qp, struct srn_run *run)
 	if (!acknowledge(qp, run->header.psn))
 		return;
 
-	err = place_response(qp, oldest_waiting(req), run, &cause);
-	if (!err)
+	err = place_response(qp, srn_send_queue_find(qp, req->acked), run, &miss,
+			     &cause);
+	err = srn_fault_handle(qp, err, &miss, SRN_REQUESTER_WAITS, &cause);
+	if (!err) {
 		progress(qp, srn_run_end(run));
-	else if (err != -ENODATA)
+	} else if (err == -EAGAIN) {
+		/* Nothing was lost on the way, so this costs no retry. */
+		req->retrying = true;
+		srn_requester_rewind(qp);
+	} else if (err != -ENODATA) {
 		give_up(qp, err == -EPROTO ? IB_WC_BAD_RESP_ERR :
 					     IB_WC_LOC_PROT_ERR, &cause);
+	}
 }
 
 /* From here on, a request in the queue is sure to have the response's PSN. */

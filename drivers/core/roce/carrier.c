@@ -6,6 +6,7 @@
 #include "roce/carrier.h"
 #include "roce/engine.h"
 #include "roce/wire.h"
+#include "verbs/multicast.h"
 
 #define SRN_DEFAULT_HOP_LIMIT 64
 
@@ -83,6 +84,8 @@ static int carry(const struct srn_gid *from, const struct srn_address *address,
 	srn_count(from->adapter, SRN_SENT_PACKETS, run->packets);
 	srn_count(from->adapter, SRN_SENT_BYTES, run->length);
 
+	if (srn_is_multicast(&address->dgid))
+		return srn_fanout_send(from, address->dmac, run, cause);
 	to = srn_gid_nearby(from, &address->dgid);
 	if (!to)
 		return srn_wire_send(from, address->dmac, run, cause);
@@ -148,6 +151,7 @@ static void dispatch(struct srn_qp *qp, const struct srn_gid *to,
 {
 	if (qp->service == SRN_SERVICE_UD) {
 		srn_datagram_receive(qp, to, run);
+		srn_responder_run(qp);
 	} else if (!srn_header_is_response(&run->header)) {
 		srn_responder_receive(qp, run);
 		srn_responder_run(qp);

@@ -16,6 +16,14 @@ void srn_transmit(struct srn_adapter *adapter, u32 qpn,
 /* Needs the RCU read lock. @local says that the sender is on this stack. */
 void srn_deliver(const struct srn_gid *to, struct srn_run *run, bool local);
 
+/* fanout.c: the same for multicast. All need the RCU read lock. */
+int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
+		    const struct srn_run *run, struct srn_cause *cause);
+/* The port, if any, that takes a group's packets from @ndev. */
+const struct srn_gid *srn_fanout_port(const struct net_device *ndev,
+				      const struct srn_envelope *envelope);
+void srn_fanout_receive(const struct srn_gid *to, const struct srn_run *run);
+
 /* Fails, naming both MTUs, if a packet of @run is larger than @link_mtu. */
 int srn_check_link_mtu(const struct srn_run *run, u32 link_mtu,
 		       struct srn_cause *cause);

@@ -2,50 +2,96 @@
 /* Receiving on a UD QP. */
 #include "diag/report.h"
 #include "roce/engine.h"
+#include "roce/held.h"
 #include "verbs/gid.h"
 
-static enum srn_verdict admit(struct srn_qp *qp, const struct srn_run *run,
+#define SRN_MAX_HELD_DATAGRAMS 1024
+
+static enum srn_verdict claim(struct srn_qp *qp, const struct srn_run *run,
 			      struct srn_cause *cause)
 {
-	enum srn_verdict verdict;
-
-	if (run->header.qkey != qp->attr.qkey)
-		return srn_blame(cause, SRN_INVALID, SRN_REASON_QKEY,
-				 "its Q_Key is %#x, the QP's is %#x",
-				 run->header.qkey, qp->attr.qkey);
-
-	verdict = srn_receive_claim(qp, cause);
-	if (verdict)
-		return verdict;
+	enum srn_verdict verdict = srn_receive_claim(qp, cause);
 
 	/* Any host can reach QP 1, and none may break it. */
-	if (qp->ibqp.qp_type == IB_QPT_GSI &&
+	if (!verdict && qp->ibqp.qp_type == IB_QPT_GSI &&
 	    SRN_GRH_SIZE + run->length > qp->responder.capacity)
 		return srn_blame(cause, SRN_INVALID, SRN_REASON_PACKET_MALFORMED,
 				 "%u bytes are too many for a MAD", run->length);
-	return SRN_DONE;
+	return verdict;
 }
 
-void srn_datagram_receive(struct srn_qp *qp, const struct srn_gid *to,
-			  const struct srn_run *run)
+static enum srn_verdict place(struct srn_qp *qp, const struct srn_run *run,
+			      u16 vlan_id)
 {
 	struct srn_completion wc = {
 		.length = SRN_GRH_SIZE + run->length,
 		.datagram = true,
 		.framing = run->envelope.framing,
-		.vlan_id = to->vlan_id,
+		.vlan_id = vlan_id,
 	};
 	enum srn_verdict verdict;
 	struct srn_cause cause;
 	u8 grh[SRN_GRH_SIZE];
 
-	lockdep_assert_held(&qp->lock);
 	srn_envelope_to_grh(&run->envelope,
 			    srn_packet_size(&run->header, run->length), grh);
-	verdict = admit(qp, run, &cause) ?:
+	verdict = claim(qp, run, &cause) ?:
 		  srn_receive_fill(qp, run, grh, sizeof(grh), &cause);
 	if (verdict == SRN_DONE)
 		srn_receive_complete(qp, &run->header, &wc);
-	else if (verdict != SRN_LOST)
+	else if (verdict != SRN_LOST && verdict != SRN_COLD)
 		srn_responder_refuse(qp, &run->header, verdict, &cause);
+	return verdict;
+}
+
+int srn_datagram_place_held(struct srn_qp *qp)
+{
+	struct srn_held *held = list_first_entry(&qp->responder.held,
+						 struct srn_held, link);
+	struct srn_run run = srn_held_run(held);
+
+	lockdep_assert_held(&qp->lock);
+	if (place(qp, &run, held->vlan_id) != SRN_COLD)
+		srn_responder_forget(qp, held);
+	return SRN_MIN_COST;
+}
+
+static int hold(struct srn_qp *qp, const struct srn_run *run, u16 vlan_id,
+		struct srn_cause *cause)
+{
+	struct srn_held *held;
+
+	if (qp->responder.held_count == SRN_MAX_HELD_DATAGRAMS)
+		return srn_blame(cause, -ENOMEM, SRN_REASON_HOLD_FULL,
+				 "%u datagrams already wait for a page fault",
+				 SRN_MAX_HELD_DATAGRAMS);
+
+	held = srn_hold(qp->adapter, run, cause);
+	if (IS_ERR(held))
+		return PTR_ERR(held) == -ENODATA ? 0 : PTR_ERR(held);
+	held->vlan_id = vlan_id;
+	srn_responder_keep(qp, held, qp->responder.held.prev);
+	return 0;
+}
+
+void srn_datagram_receive(struct srn_qp *qp, const struct srn_gid *to,
+			  const struct srn_run *run)
+{
+	struct ib_pd *ibpd = qp->ibqp.srq ? qp->ibqp.srq->pd : qp->ibqp.pd;
+	struct srn_cause cause;
+	int err = 0;
+
+	lockdep_assert_held(&qp->lock);
+	if (run->header.qkey != qp->attr.qkey)
+		err = srn_blame(&cause, -EPERM, SRN_REASON_QKEY,
+				"its Q_Key is %#x, the QP's is %#x",
+				run->header.qkey, qp->attr.qkey);
+	/* Nobody sends a datagram twice, so one that may meet a cold page is copied. */
+	else if (qp->responder.held_count || atomic_read(&to_srn_pd(ibpd)->odp_regions))
+		err = hold(qp, run, to->vlan_id, &cause);
+	else
+		place(qp, run, to->vlan_id);
+
+	if (err)
+		srn_responder_refuse(qp, &run->header, SRN_INVALID, &cause);
 }

@@ -197,6 +197,8 @@ void srn_qp_init_engine(struct srn_qp *qp)
 {
 	spin_lock_init(&qp->lock);
 	INIT_LIST_HEAD(&qp->requester.queue);
+	INIT_LIST_HEAD(&qp->responder.held);
+	srn_fault_init(qp);
 	INIT_WORK(&qp->work, srn_qp_work);
 	timer_setup(&qp->timer, srn_qp_timer, 0);
 	hrtimer_setup(&qp->rnr_timer, srn_qp_rnr_timer, CLOCK_MONOTONIC,
@@ -221,6 +223,7 @@ void srn_qp_reset(struct srn_qp *qp)
 
 	/* In RESET, a runner starts no timer and no work. */
 	wait_var_event(qp, runners_gone(qp));
+	srn_fault_cancel(qp);
 	timer_delete_sync(&qp->timer);
 	hrtimer_cancel(&qp->rnr_timer);
 	cancel_work_sync(&qp->work);

@@ -40,23 +40,48 @@ static enum srn_verdict check_run(struct srn_qp *qp, const struct srn_run *run,
 static enum srn_verdict name_target(struct srn_qp *qp,
 				    const struct srn_segment *target, u32 access,
 				    struct srn_buffers *buffers,
-				    struct srn_cause *cause)
+				    struct srn_miss *miss, struct srn_cause *cause)
 {
 	*buffers = (struct srn_buffers) {
 		.who = srn_responder_accessor(qp),
 		.segments = target,
 		.count = 1,
 		.access = access,
+		.no_paging = srn_fault_forbidden(qp, false),
+		.miss = miss,
 	};
+	if (access == IB_ACCESS_REMOTE_ATOMIC &&
+	    !(qp->adapter->caps->features & SRN_FEATURE_ATOMICS))
+		return srn_blame(cause, SRN_INVALID, SRN_REASON_QP_RIGHTS,
+				 "this adapter has no atomics");
 	if (!(qp->attr.access & access))
 		return srn_blame(cause, SRN_INVALID, SRN_REASON_QP_RIGHTS,
 				 "qp_access_flags is %#x and lacks %#x",
 				 qp->attr.access, access);
-	if (target->length > qp->adapter->caps.max_message)
+	if (target->length > qp->adapter->caps->max_message)
 		return srn_blame(cause, SRN_INVALID, SRN_REASON_MESSAGE_LENGTH,
-				 "the message has %u bytes, the limit is %u",
-				 target->length, qp->adapter->caps.max_message);
+				 "the message has %u bytes, the limit is %llu",
+				 target->length, qp->adapter->caps->max_message);
 	return SRN_DONE;
+}
+
+/* What it means that writing to the target returned @err. */
+static enum srn_verdict judge_write(struct srn_qp *qp, int err,
+				    const struct srn_miss *miss,
+				    struct srn_cause *cause)
+{
+	switch (srn_fault_handle(qp, err, miss, SRN_PEER_WAITS, cause)) {
+	case 0:
+		return SRN_DONE;
+	case -ENODATA:
+		return SRN_LOST;
+	case -EAGAIN:
+		return SRN_COLD;
+	case -EINVAL:
+		return SRN_INVALID;
+	default:
+		return SRN_DENIED;
+	}
 }
 
 static struct srn_segment target_of(const struct srn_header *request, u32 length)
@@ -101,11 +126,11 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 	u32 end = offset + run->length;
 	struct srn_buffers buffers;
 	enum srn_verdict verdict;
-	int err;
+	struct srn_miss miss;
 
 	if (request->flags & SRN_FIRST)
 		*target = target_of(request, request->length);
-	verdict = name_target(qp, target, IB_ACCESS_REMOTE_WRITE, &buffers, cause);
+	verdict = name_target(qp, target, IB_ACCESS_REMOTE_WRITE, &buffers, &miss, cause);
 	if (verdict)
 		return verdict;
 	if (request->flags & SRN_LAST ? end != target->length : end >= target->length)
@@ -123,13 +148,12 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 			return verdict;
 	}
 
-	err = srn_memory_place(&buffers, offset, run, cause);
-	if (err)
-		return err == -ENODATA ? SRN_LOST : SRN_DENIED;
-	if (request->flags & SRN_IMMEDIATE)
+	verdict = judge_write(qp, srn_memory_place(&buffers, offset, run, cause),
+			      &miss, cause);
+	if (!verdict && request->flags & SRN_IMMEDIATE)
 		srn_receive_complete(qp, request,
 				     &(struct srn_completion) { .length = end });
-	return SRN_DONE;
+	return verdict;
 }
 
 static enum srn_verdict check_room(struct srn_qp *qp, struct srn_cause *cause)
@@ -151,7 +175,7 @@ static enum srn_verdict execute_read(struct srn_qp *qp,
 	enum srn_verdict verdict;
 	struct srn_reply *reply;
 
-	verdict = name_target(qp, &target, IB_ACCESS_REMOTE_READ, &buffers, cause) ?:
+	verdict = name_target(qp, &target, IB_ACCESS_REMOTE_READ, &buffers, NULL, cause) ?:
 		  check_room(qp, cause);
 	if (verdict)
 		return verdict;
@@ -172,17 +196,15 @@ static enum srn_verdict execute_atomic(struct srn_qp *qp,
 	struct srn_buffers buffers;
 	enum srn_verdict verdict;
 	struct srn_reply *reply;
+	struct srn_miss miss;
 	u64 original;
-	int err;
 
-	verdict = name_target(qp, &target, IB_ACCESS_REMOTE_ATOMIC, &buffers, cause) ?:
-		  check_room(qp, cause);
+	verdict = name_target(qp, &target, IB_ACCESS_REMOTE_ATOMIC, &buffers, &miss, cause) ?:
+		  check_room(qp, cause) ?:
+		  judge_write(qp, srn_memory_atomic(&buffers, request, &original, cause),
+			      &miss, cause);
 	if (verdict)
 		return verdict;
-
-	err = srn_memory_atomic(&buffers, request, &original, cause);
-	if (err)
-		return err == -EINVAL ? SRN_INVALID : SRN_DENIED;
 
 	reply = srn_reply_add(qp, 1);
 	reply->atomic = true;

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "roce/memory.h"
 #include "verbs/mw.h"
+#include "verbs/odp.h"
+
+#define SRN_MAX_FAULT_AHEAD SZ_2M
 
 static void span_close(struct srn_span *span)
 {
@@ -71,34 +74,43 @@ static int span_open(struct srn_span *span, const struct srn_buffers *buffers,
 	if (!err && span->window)
 		err = pass_window(span, &grant, who->qpn, &range, &access, cause) ?:
 		      hold_key(span, who, &range, access, &grant, cause);
+	if (!err && span->region->odp && buffers->no_paging)
+		err = srn_blame(cause, -EACCES, SRN_REASON_ODP_FORBIDDEN,
+				"key %#x is on demand, and %s", range.key,
+				buffers->no_paging);
 	if (err) {
 		span_close(span);
 		return err;
 	}
 
 	span->pages = span->region->buffer.pages;
+	span->odp = span->region->odp;
 	span->page_shift = grant.page_shift;
-	span->position = range.address - grant.start + grant.page_offset;
+	span->position = range.address - grant.start + grant.origin;
 	return 0;
 }
 
-/* Takes up to *@length contiguous bytes. NULL stands for the null key. */
-static void *span_take(struct srn_span *span, u32 *length)
+/* Takes up to *@length contiguous bytes, and returns their position. */
+static u64 span_take(struct srn_span *span, u32 *length)
 {
-	u64 position = span->position;
-	void *data = (void *)(uintptr_t)position;
+	u64 position = span->position, page = BIT_ULL(span->page_shift);
 
 	*length = min(*length, span->length);
-	if (span->pages) {
-		u64 within = position & (BIT_ULL(span->page_shift) - 1);
-
-		data = READ_ONCE(span->pages[position >> span->page_shift]) + within;
-		*length = min_t(u64, *length, BIT_ULL(span->page_shift) - within);
-	}
-	if (data)
+	if (span->page_shift)
+		*length = min_t(u64, *length, page - (position & (page - 1)));
+	if (span->region || position)
 		span->position += *length;
 	span->length -= *length;
-	return data;
+	return position;
+}
+
+/* For all but on-demand regions. NULL stands for the null key. */
+static void *span_data(const struct srn_span *span, u64 position)
+{
+	if (!span->pages)
+		return (void *)(uintptr_t)position;
+	return READ_ONCE(span->pages[position >> span->page_shift]) +
+	       (position & (BIT_ULL(span->page_shift) - 1));
 }
 
 static int span_check_revoked(const struct srn_span *span,
@@ -138,26 +150,62 @@ static int cursor_fill(struct srn_cursor *cursor)
 	return 0;
 }
 
+/* The rest of the segment is going to be needed too, so one fault takes it. */
+static int note_miss(const struct srn_cursor *cursor, u64 position, bool write)
+{
+	const struct srn_buffers *buffers = &cursor->buffers;
+	u64 length = cursor->span.position - position + cursor->span.length;
+
+	if (!buffers->oversized)
+		length += buffers->segments[cursor->index].length - cursor->offset;
+	*buffers->miss = (struct srn_miss) {
+		.address = position,
+		.length = min_t(u64, length, SRN_MAX_FAULT_AHEAD),
+		.index = cursor->span.region->handle->id,
+		.write = write,
+	};
+	return -EAGAIN;
+}
+
+static int copy_out(struct srn_cursor *cursor, const void *from, void *to,
+		    u32 length)
+{
+	int err = span_check_revoked(&cursor->span, cursor->cause);
+
+	if (err)
+		return err;
+	/* On one host, a program may send a buffer onto itself. */
+	if (from)
+		memmove(to, from, length);
+	else
+		memset(to, 0, length);
+	return span_check_revoked(&cursor->span, cursor->cause);
+}
+
 static int read_piece(struct srn_cursor *cursor, void *to, u32 *length)
 {
+	struct srn_span *span = &cursor->span;
+	struct folio *folio;
 	const void *from;
+	u64 position;
 	int err;
 
 	err = cursor_fill(cursor);
 	if (err)
 		return err;
 
-	from = span_take(&cursor->span, length);
-	err = span_check_revoked(&cursor->span, cursor->cause);
-	if (err || !to)
-		return err;
+	position = span_take(span, length);
+	if (!to)
+		return 0;
+	if (!span->odp)
+		return copy_out(cursor, span_data(span, position), to, *length);
 
-	/* On one host, a program may send a buffer onto itself. */
-	if (from)
-		memmove(to, from, *length);
-	else
-		memset(to, 0, *length);
-	return span_check_revoked(&cursor->span, cursor->cause);
+	from = srn_odp_for_reading(span->odp, position, &folio);
+	if (!from)
+		return note_miss(cursor, position, false);
+	err = copy_out(cursor, from, to, *length);
+	folio_put(folio);
+	return err;
 }
 
 static int cursor_read(struct srn_payload *payload, void *to, u32 length)
@@ -166,13 +214,13 @@ static int cursor_read(struct srn_payload *payload, void *to, u32 length)
 	u32 piece;
 
 	cursor = container_of(payload, struct srn_cursor, payload);
-	for (; length && !cursor->failed; length -= piece) {
+	for (; length && !cursor->error; length -= piece) {
 		piece = length;
-		cursor->failed = read_piece(cursor, to, &piece);
+		cursor->error = read_piece(cursor, to, &piece);
 		if (to)
 			to += piece;
 	}
-	return cursor->failed ? -ENODATA : 0;
+	return cursor->error ? -ENODATA : 0;
 }
 
 int srn_cursor_open(struct srn_cursor *cursor, const struct srn_buffers *buffers,
@@ -185,7 +233,9 @@ int srn_cursor_open(struct srn_cursor *cursor, const struct srn_buffers *buffers
 		.left = length,
 		.cause = cause,
 	};
-	return length ? cursor_fill(cursor) : 0;
+	if (length)
+		cursor->error = cursor_fill(cursor);
+	return cursor->error;
 }
 
 void srn_cursor_close(struct srn_cursor *cursor)
@@ -211,25 +261,44 @@ int srn_memory_check(const struct srn_buffers *buffers, struct srn_cause *cause)
 	return 0;
 }
 
+static int copy_in(struct srn_cursor *cursor, u64 position,
+		   struct srn_payload *payload, u32 length)
+{
+	struct srn_odp *odp = cursor->span.odp;
+	void *to;
+	int err;
+
+	if (!odp)
+		return payload->read(payload, span_data(&cursor->span, position),
+				     length);
+
+	xa_lock(&odp->pages);
+	to = srn_odp_for_writing(odp, position);
+	err = to ? payload->read(payload, to, length) :
+		   note_miss(cursor, position, true);
+	xa_unlock(&odp->pages);
+	return err;
+}
+
 static int write_piece(struct srn_cursor *cursor, struct srn_payload *payload,
 		       u32 *length)
 {
 	struct srn_key *revocable;
-	void *to;
+	u64 position;
 	int err;
 
 	err = cursor_fill(cursor);
 	if (err)
 		return err;
 
-	to = span_take(&cursor->span, length);
+	position = span_take(&cursor->span, length);
 	revocable = cursor->span.revocable;
 	if (!revocable)
-		return payload->read(payload, to, *length);
+		return copy_in(cursor, position, payload, *length);
 
 	read_seqlock_excl(&revocable->lock);
 	err = span_check_revoked(&cursor->span, cursor->cause) ?:
-	      payload->read(payload, to, *length);
+	      copy_in(cursor, position, payload, *length);
 	read_sequnlock_excl(&revocable->lock);
 	return err;
 }
@@ -285,26 +354,27 @@ int srn_memory_put(const struct srn_buffers *buffers, const void *data,
 	return scatter(buffers, 0, &source.payload, length, false, cause);
 }
 
-static int apply_atomic(struct srn_span *span, const struct srn_header *request,
-			u64 *original, struct srn_cause *cause)
-{
-	u32 length = sizeof(u64);
-	atomic64_t *word = span_take(span, &length);
-	int err = span_check_revoked(span, cause);
+/* An atomic is a write whose payload looks at what it replaces. */
+struct srn_atomic {
+	struct srn_payload payload;
+	const struct srn_header *request;
+	u64 *original;
+};
 
-	if (err)
-		return err;
+static int apply_atomic(struct srn_payload *payload, void *word, u32 length)
+{
+	struct srn_atomic *atomic = container_of(payload, struct srn_atomic, payload);
+	const struct srn_header *request = atomic->request;
+
 	/* A window or an iova can shift an address that looks aligned. */
 	if (!IS_ALIGNED((uintptr_t)word | request->address, sizeof(u64)))
-		return srn_blame(cause, -EINVAL, SRN_REASON_ATOMIC_MISALIGNED,
-				 "address %#llx under key %#x is not aligned to 8 bytes",
-				 request->address, request->key);
+		return -EINVAL;
 
 	if (request->operation == SRN_FETCH_ADD)
-		*original = atomic64_fetch_add(request->operand, word);
+		*atomic->original = atomic64_fetch_add(request->operand, word);
 	else
-		*original = atomic64_cmpxchg(word, request->compare,
-					     request->operand);
+		*atomic->original = atomic64_cmpxchg(word, request->compare,
+						     request->operand);
 	return 0;
 }
 
@@ -312,19 +382,12 @@ int srn_memory_atomic(const struct srn_buffers *buffers,
 		      const struct srn_header *request, u64 *original,
 		      struct srn_cause *cause)
 {
-	struct srn_span span = {};
-	int err = span_open(&span, buffers, buffers->segments[0], cause);
+	struct srn_atomic atomic = { { apply_atomic }, request, original };
+	int err = scatter(buffers, 0, &atomic.payload, sizeof(u64), false, cause);
 
-	if (err)
+	if (err != -EINVAL)
 		return err;
-
-	if (span.revocable) {
-		read_seqlock_excl(&span.revocable->lock);
-		err = apply_atomic(&span, request, original, cause);
-		read_sequnlock_excl(&span.revocable->lock);
-	} else {
-		err = apply_atomic(&span, request, original, cause);
-	}
-	span_close(&span);
-	return err;
+	return srn_blame(cause, err, SRN_REASON_ATOMIC_MISALIGNED,
+			 "address %#llx under key %#x is not aligned to 8 bytes",
+			 request->address, request->key);
 }

@@ -9,6 +9,14 @@
 #include "roce/run.h"
 #include "verbs/key.h"
 
+/* An on-demand page that an access found cold, and what is worth faulting. */
+struct srn_miss {
+	u64 address;		/* in the process */
+	u32 length;
+	u32 index;		/* of the region's key */
+	bool write;
+};
+
 /* A scatter or gather list, and the rights that its keys must give. */
 struct srn_buffers {
 	struct srn_accessor who;
@@ -17,6 +25,9 @@ struct srn_buffers {
 	u32 access;
 	u64 inline_mask;
 	const u8 *inline_data;
+	const char *no_paging;	/* why on-demand regions are refused, or NULL */
+	bool oversized;		/* the message may not fill the segments */
+	struct srn_miss *miss;	/* filled in along with -EAGAIN */
 };
 
 /* What is left of one checked segment. */
@@ -25,8 +36,9 @@ struct srn_span {
 	struct srn_key *window;
 	struct srn_key *revocable;	/* one of those two, or NULL */
 	unsigned int stamp;
-	/* Without @pages, @position is a pointer; 0 stands for the null key. */
+	/* With neither, @position is a pointer; 0 stands for the null key. */
 	void **pages;
+	struct srn_odp *odp;
 	unsigned int page_shift;
 	u64 position;
 	u32 length;
@@ -40,14 +52,14 @@ struct srn_cursor {
 	u32 index;
 	u32 offset;		/* of the next span, from segment @index */
 	u32 left;		/* beyond the current span */
-	bool failed;
+	int error;
 	struct srn_cause *cause;
 };
 
 /*
  * The list must hold @offset + @length bytes. Opening checks the first key;
- * if a later one fails, ->failed is set and @cause says why. Only a cursor
- * that opened needs closing.
+ * whatever fails, then or later, is kept in ->error: -EACCES with @cause, or
+ * -EAGAIN for a cold page.
  */
 int srn_cursor_open(struct srn_cursor *cursor, const struct srn_buffers *buffers,
 		    u32 offset, u32 length, struct srn_cause *cause);
@@ -57,15 +69,15 @@ void srn_cursor_close(struct srn_cursor *cursor);
 int srn_memory_check(const struct srn_buffers *buffers, struct srn_cause *cause);
 
 /*
- * These return -EACCES, with @cause, if a key refuses, and -ENODATA if the
- * sender could not supply the payload.
+ * These return -EACCES, with @cause, if a key refuses, -EAGAIN for a cold page,
+ * and -ENODATA if the sender could not supply the payload.
  */
 int srn_memory_place(const struct srn_buffers *buffers, u32 offset,
 		     const struct srn_run *run, struct srn_cause *cause);
 int srn_memory_put(const struct srn_buffers *buffers, const void *data,
 		   u32 length, struct srn_cause *cause);
 
-/* Returns -EINVAL if the memory behind the address is misaligned. */
+/* Also returns -EINVAL if the memory behind the address is misaligned. */
 int srn_memory_atomic(const struct srn_buffers *buffers,
 		      const struct srn_header *request, u64 *original,
 		      struct srn_cause *cause);

@@ -54,7 +54,8 @@ static int take(struct srn_qp *qp, struct srn_cause *cause)
 
 	for (i = 0; i < resp->recv.segment_count; i++)
 		capacity += resp->recv.segments[i].length;
-	resp->capacity = min_t(u64, capacity, qp->adapter->caps.max_message);
+	resp->capacity = min(capacity, qp->service == SRN_SERVICE_UD ?
+			     SRN_MAX_MESSAGE : qp->adapter->caps->max_message);
 	resp->holding = true;
 	return 0;
 }
@@ -130,13 +131,16 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_run *run,
 				  struct srn_cause *cause)
 {
 	struct srn_responder *resp = &qp->responder;
-	struct ib_pd *ibpd = srn_receive_use_srq(qp) ? resp->srq->ibsrq.pd :
-						       qp->ibqp.pd;
+	bool shared = srn_receive_use_srq(qp);
+	struct srn_miss miss;
 	struct srn_buffers buffers = {
-		.who = srn_qp_accessor(qp, ibpd),
+		.who = srn_qp_accessor(qp, shared ? resp->srq->ibsrq.pd : qp->ibqp.pd),
 		.segments = resp->recv.segments,
 		.count = resp->recv.segment_count,
 		.access = IB_ACCESS_LOCAL_WRITE,
+		.no_paging = srn_fault_forbidden(qp, shared),
+		.oversized = true,
+		.miss = &miss,
 	};
 	int err = 0;
 
@@ -153,6 +157,10 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_run *run,
 	if (prefix)
 		err = srn_memory_put(&buffers, prefix, offset, cause);
 	err = err ?: srn_memory_place(&buffers, offset, run, cause);
+	err = srn_fault_handle(qp, err, &miss, qp->service == SRN_SERVICE_UD ?
+			       SRN_RESPONDER_WAITS : SRN_PEER_WAITS, cause);
+	if (err == -EAGAIN)
+		return SRN_COLD;
 	if (err == -EACCES) {
 		blame_receive(qp, IB_WC_LOC_PROT_ERR, cause);
 		return SRN_BAD_RECEIVE;
@@ -185,6 +193,7 @@ int srn_receive_flush(struct srn_qp *qp)
 		return SRN_MIN_COST;
 	}
 
+	srn_responder_forget_all(qp);
 	if (qp->ibqp.srq && !resp->last_wqe_reached)
 		srn_qp_raise(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 	resp->last_wqe_reached = true;

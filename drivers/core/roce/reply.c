@@ -110,6 +110,8 @@ static int send_ack(struct srn_qp *qp)
 		.packets = 1,
 	};
 
+	if (srn_qp_is_selective(qp) && resp->ack_syndrome == SRN_NAK_SEQUENCE)
+		run.header.msn = srn_reorder_gap(qp);
 	resp->ack_due = false;
 	return send_response(qp, &run);
 }
@@ -150,59 +152,79 @@ static int send_atomic_ack(struct srn_qp *qp, struct srn_reply *reply)
 	return send_response(qp, &run);
 }
 
-/* The key was good when the request came, and has gone since. */
-static int deny_read(struct srn_qp *qp, u32 psn, const struct srn_cause *cause)
+/* The run that was cut from @before did not go out whole. */
+static void take_back(struct srn_qp *qp, struct srn_reply *reply,
+		      const struct srn_reply *before,
+		      const struct srn_cursor *cursor)
 {
-	struct srn_header request = { .operation = SRN_READ, .psn = psn };
+	struct srn_header request = { .operation = SRN_READ, .psn = before->psn };
+	struct srn_responder *resp = &qp->responder;
 
-	qp->responder.replies_due = 0;
-	srn_responder_refuse(qp, &request, SRN_DENIED, cause);
-	return SRN_MIN_COST;
+	if (srn_fault_handle(qp, cursor->error, cursor->buffers.miss,
+			     SRN_RESPONDER_WAITS, cursor->cause) == -EACCES) {
+		resp->replies_due = 0;
+		srn_responder_refuse(qp, &request, SRN_DENIED, cursor->cause);
+	} else if (reply->first_psn == before->first_psn && reply->started) {
+		/* No duplicate has restarted the reply in the meantime. */
+		*reply = *before;
+		resp->replies_due |= BIT(reply - resp->replies);
+	}
 }
 
 static int send_read_response(struct srn_qp *qp, struct srn_reply *reply)
 {
-	struct srn_segment range = reply->range;
+	struct srn_reply before = *reply;
+	struct srn_miss miss;
 	struct srn_buffers buffers = {
 		.who = { qp->adapter, reply->domain, qp->ibqp.qp_num },
-		.segments = &range,
+		.segments = &before.range,
 		.count = 1,
 		.access = IB_ACCESS_REMOTE_READ,
+		.miss = &miss,
 	};
 	struct srn_cursor cursor;
 	struct srn_run run = { .payload = &cursor.payload };
+	int cost = SRN_MIN_COST;
 	struct srn_cause cause;
-	u32 psn = reply->psn;
-	int cost;
 
 	cut_run(qp, reply, &run);
-	if (srn_cursor_open(&cursor, &buffers, 0, run.length, &cause))
-		return deny_read(qp, psn, &cause);
-
-	cost = send_response(qp, &run);
+	if (!srn_cursor_open(&cursor, &buffers, 0, run.length, &cause))
+		cost = send_response(qp, &run);
 	srn_cursor_close(&cursor);
-	return cursor.failed ? deny_read(qp, psn, &cause) : cost;
+	if (cursor.error)
+		take_back(qp, reply, &before, &cursor);
+	return cost;
+}
+
+static int send_oldest_reply(struct srn_qp *qp)
+{
+	struct srn_responder *resp = &qp->responder;
+	unsigned int slot = resp->oldest_reply;
+
+	while (!(resp->replies_due & BIT(slot)))
+		slot = (slot + 1) % SRN_MAX_RD_ATOMIC;
+	if (resp->replies[slot].atomic)
+		return send_atomic_ack(qp, &resp->replies[slot]);
+	return send_read_response(qp, &resp->replies[slot]);
 }
 
 /* A QP that a request has failed still answers the ones before it. */
 static int step(struct srn_qp *qp)
 {
+	bool waits = qp->fault.waiters & SRN_RESPONDER_WAITS;
 	struct srn_responder *resp = &qp->responder;
-	unsigned int slot = resp->oldest_reply;
 
 	if (qp->state == IB_QPS_RESET)
 		return 0;
-
-	if (resp->replies_due) {
-		while (!(resp->replies_due & BIT(slot)))
-			slot = (slot + 1) % SRN_MAX_RD_ATOMIC;
-		return resp->replies[slot].atomic ?
-		       send_atomic_ack(qp, &resp->replies[slot]) :
-		       send_read_response(qp, &resp->replies[slot]);
-	}
-	if (resp->ack_due)
+	if (resp->replies_due && !waits)
+		return send_oldest_reply(qp);
+	if (resp->ack_due && !resp->replies_due)
 		return send_ack(qp);
-	return qp->state == IB_QPS_ERR ? srn_receive_flush(qp) : 0;
+	if (qp->state == IB_QPS_ERR)
+		return srn_receive_flush(qp);
+	if (qp->service == SRN_SERVICE_UD && resp->held_count && !waits)
+		return srn_datagram_place_held(qp);
+	return 0;
 }
 
 void srn_responder_run(struct srn_qp *qp)

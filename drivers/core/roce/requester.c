@@ -73,15 +73,27 @@ static void seek(struct srn_requester *req, struct srn_wqe *wqe)
 	req->current_wqe = NULL;
 }
 
+/* Goes on from @psn, as if nothing had been sent after it. */
+static void go_back(struct srn_requester *req, u32 psn)
+{
+	req->next = psn;
+	req->repair_packets = 0;
+	while (req->reads &&
+	       srn_psn_diff(*srn_read_end(req, req->reads - 1), psn) > 0)
+		req->reads--;
+	seek(req, list_first_entry(&req->queue, struct srn_wqe, link));
+}
+
 void srn_requester_rewind(struct srn_qp *qp)
 {
-	struct srn_requester *req = &qp->requester;
-
 	lockdep_assert_held(&qp->lock);
-	req->next = req->acked;
-	req->reads = 0;
-	req->restart_timer = true;
-	seek(req, list_first_entry(&req->queue, struct srn_wqe, link));
+	qp->requester.restart_timer = true;
+	go_back(&qp->requester, qp->requester.acked);
+}
+
+bool srn_requester_waits(const struct srn_qp *qp)
+{
+	return qp->requester.paused || qp->fault.waiters & SRN_REQUESTER_WAITS;
 }
 
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
@@ -116,12 +128,12 @@ static bool window_has_room(const struct srn_requester *req, u32 packets)
 }
 
 static void describe(const struct srn_qp *qp, const struct srn_wqe *wqe,
-		     struct srn_header *header)
+		     u32 psn, struct srn_header *header)
 {
 	const struct srn_send *send = &wqe->send;
 
 	header->operation = wire_forms[send->opcode].operation;
-	header->psn = qp->requester.next;
+	header->psn = psn;
 	header->ack_request = srn_qp_is_reliable(qp);
 	header->immediate = send->immediate;
 	header->invalidate_key = send->key;
@@ -142,7 +154,7 @@ static void describe(const struct srn_qp *qp, const struct srn_wqe *wqe,
 	header->compare = send->remote.compare;
 }
 
-/* Each of the next three returns its cost, or 0 if it has to wait. */
+/* From here on, each function returns its cost, or 0 if it has to wait. */
 static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 {
 	struct srn_requester *req = &qp->requester;
@@ -158,57 +170,100 @@ static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 	    !window_has_room(req, packets))
 		return 0;
 
-	describe(qp, wqe, &run.header);
+	describe(qp, wqe, req->next, &run.header);
 	run.header.address += offset;
 	run.header.length = length;
 	advance(qp, wqe, packets);
-	req->read_ends[(req->oldest_read + req->reads++) % SRN_MAX_RD_ATOMIC] =
-		req->next;
+	*srn_read_end(req, req->reads++) = req->next;
 
 	/* On the local carrier, the response is copied within this call. */
 	return srn_qp_transmit(qp, &qp->attr.address, &run) + length;
 }
 
-static int send_data(struct srn_qp *qp, struct srn_wqe *wqe)
+/* The run at @psn did not go out whole, for a cold page or a bad key. */
+static void take_back(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
+		      const struct srn_cursor *cursor)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_buffers buffers = srn_wqe_buffers(qp, wqe);
-	u32 done = srn_psn_diff(req->next, wqe->first_psn);
-	struct srn_run run = { .mtu = srn_qp_mtu(qp) };
+
+	if (srn_fault_handle(qp, cursor->error, cursor->buffers.miss,
+			     SRN_REQUESTER_WAITS, cursor->cause) == -EACCES)
+		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, cursor->cause);
+
+	if (!srn_qp_is_reliable(qp))
+		req->acked = psn;
+	/* While the lock was dropped, answers may have moved either end. */
+	if (srn_psn_diff(psn, req->acked) < 0)
+		psn = req->acked;
+	go_back(req, srn_psn_diff(psn, req->next) < 0 ? psn : req->next);
+}
+
+static int send_run(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets)
+{
+	struct srn_run run = { .packets = packets, .mtu = srn_qp_mtu(qp) };
+	u32 done = srn_psn_diff(psn, wqe->first_psn);
+	struct srn_buffers buffers;
 	struct srn_cursor cursor;
+	int cost = SRN_MIN_COST;
 	struct srn_cause cause;
-	int cost;
+	struct srn_miss miss;
 
-	run.packets = min(wqe->packets - done, srn_run_max_packets(run.mtu));
-	if (!window_has_room(req, run.packets))
-		return 0;
-	run.length = min(wqe->length - done * run.mtu, run.packets * run.mtu);
+	run.length = min(wqe->length - done * run.mtu, packets * run.mtu);
 	run.payload = &cursor.payload;
-	if (srn_cursor_open(&cursor, &buffers, done * run.mtu, run.length, &cause)) {
-		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, &cause);
-		return SRN_MIN_COST;
-	}
-
-	describe(qp, wqe, &run.header);
+	describe(qp, wqe, psn, &run.header);
 	if (!done)
 		run.header.flags = SRN_FIRST;
-	if (done + run.packets == wqe->packets) {
+	if (done + packets == wqe->packets) {
 		run.header.flags |= SRN_LAST | wire_forms[wqe->send.opcode].last_flags;
 		run.header.solicited = wqe->send.flags & SRN_SEND_SOLICITED &&
 				       wqe->send.opcode != SRN_OP_WRITE;
 	}
-	advance(qp, wqe, run.packets);
 
-	/* Only this runner retires requests, so @wqe outlives the call. */
-	cost = srn_qp_transmit(qp, qp->service == SRN_SERVICE_UD ?
-			       &wqe->send.datagram.address : &qp->attr.address,
-			       &run);
+	/* Only this runner retires requests, so @wqe outlives the transmission. */
+	buffers = srn_wqe_buffers(qp, wqe, &miss);
+	if (!srn_cursor_open(&cursor, &buffers, done * run.mtu, run.length, &cause))
+		cost = srn_qp_transmit(qp, qp->service == SRN_SERVICE_UD ?
+				       &wqe->send.datagram.address :
+				       &qp->attr.address, &run);
 	srn_cursor_close(&cursor);
-	if (cursor.failed) {
-		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, &cause);
-		srn_requester_rewind(qp);
-	}
+	if (cursor.error)
+		take_back(qp, wqe, psn, &cursor);
 	return cost;
+}
+
+static u32 run_packets(const struct srn_qp *qp, const struct srn_wqe *wqe, u32 psn)
+{
+	return min_t(u32, srn_psn_diff(srn_wqe_end(wqe), psn),
+		     srn_run_max_packets(srn_qp_mtu(qp)));
+}
+
+static int send_data(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	u32 psn = qp->requester.next, packets = run_packets(qp, wqe, psn);
+
+	if (!window_has_room(&qp->requester, packets))
+		return 0;
+	advance(qp, wqe, packets);
+	return send_run(qp, wqe, psn, packets);
+}
+
+/* Selective retransmission: sends part of the gap, and nothing after it. */
+static int repair(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	u32 psn = req->repair_psn, packets;
+	struct srn_wqe *wqe = srn_send_queue_find(qp, psn);
+
+	if (srn_wqe_is_read(wqe) || wqe->status != IB_WC_SUCCESS) {
+		go_back(req, psn);
+		return SRN_MIN_COST;
+	}
+
+	packets = min(req->repair_packets, run_packets(qp, wqe, psn));
+	req->repair_psn = srn_psn_add(psn, packets);
+	req->repair_packets -= packets;
+	srn_count(qp->adapter, SRN_RESENT_PACKETS, packets);
+	return send_run(qp, wqe, psn, packets);
 }
 
 static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
@@ -249,8 +304,10 @@ static int step(struct srn_qp *qp)
 
 	if (srn_qp_sends_flush(qp))
 		return srn_send_queue_fetch(qp) ? SRN_MIN_COST : 0;
-	if (req->paused)
+	if (srn_requester_waits(qp))
 		return 0;
+	if (req->repair_packets)
+		return repair(qp);
 	if (!req->current_wqe && qp->state == IB_QPS_RTS)
 		req->current_wqe = srn_send_queue_fetch(qp);
 

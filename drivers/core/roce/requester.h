@@ -40,6 +40,10 @@ struct srn_requester {
 	u32 sent;		/* the first never sent */
 	u32 assigned;		/* the first that no request has */
 
+	/* The gap that selective retransmission is filling. */
+	u32 repair_psn;
+	u32 repair_packets;
+
 	/* Where the responses to the READs and atomics in flight end. */
 	u32 read_ends[SRN_MAX_RD_ATOMIC];
 	u8 oldest_read;
@@ -53,6 +57,12 @@ struct srn_requester {
 	bool restart_timer;
 	bool flushing;		/* an error has completed, so no success may */
 };
+
+/* The entry for the @nth oldest READ or atomic in flight. */
+static inline u32 *srn_read_end(struct srn_requester *req, unsigned int nth)
+{
+	return &req->read_ends[(req->oldest_read + nth) % SRN_MAX_RD_ATOMIC];
+}
 
 static inline bool srn_wqe_is_read(const struct srn_wqe *wqe)
 {
@@ -70,7 +80,10 @@ static inline u32 srn_wqe_end(const struct srn_wqe *wqe)
 struct srn_wqe *srn_send_queue_fetch(struct srn_qp *qp);
 /* Completes the requests that have finished or failed, oldest first. */
 void srn_send_queue_retire(struct srn_qp *qp);
-struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe);
+struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe,
+				   struct srn_miss *miss);
+/* The request that has @psn, if any has. */
+struct srn_wqe *srn_send_queue_find(struct srn_qp *qp, u32 psn);
 void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
 		  enum ib_wc_status status, const struct srn_cause *cause);
 
@@ -82,6 +95,8 @@ void srn_requester_run(struct srn_qp *qp);
 /* Goes on from the oldest unacknowledged packet. */
 void srn_requester_rewind(struct srn_qp *qp);
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds);
+/* Whether it waits for its timer or for a page fault. */
+bool srn_requester_waits(const struct srn_qp *qp);
 
 /* acknowledge.c. These only take note; the caller then runs the requester. */
 void srn_requester_receive(struct srn_qp *qp, struct srn_run *run);

@@ -2,6 +2,7 @@
 /* Keeps the requests of a connected QP in sequence, and settles failed ones. */
 #include "diag/report.h"
 #include "roce/engine.h"
+#include "roce/held.h"
 
 static void report(struct srn_qp *qp, const struct srn_header *request,
 		   const struct srn_cause *cause)
@@ -49,10 +50,42 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 		srn_qp_fail_with(qp, IB_EVENT_QP_REQ_ERR);
 }
 
+void srn_responder_keep(struct srn_qp *qp, struct srn_held *held,
+			struct list_head *after)
+{
+	lockdep_assert_held(&qp->lock);
+	list_add(&held->link, after);
+	qp->responder.held_count++;
+}
+
+void srn_responder_forget(struct srn_qp *qp, struct srn_held *held)
+{
+	lockdep_assert_held(&qp->lock);
+	srn_held_free(qp->adapter, held);
+	qp->responder.held_count--;
+}
+
+void srn_responder_forget_all(struct srn_qp *qp)
+{
+	struct srn_held *held, *later;
+
+	list_for_each_entry_safe(held, later, &qp->responder.held, link)
+		srn_responder_forget(qp, held);
+}
+
+void srn_responder_ask_again(struct srn_qp *qp)
+{
+	struct srn_responder *resp = &qp->responder;
+
+	resp->nak_sent = true;
+	resp->gap_end = srn_psn_add(resp->psn, srn_reorder_gap(qp));
+	srn_reply_acknowledge(qp, SRN_NAK_SEQUENCE, resp->psn);
+}
+
 static void out_of_sequence(struct srn_qp *qp, const struct srn_header *request)
 {
 	srn_report(qp->adapter, SRN_REASON_OUT_OF_SEQUENCE,
-		   "qp %#x dropped %s psn %#x: it expects %#x", qp->ibqp.qp_num,
+		   "qp %#x got %s psn %#x too early: it expects %#x", qp->ibqp.qp_num,
 		   srn_header_name(request), request->psn, qp->responder.psn);
 }
 
@@ -81,9 +114,10 @@ static bool sequence_reliable(struct srn_qp *qp, struct srn_run *run)
 
 	if (behind < 0) {
 		out_of_sequence(qp, &run->header);
+		if (srn_qp_is_selective(qp))
+			srn_reorder_hold(qp, run);
 		if (!resp->nak_sent)
-			srn_reply_acknowledge(qp, SRN_NAK_SEQUENCE, resp->psn);
-		resp->nak_sent = true;
+			srn_responder_ask_again(qp);
 		return false;
 	}
 	if (behind >= run->packets) {
@@ -108,12 +142,33 @@ static bool sequence_unreliable(struct srn_qp *qp, const struct srn_run *run)
 	return true;
 }
 
+bool srn_responder_execute(struct srn_qp *qp, const struct srn_run *run)
+{
+	bool waited = qp->fault.waiters & SRN_PEER_WAITS;
+	struct srn_cause cause;
+	enum srn_verdict verdict = srn_execute(qp, run, &cause);
+
+	/*
+	 * The RNR NAK for a cold page waits until the fault is over, so that one
+	 * retry is enough, unless the peer has timed out and sent the run again.
+	 */
+	if (verdict == SRN_COLD && waited)
+		verdict = srn_blame(&cause, SRN_NOT_READY, SRN_REASON_ODP_PENDING,
+				    "a page fault is still being served");
+	if (verdict != SRN_COLD && verdict != SRN_LOST)
+		qp->fault.waiters &= ~SRN_PEER_WAITS;
+
+	if (verdict == SRN_DONE || verdict == SRN_COLD)
+		qp->responder.nak_sent = verdict == SRN_COLD;
+	else if (verdict != SRN_LOST)
+		srn_responder_refuse(qp, &run->header, verdict, &cause);
+	return verdict == SRN_DONE;
+}
+
 void srn_responder_receive(struct srn_qp *qp, struct srn_run *run)
 {
 	struct srn_responder *resp = &qp->responder;
 	bool reliable = srn_qp_is_reliable(qp);
-	enum srn_verdict verdict;
-	struct srn_cause cause;
 
 	lockdep_assert_held(&qp->lock);
 	if (qp->state == IB_QPS_RTR && !resp->established)
@@ -123,11 +178,8 @@ void srn_responder_receive(struct srn_qp *qp, struct srn_run *run)
 	if (reliable ? !sequence_reliable(qp, run) : !sequence_unreliable(qp, run))
 		return;
 
-	verdict = srn_execute(qp, run, &cause);
-	if (verdict == SRN_DONE)
-		resp->nak_sent = false;
-	else if (verdict != SRN_LOST)
-		srn_responder_refuse(qp, &run->header, verdict, &cause);
+	if (srn_responder_execute(qp, run))
+		srn_reorder_release(qp);
 }
 
 void srn_responder_reset(struct srn_qp *qp)
@@ -140,9 +192,11 @@ void srn_responder_reset(struct srn_qp *qp)
 	/* A shared queue gets its entry back only through a completion. */
 	if (resp->holding && (qp->ibqp.srq || qp->xrcd))
 		srn_receive_fail(qp, IB_WC_WR_FLUSH_ERR);
+	srn_responder_forget_all(qp);
 
 	srq = resp->srq;
 	memset(resp, 0, sizeof(*resp));
+	INIT_LIST_HEAD(&resp->held);
 	resp->recv.segments = segments;
 	resp->srq = srq;
 }

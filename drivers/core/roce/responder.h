@@ -13,13 +13,15 @@
 #include "roce/memory.h"
 
 struct srn_gid;
+struct srn_held;
 struct srn_qp;
 struct srn_srq;
 
-/* How a request went. All but the first two come with a cause. */
+/* How a request went. All but the first three come with a cause. */
 enum srn_verdict {
 	SRN_DONE,
 	SRN_LOST,		/* the sender withdrew the payload */
+	SRN_COLD,		/* it has to come again after a page fault */
 	SRN_NOT_READY,
 	SRN_INVALID,
 	SRN_DENIED,
@@ -64,6 +66,11 @@ struct srn_responder {
 	/* Held from its first use until the QP's lock is dropped. */
 	struct srn_srq *srq;
 
+	/* Requests beyond a gap, or datagrams behind a page fault. */
+	struct list_head held;
+	u32 held_count;
+	u32 gap_end;		/* of the gap that the last NAK named */
+
 	/* What is owed to the peer: the replies first, then this. */
 	bool ack_due;
 	u8 ack_syndrome;
@@ -79,6 +86,14 @@ struct srn_responder {
 
 /* responder.c. The caller runs the responder after a request. */
 void srn_responder_receive(struct srn_qp *qp, struct srn_run *run);
+/* Returns whether the request, which has the expected PSN, is done. */
+bool srn_responder_execute(struct srn_qp *qp, const struct srn_run *run);
+/* Sends a sequence NAK for the expected PSN. */
+void srn_responder_ask_again(struct srn_qp *qp);
+void srn_responder_keep(struct srn_qp *qp, struct srn_held *held,
+			struct list_head *after);
+void srn_responder_forget(struct srn_qp *qp, struct srn_held *held);
+void srn_responder_forget_all(struct srn_qp *qp);
 /* Reports a request that failed, answers it, and fails the QP if it must. */
 void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 			  enum srn_verdict verdict,
@@ -88,6 +103,13 @@ void srn_responder_reset(struct srn_qp *qp);
 /* execute.c. Moves the expected PSN on if the request is done. */
 enum srn_verdict srn_execute(struct srn_qp *qp, const struct srn_run *run,
 			     struct srn_cause *cause);
+
+/* reorder.c */
+void srn_reorder_hold(struct srn_qp *qp, const struct srn_run *run);
+/* Executes the held requests that are now in sequence. */
+void srn_reorder_release(struct srn_qp *qp);
+/* How many packets are missing before the first held one; 0 if none is held. */
+u32 srn_reorder_gap(struct srn_qp *qp);
 
 /* receive_queue.c */
 bool srn_receive_use_srq(struct srn_qp *qp);
@@ -113,7 +135,8 @@ bool srn_reply_has_room(const struct srn_qp *qp);
 struct srn_reply *srn_reply_add(struct srn_qp *qp, u32 packets);
 void srn_reply_repeat(struct srn_qp *qp, const struct srn_header *request);
 
-/* datagram.c */
+/* datagram.c. The caller runs the responder, which places the held ones. */
+int srn_datagram_place_held(struct srn_qp *qp);
 void srn_datagram_receive(struct srn_qp *qp, const struct srn_gid *to,
 			  const struct srn_run *run);
 

@@ -53,7 +53,8 @@ void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
 		   cause->text);
 }
 
-struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe)
+struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe,
+				   struct srn_miss *miss)
 {
 	return (struct srn_buffers) {
 		.who = srn_qp_accessor(qp, qp->ibqp.pd),
@@ -62,7 +63,20 @@ struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe)
 		.access = srn_wqe_is_read(wqe) ? IB_ACCESS_LOCAL_WRITE : 0,
 		.inline_mask = wqe->send.inline_mask,
 		.inline_data = (u8 *)&wqe->segments[wqe->send.segment_count],
+		.no_paging = srn_fault_forbidden(qp, false),
+		.miss = miss,
 	};
+}
+
+struct srn_wqe *srn_send_queue_find(struct srn_qp *qp, u32 psn)
+{
+	struct srn_wqe *wqe;
+
+	lockdep_assert_held(&qp->lock);
+	list_for_each_entry(wqe, &qp->requester.queue, link)
+		if (srn_psn_diff(srn_wqe_end(wqe), psn) > 0)
+			return wqe;
+	return NULL;
 }
 
 static int check_opcode(const struct srn_qp *qp, const struct srn_wqe *wqe,
@@ -74,7 +88,7 @@ static int check_opcode(const struct srn_qp *qp, const struct srn_wqe *wqe,
 	if (wqe->send.opcode == SRN_OP_MALFORMED)
 		return -EINVAL;
 	if (srn_qp_is_reliable(qp) &&
-	    qp->adapter->caps.features & SRN_FEATURE_ATOMICS)
+	    qp->adapter->caps->features & SRN_FEATURE_ATOMICS)
 		offered |= ATOMIC_OPCODES;
 
 	if (!(offered & BIT(wqe->send.opcode)))
@@ -90,7 +104,7 @@ static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
 			struct srn_cause *cause)
 {
 	u32 limit = qp->service == SRN_SERVICE_UD ?
-		    SRN_MAX_MTU : qp->adapter->caps.max_message;
+		    srn_qp_mtu(qp) : qp->adapter->caps->max_message;
 	u64 length = 0;
 	u32 i;
 
@@ -120,7 +134,7 @@ static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
 	    wqe->packets <= 1)
 		return 0;
 
-	buffers = srn_wqe_buffers(qp, wqe);
+	buffers = srn_wqe_buffers(qp, wqe, NULL);
 	return srn_memory_check(&buffers, cause);
 }
 

@@ -12,6 +12,7 @@
 #include "roce/carrier.h"
 #include "roce/icrc.h"
 #include "roce/wire.h"
+#include "verbs/multicast.h"
 
 /* An skb on its way in, and the run being gathered from it. */
 struct srn_arrival {
@@ -52,7 +53,11 @@ static int read_payload(struct srn_payload *payload, void *to, u32 length)
 
 static void end_run(struct srn_arrival *in)
 {
-	if (in->run.packets)
+	if (!in->run.packets)
+		return;
+	if (srn_is_multicast(&in->envelope.destination))
+		srn_fanout_receive(in->to, &in->run);
+	else
 		srn_deliver(in->to, &in->run, false);
 	in->run.packets = 0;
 }
@@ -175,7 +180,9 @@ static bool receive_skb(struct sk_buff *skb, enum srn_framing framing)
 		return false;
 
 	size = srn_envelope_decode(&in.envelope, framing, &in.network);
-	in.to = srn_gid_on_netdev(skb->dev, &in.envelope.destination, framing);
+	in.to = srn_is_multicast(&in.envelope.destination) ?
+		srn_fanout_port(skb->dev, &in.envelope) :
+		srn_gid_on_netdev(skb->dev, &in.envelope.destination, framing);
 	if (!in.to)
 		return false;
 

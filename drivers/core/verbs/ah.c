@@ -30,7 +30,7 @@ int srn_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *attr,
 	if (!udata)
 		return 0;
 
-	srn_call_begin(&call, udata);
+	srn_call_begin(&call, ibah->device, udata);
 	return srn_call_end(ibah->device, "create_ah", &call,
 			    backend->ops.create_ah(&call, &ah->address));
 }

@@ -5,6 +5,22 @@
 #include "doorbell/page.h"
 #include "verbs/context.h"
 
+void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
+		    struct ib_udata *udata)
+{
+	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+	/* No profile may keep QP 1, and with it rdma_cm, from working. */
+	bool exempt = READ_ONCE(adapter->founder) == current;
+
+	*call = (struct srn_call) {
+		.context = rdma_udata_to_drv_context(udata, struct srn_context,
+						     ibcontext),
+		.udata = udata,
+		.caps = exempt ? &adapter->backend->caps : adapter->caps,
+		.exempt = exempt,
+	};
+}
+
 int srn_call_request(struct srn_call *call, void *request, size_t size)
 {
 	memset(request, 0, size);
@@ -35,7 +51,7 @@ static int open_context(struct srn_adapter *adapter, struct srn_call *call)
 				 SRN_REASON_VERB_UNSUPPORTED,
 				 "the doorbell trap decodes 64-bit programs only");
 
-	call->context->caps = &adapter->caps;
+	call->context->caps = call->caps;
 	err = adapter->backend->ops.open(call);
 	return err ?: srn_doorbell_open(call);
 }
@@ -46,6 +62,7 @@ int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 	struct srn_call call = {
 		.context = to_srn_context(ibcontext),
 		.udata = udata,
+		.caps = to_srn_adapter(ibdev)->caps,
 	};
 
 	return srn_call_end(ibdev, "open_device", &call,

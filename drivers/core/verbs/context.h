@@ -5,14 +5,9 @@
 
 #include "diag/report.h"
 
-static inline void srn_call_begin(struct srn_call *call, struct ib_udata *udata)
-{
-	*call = (struct srn_call) {
-		.context = rdma_udata_to_drv_context(udata, struct srn_context,
-						     ibcontext),
-		.udata = udata,
-	};
-}
+/* @udata is NULL for a kernel consumer. */
+void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
+		    struct ib_udata *udata);
 
 static inline int srn_call_end(struct ib_device *ibdev, const char *verb,
 			       struct srn_call *call, int err)

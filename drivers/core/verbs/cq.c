@@ -18,31 +18,31 @@ static int check_entries(const struct srn_caps *caps, u32 entries,
 	return srn_check_limit(cause, "cqe", entries, caps->max_cqe);
 }
 
-static int check_attr(const struct srn_adapter *adapter,
+static int check_attr(const struct srn_caps *caps,
 		      const struct ib_cq_init_attr *attr,
 		      struct srn_cause *cause)
 {
 	u32 known = IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 
-	if (adapter->caps.features & SRN_FEATURE_TIMESTAMPS)
+	if (caps->features & SRN_FEATURE_TIMESTAMPS)
 		known |= IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	if (attr->flags & ~known)
 		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
 				 "flags %#x are not offered",
 				 attr->flags & ~known);
-	return check_entries(&adapter->caps, attr->cqe, cause);
+	return check_entries(caps, attr->cqe, cause);
 }
 
 static int create_cq(struct srn_cq *cq, const struct ib_cq_init_attr *attr,
 		     struct srn_call *call)
 {
 	struct srn_adapter *adapter = to_srn_adapter(cq->ibcq.device);
-	int err = check_attr(adapter, attr, &call->cause);
+	int err = check_attr(call->caps, attr, &call->cause);
 
 	if (err)
 		return err;
 
-	cq->handle = srn_table_add(&adapter->cqs, cq, &call->cause);
+	cq->handle = srn_table_add(&adapter->cqs, cq, call);
 	if (IS_ERR(cq->handle))
 		return PTR_ERR(cq->handle);
 
@@ -67,7 +67,7 @@ int srn_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 {
 	struct srn_call call;
 
-	srn_call_begin(&call, udata);
+	srn_call_begin(&call, ibcq->device, udata);
 	return srn_call_end(ibcq->device, "create_cq", &call,
 			    create_cq(to_srn_cq(ibcq), attr, &call));
 }
@@ -78,7 +78,7 @@ static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 	struct srn_cq_ring *spare;
 	int err;
 
-	err = check_entries(call->context->caps, entries, &call->cause);
+	err = check_entries(call->caps, entries, &call->cause);
 	if (err)
 		return err;
 
@@ -100,7 +100,7 @@ int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries,
 {
 	struct srn_call call;
 
-	srn_call_begin(&call, udata);
+	srn_call_begin(&call, ibcq->device, udata);
 	return srn_call_end(ibcq->device, "resize_cq", &call,
 			    resize_cq(to_srn_cq(ibcq), entries, &call));
 }

@@ -11,7 +11,9 @@
 #include "verbs/gid.h"
 #include "verbs/kernel.h"
 #include "verbs/mr.h"
+#include "verbs/multicast.h"
 #include "verbs/mw.h"
+#include "verbs/odp.h"
 #include "verbs/pd.h"
 #include "verbs/qp.h"
 #include "verbs/srq.h"
@@ -26,9 +28,9 @@ static u64 device_flags(const struct srn_caps *caps)
 	u64 flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 		    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS;
 
-	if (caps->max_mw)
+	if (caps->features & SRN_FEATURE_WINDOWS)
 		flags |= IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B;
-	if (caps->qp_types & BIT(IB_QPT_XRC_TGT))
+	if (caps->features & SRN_FEATURE_XRC)
 		flags |= IB_DEVICE_XRC;
 	return flags;
 }
@@ -46,17 +48,47 @@ static void report_limits(const struct srn_caps *caps,
 	attr->max_cq = caps->max_cq;
 	attr->max_cqe = caps->max_cqe;
 	attr->max_mr = caps->max_mr;
-	attr->max_mw = caps->max_mw;
 	attr->max_pd = caps->max_pd;
 	attr->max_ah = INT_MAX;
 	attr->max_qp_rd_atom = caps->max_rd_atomic;
 	attr->max_qp_init_rd_atom = caps->max_rd_atomic;
 	attr->max_res_rd_atom = caps->max_rd_atomic * caps->max_qp;
-	attr->max_srq = caps->max_srq;
-	attr->max_srq_wr = caps->max_srq_wr;
-	attr->max_srq_sge = caps->max_srq_sge;
 	attr->max_fast_reg_page_list_len = SRN_MAX_FAST_REG_PAGES;
 	attr->max_pkeys = 1;
+
+	if (caps->features & SRN_FEATURE_WINDOWS)
+		attr->max_mw = caps->max_mr;
+	if (caps->features & SRN_FEATURE_SRQ) {
+		attr->max_srq = caps->max_srq;
+		attr->max_srq_wr = caps->max_srq_wr;
+		attr->max_srq_sge = caps->max_srq_sge;
+	}
+	if (caps->features & SRN_FEATURE_MULTICAST) {
+		attr->max_mcast_grp = caps->max_groups;
+		attr->max_mcast_qp_attach = caps->max_group_members;
+		attr->max_total_mcast_qp_attach = caps->max_groups *
+						  caps->max_group_members;
+	}
+}
+
+static void report_paging(u32 features, struct ib_odp_caps *odp)
+{
+	u32 datagram = IB_ODP_SUPPORT_SEND | IB_ODP_SUPPORT_RECV;
+	u32 reliable = datagram | IB_ODP_SUPPORT_WRITE | IB_ODP_SUPPORT_READ |
+		       (features & SRN_FEATURE_ATOMICS ? IB_ODP_SUPPORT_ATOMIC : 0);
+
+	odp->general_caps = IB_ODP_SUPPORT;
+	if (features & SRN_FEATURE_ODP_IMPLICIT)
+		odp->general_caps |= IB_ODP_SUPPORT_IMPLICIT;
+
+	odp->per_transport_caps.rc_odp_caps = reliable |
+		(features & SRN_FEATURE_ODP_RC_SRQ ? IB_ODP_SUPPORT_SRQ_RECV : 0);
+	if (features & SRN_FEATURE_UD)
+		odp->per_transport_caps.ud_odp_caps = datagram |
+			(features & SRN_FEATURE_ODP_UD_SRQ ? IB_ODP_SUPPORT_SRQ_RECV : 0);
+	if (features & SRN_FEATURE_XRC)
+		odp->per_transport_caps.xrc_odp_caps = reliable |
+			(features & SRN_FEATURE_ODP_XRC_SRQ ? IB_ODP_SUPPORT_SRQ_RECV : 0);
 }
 
 static int srn_query_device(struct ib_device *ibdev,
@@ -64,9 +96,9 @@ static int srn_query_device(struct ib_device *ibdev,
 {
 	struct srn_adapter *adapter = to_srn_adapter(ibdev);
 	const struct srn_identity *identity = &adapter->backend->identity;
-	const struct srn_caps *caps = &adapter->caps;
+	const struct srn_caps *caps = adapter->caps;
 	/* The RDMA core's own query has a udata with no context behind it. */
-	struct srn_call call = { .udata = udata };
+	struct srn_call call = { .udata = udata, .caps = caps };
 
 	memset(attr, 0, sizeof(*attr));
 	attr->fw_ver = identity->firmware_version;
@@ -81,6 +113,12 @@ static int srn_query_device(struct ib_device *ibdev,
 	if (caps->features & SRN_FEATURE_TIMESTAMPS) {
 		attr->timestamp_mask = S64_MAX;
 		attr->hca_core_clock = NSEC_PER_SEC / 1000;	/* kHz */
+	}
+	if (caps->features & SRN_FEATURE_BLOCK_LOOPBACK)
+		attr->kernel_cap_flags |= IBK_BLOCK_MULTICAST_LOOPBACK;
+	if (caps->features & SRN_FEATURE_ODP) {
+		attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
+		report_paging(caps->features, &attr->odp_caps);
 	}
 	report_limits(caps, attr);
 
@@ -100,12 +138,13 @@ static int srn_query_port(struct ib_device *ibdev, u32 port,
 	attr->state = active ? IB_PORT_ACTIVE : IB_PORT_DOWN;
 	attr->phys_state = active ? IB_PORT_PHYS_STATE_LINK_UP :
 				    IB_PORT_PHYS_STATE_DISABLED;
-	attr->max_mtu = IB_MTU_4096;
+	attr->max_mtu = ib_mtu_int_to_enum(adapter->caps->max_mtu);
 	attr->phys_mtu = READ_ONCE(adapter->ndev->mtu);
-	attr->active_mtu = iboe_get_mtu(attr->phys_mtu) ?: IB_MTU_256;
+	attr->active_mtu = clamp_t(int, iboe_get_mtu(attr->phys_mtu), IB_MTU_256,
+				   attr->max_mtu);
 	attr->active_width = identity->link_width;
 	attr->active_speed = identity->link_speed;
-	attr->max_msg_sz = adapter->caps.max_message;
+	attr->max_msg_sz = adapter->caps->max_message;
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->ip_gids = true;
 	attr->gid_tbl_len = SRN_GID_TABLE_SIZE;
@@ -117,7 +156,7 @@ static int srn_get_port_immutable(struct ib_device *ibdev, u32 port,
 				  struct ib_port_immutable *immutable)
 {
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
-	if (to_srn_adapter(ibdev)->caps.features & SRN_FEATURE_ROCE_V1)
+	if (to_srn_adapter(ibdev)->caps->features & SRN_FEATURE_ROCE_V1)
 		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
 	immutable->gid_tbl_len = SRN_GID_TABLE_SIZE;
 	immutable->pkey_tbl_len = 1;
@@ -180,6 +219,7 @@ static const struct ib_device_ops srn_device_ops = {
 	.destroy_cq = srn_destroy_cq,
 	.destroy_qp = srn_destroy_qp,
 	.disassociate_ucontext = srn_disassociate_ucontext,
+	.fill_res_qp_entry = srn_fill_qp_entry,
 	.get_dev_fw_str = srn_get_firmware,
 	.get_dma_mr = srn_get_dma_mr,
 	.get_hw_stats = srn_get_stats,
@@ -231,10 +271,33 @@ static const struct ib_device_ops srn_xrc_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_xrcd, srn_xrcd, ibxrcd),
 };
 
+static const struct ib_device_ops srn_odp_ops = {
+	.advise_mr = srn_advise_mr,
+	.fill_stat_mr_entry = srn_fill_mr_stats,
+};
+
+static const struct ib_device_ops srn_multicast_ops = {
+	.attach_mcast = srn_attach_mcast,
+	.detach_mcast = srn_detach_mcast,
+};
+
+/* Without its operations, the RDMA core refuses a feature's verbs. */
+static const struct {
+	enum srn_feature feature;
+	const struct ib_device_ops *ops;
+} feature_ops[] = {
+	{ SRN_FEATURE_SRQ, &srn_srq_ops },
+	{ SRN_FEATURE_WINDOWS, &srn_mw_ops },
+	{ SRN_FEATURE_XRC, &srn_xrc_ops },
+	{ SRN_FEATURE_ODP, &srn_odp_ops },
+	{ SRN_FEATURE_MULTICAST, &srn_multicast_ops },
+};
+
 void srn_device_setup(struct srn_adapter *adapter)
 {
 	const struct srn_backend *backend = adapter->backend;
 	struct ib_device *ibdev = &adapter->ibdev;
+	unsigned int i;
 
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
@@ -245,12 +308,9 @@ void srn_device_setup(struct srn_adapter *adapter)
 
 	ib_set_device_ops(ibdev, &srn_device_ops);
 	ib_set_device_ops(ibdev, &srn_compat_ops);
-	if (adapter->caps.max_srq)
-		ib_set_device_ops(ibdev, &srn_srq_ops);
-	if (adapter->caps.max_mw)
-		ib_set_device_ops(ibdev, &srn_mw_ops);
-	if (adapter->caps.qp_types & BIT(IB_QPT_XRC_TGT))
-		ib_set_device_ops(ibdev, &srn_xrc_ops);
+	for (i = 0; i < ARRAY_SIZE(feature_ops); i++)
+		if (adapter->caps->features & feature_ops[i].feature)
+			ib_set_device_ops(ibdev, feature_ops[i].ops);
 
 	ibdev->ops.owner = adapter->type->owner;
 	ibdev->ops.driver_id = backend->driver_id;

@@ -99,3 +99,44 @@ const struct srn_gid *srn_gid_nearby(const struct srn_gid *from,
 	}
 	return found;
 }
+
+const struct srn_gid *srn_gid_any(struct srn_adapter *adapter,
+				  const struct net_device *ndev,
+				  enum srn_framing framing)
+{
+	const struct srn_gid *entry;
+	unsigned int i;
+
+	for (i = 0; i < SRN_GID_TABLE_SIZE; i++) {
+		entry = srn_gid_at(adapter, i);
+		if (entry && entry->ndev == ndev && entry->framing == framing)
+			return entry;
+	}
+	return NULL;
+}
+
+const struct srn_gid *srn_gid_beside(struct srn_adapter *adapter,
+				     const struct srn_gid *from)
+{
+	const struct srn_gid *entry;
+	unsigned int i;
+
+	for (i = 0; i < SRN_GID_TABLE_SIZE; i++) {
+		entry = srn_gid_at(adapter, i);
+		if (entry && entry->framing == from->framing &&
+		    entry->vlan_id == from->vlan_id &&
+		    net_eq(dev_net(entry->ndev), dev_net(from->ndev)))
+			return entry;
+	}
+	return NULL;
+}
+
+bool srn_gid_is_own(struct srn_adapter *adapter, const union ib_gid *gid)
+{
+	const struct srn_gid *entry;
+
+	hash_for_each_possible_rcu(srn_gids, entry, link, gid_hash(gid))
+		if (entry->adapter == adapter && matches(entry, gid, entry->framing))
+			return true;
+	return false;
+}

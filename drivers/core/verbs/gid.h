@@ -34,4 +34,12 @@ const struct srn_gid *srn_gid_on_netdev(const struct net_device *ndev,
 const struct srn_gid *srn_gid_nearby(const struct srn_gid *from,
 				     const union ib_gid *gid);
 
+/* For groups, which have no entry: one of @adapter's that stands in. */
+const struct srn_gid *srn_gid_any(struct srn_adapter *adapter,
+				  const struct net_device *ndev,
+				  enum srn_framing framing);
+const struct srn_gid *srn_gid_beside(struct srn_adapter *adapter,
+				     const struct srn_gid *from);
+bool srn_gid_is_own(struct srn_adapter *adapter, const union ib_gid *gid);
+
 #endif

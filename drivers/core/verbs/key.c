@@ -5,11 +5,11 @@
 #include "verbs/pd.h"
 
 int srn_key_add(struct srn_key *key, struct ib_pd *ibpd, enum srn_key_kind kind,
-		struct srn_cause *cause)
+		struct srn_call *call)
 {
 	struct srn_handle *handle;
 
-	handle = srn_table_add(&to_srn_adapter(ibpd->device)->keys, key, cause);
+	handle = srn_table_add(&to_srn_adapter(ibpd->device)->keys, key, call);
 	if (IS_ERR(handle))
 		return PTR_ERR(handle);
 

@@ -27,9 +27,9 @@ struct srn_grant {
 	u32 key;
 	u32 access;
 	bool valid;
-	/* How a region's bytes lie in its pages. */
+	/* Where @start lies: in the region's first page, or in its process. */
+	u64 origin;
 	u8 page_shift;
-	u32 page_offset;
 	/* A window names its region by key, so either may go first. */
 	u32 region_key;
 	u64 region_address;
@@ -46,8 +46,9 @@ struct srn_key {
 	 */
 	seqlock_t lock;
 	struct srn_grant grant;
-	/* Regions only. */
+	/* A region has one of these. */
 	struct srn_buffer buffer;
+	struct srn_odp *odp;
 };
 
 /* On whose behalf a key is used. */
@@ -64,7 +65,7 @@ static inline bool srn_key_is_window(const struct srn_key *key)
 
 /* Gives @key its number. It works once its handle is opened. */
 int srn_key_add(struct srn_key *key, struct ib_pd *ibpd, enum srn_key_kind kind,
-		struct srn_cause *cause);
+		struct srn_call *call);
 void srn_key_remove(struct srn_key *key, struct ib_device *ibdev);
 
 /* Finds a key by its index alone, and checks that it is in @who's domain. */

@@ -1,81 +1,142 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <rdma/ib_umem.h>
 
+#include "diag/counters.h"
 #include "verbs/buffer.h"
 #include "verbs/context.h"
 #include "verbs/mr.h"
+#include "verbs/odp.h"
 #include "verbs/pd.h"
 
-struct srn_mr {
-	struct ib_mr ibmr;
-	struct srn_key key;
-	/* Fast registration only. */
-	u32 max_pages;
-	u32 page_count;
+/* What a program asks to have registered. */
+struct srn_region {
+	u64 address;
+	u64 length;
+	u64 iova;
+	int access;
 };
 
-static struct srn_mr *to_srn_mr(struct ib_mr *ibmr)
+/* Of the two ways to reach its pages, a region uses one. */
+struct srn_backing {
+	struct srn_buffer buffer;
+	struct srn_odp *odp;
+};
+
+static void release_backing(struct srn_buffer *buffer, struct srn_odp *odp)
 {
-	return container_of(ibmr, struct srn_mr, ibmr);
+	srn_odp_destroy(odp);
+	srn_buffer_unpin(buffer);
 }
 
-static void free_mr(struct srn_mr *mr)
+static void count_in_pd(const struct srn_mr *mr, struct ib_pd *ibpd, int change)
 {
-	srn_buffer_unpin(&mr->key.buffer);
-	kfree(mr);
+	if (mr->key.odp)
+		atomic_add(change, &to_srn_pd(ibpd)->odp_regions);
 }
 
-/* Publishes @mr, or frees it if that or its set-up (@err) failed. */
-static struct ib_mr *finish_mr(struct srn_mr *mr, struct ib_pd *ibpd,
-			       enum srn_key_kind kind, struct srn_cause *cause,
-			       int err)
+struct ib_mr *srn_mr_finish(struct srn_mr *mr, struct ib_pd *ibpd,
+			    enum srn_key_kind kind, struct srn_call *call, int err)
 {
-	err = err ?: srn_key_add(&mr->key, ibpd, kind, cause);
+	err = err ?: srn_key_add(&mr->key, ibpd, kind, call);
 	if (err) {
 		if (mr)
-			free_mr(mr);
-		return ERR_PTR(srn_refuse(ibpd->device, "reg_mr", cause, err));
+			release_backing(&mr->key.buffer, mr->key.odp);
+		kfree(mr);
+		return ERR_PTR(srn_call_end(ibpd->device, "reg_mr", call, err));
 	}
 	mr->ibmr.lkey = mr->key.grant.key;
 	mr->ibmr.rkey = mr->key.grant.key;
+	count_in_pd(mr, ibpd, 1);
 	srn_handle_open(mr->key.handle);
 	return &mr->ibmr;
 }
 
-static int pin_region(struct srn_buffer *buffer, struct srn_call *call,
-		      u64 address, u64 length, int access)
+int srn_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	if (access & IB_ACCESS_ON_DEMAND)
-		return srn_blame(&call->cause, -EOPNOTSUPP,
-				 SRN_REASON_VERB_UNSUPPORTED,
-				 "on-demand paging is not offered");
-	return srn_check_limit(&call->cause, "the length", length,
-			       call->context->caps->max_mr_size) ?:
-	       srn_buffer_pin_access(buffer, call, "region", address, length,
-				     access);
+	struct srn_mr *mr = to_srn_mr(ibmr);
+
+	srn_key_remove(&mr->key, ibmr->device);
+	count_in_pd(mr, ibmr->pd, -1);
+	release_backing(&mr->key.buffer, mr->key.odp);
+	kfree(mr);
+	return 0;
 }
 
-static void grant_user_range(struct srn_mr *mr, u64 iova, u64 length,
-			     int access)
+static bool is_implicit(const struct srn_region *region)
 {
-	mr->ibmr.iova = iova;
-	mr->ibmr.length = length;
-	mr->key.grant.page_shift = PAGE_SHIFT;
-	mr->key.grant.page_offset = mr->key.buffer.offset;
-	mr->key.grant.start = access & IB_ZERO_BASED ? 0 : iova;
-	mr->key.grant.length = length;
-	mr->key.grant.access = access;
-	mr->key.grant.valid = true;
+	return region->access & IB_ACCESS_ON_DEMAND && !region->address &&
+	       region->length == U64_MAX;
+}
+
+static int check_region(const struct srn_region *region, struct srn_call *call)
+{
+	if (!is_implicit(region))
+		return srn_check_limit(&call->cause, "the length", region->length,
+				       call->caps->max_mr_size);
+	if (!(call->caps->features & SRN_FEATURE_ODP_IMPLICIT))
+		return srn_blame(&call->cause, -EOPNOTSUPP,
+				 SRN_REASON_VERB_UNSUPPORTED,
+				 "implicit on-demand regions are not offered");
+	if (region->iova)
+		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "an implicit region's iova is %#llx, not 0",
+				 region->iova);
+	return 0;
+}
+
+/* The RDMA core refuses IB_ACCESS_ON_DEMAND if the adapter does not offer it. */
+static int make_backing(struct srn_backing *backing,
+			const struct srn_region *region, struct srn_call *call)
+{
+	struct srn_odp *odp;
+	int err = check_region(region, call);
+
+	if (err)
+		return err;
+	if (!(region->access & IB_ACCESS_ON_DEMAND))
+		return srn_buffer_pin_access(&backing->buffer, call, "region",
+					     region->address, region->length,
+					     region->access);
+
+	odp = srn_odp_create(call, region->address,
+			     is_implicit(region) ? TASK_SIZE_MAX : region->length);
+	if (IS_ERR(odp))
+		return PTR_ERR(odp);
+	backing->odp = odp;
+	return 0;
+}
+
+static void swap_backing(struct srn_mr *mr, struct srn_backing *backing)
+{
+	swap(mr->key.buffer, backing->buffer);
+	swap(mr->key.odp, backing->odp);
+}
+
+static void grant_region(struct srn_mr *mr, const struct srn_region *region)
+{
+	struct srn_grant *grant = &mr->key.grant;
+
+	mr->address = region->address;
+	mr->ibmr.iova = region->iova;
+	mr->ibmr.length = region->length;
+	grant->start = region->access & IB_ZERO_BASED ? 0 : region->iova;
+	grant->length = region->length;
+	grant->access = region->access;
+	grant->origin = mr->key.odp ? region->address : mr->key.buffer.offset;
+	grant->page_shift = PAGE_SHIFT;
+	grant->valid = true;
 }
 
 struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 			      u64 iova, int access, struct ib_udata *udata)
 {
+	struct srn_region region = { address, length, iova, access };
 	struct srn_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	struct srn_backing backing = {};
 	struct srn_call call;
 	int err;
 
-	srn_call_begin(&call, udata);
+	srn_call_begin(&call, ibpd->device, udata);
 	if (!mr)
 		err = srn_no_memory(&call.cause);
 	else if (!call.context)
@@ -83,11 +144,20 @@ struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 				SRN_REASON_VERB_UNSUPPORTED,
 				"kernel consumers cannot register user memory");
 	else
-		err = pin_region(&mr->key.buffer, &call, address, length,
-				 access);
-	if (!err)
-		grant_user_range(mr, iova, length, access);
-	return finish_mr(mr, ibpd, SRN_KEY_USER, &call.cause, err);
+		err = make_backing(&backing, &region, &call);
+	if (!err) {
+		swap_backing(mr, &backing);
+		grant_region(mr, &region);
+	}
+	return srn_mr_finish(mr, ibpd, SRN_KEY_USER, &call, err);
+}
+
+static bool backing_serves(const struct srn_mr *mr, int access)
+{
+	if (access & IB_ACCESS_ON_DEMAND)
+		return mr->key.odp;
+	return !mr->key.odp &&
+	       (mr->key.buffer.umem->writable || !ib_access_writable(access));
 }
 
 /* The region keeps its key, and is unchanged if this fails. */
@@ -96,160 +166,62 @@ struct ib_mr *srn_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address,
 				struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	struct srn_mr *mr = to_srn_mr(ibmr);
-	struct ib_umem *umem = mr->key.buffer.umem;
-	struct srn_buffer other = {};
+	struct srn_region region = { mr->address, ibmr->length, ibmr->iova };
+	struct srn_backing backing = {};
 	struct srn_call call;
-	int err = 0;
+	bool replace;
+	int err;
 
-	srn_call_begin(&call, udata);
-	if (!(flags & IB_MR_REREG_ACCESS))
-		access = mr->key.grant.access;
-	if (!(flags & IB_MR_REREG_TRANS)) {
-		address = umem->address;
-		length = ibmr->length;
-		iova = ibmr->iova;
-	}
-	if (flags & IB_MR_REREG_TRANS || access & IB_ACCESS_ON_DEMAND ||
-	    (ib_access_writable(access) && !umem->writable))
-		err = pin_region(&other, &call, address, length, access);
+	if (flags & IB_MR_REREG_TRANS)
+		region = (struct srn_region) { address, length, iova };
+	region.access = flags & IB_MR_REREG_ACCESS ? access : mr->key.grant.access;
+	replace = flags & IB_MR_REREG_TRANS || !backing_serves(mr, region.access);
+
+	srn_call_begin(&call, ibmr->device, udata);
+	err = replace ? make_backing(&backing, &region, &call) : 0;
 	if (err)
 		return ERR_PTR(srn_call_end(ibmr->device, "rereg_mr", &call, err));
 
 	srn_handle_close(mr->key.handle);
-	if (other.umem)
-		swap(mr->key.buffer, other);
-	if (flags & IB_MR_REREG_PD)
-		mr->key.grant.domain = srn_domain_of(ibpd);
-	grant_user_range(mr, iova, length, access);
+	count_in_pd(mr, ibmr->pd, -1);
+	if (replace)
+		swap_backing(mr, &backing);
+	/* Without IB_MR_REREG_PD, this is the PD that it has. */
+	mr->key.grant.domain = srn_domain_of(ibpd);
+	grant_region(mr, &region);
+	count_in_pd(mr, ibpd, 1);
 	srn_handle_open(mr->key.handle);
 
-	srn_buffer_unpin(&other);
+	release_backing(&backing.buffer, backing.odp);
 	return NULL;
 }
 
-/*
- * This key opens all of the kernel's memory. Its PD keeps it from programs,
- * and having no remote rights keeps it from the wire.
- */
-struct ib_mr *srn_get_dma_mr(struct ib_pd *ibpd, int access)
+static int put_odp_counters(struct sk_buff *msg, const struct srn_odp *odp)
 {
-	struct srn_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	struct srn_cause cause;
-	int err = 0;
+	struct nlattr *table = nla_nest_start(msg, RDMA_NLDEV_ATTR_STAT_HWCOUNTERS);
+	int i, err = table ? 0 : -EMSGSIZE;
 
-	if (!mr)
-		err = srn_no_memory(&cause);
-	else if (access & (SRN_REMOTE_ACCESS | IB_ACCESS_MW_BIND))
-		err = srn_blame(&cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				"a DMA region cannot have remote rights");
-	else
-		mr->key.grant = (struct srn_grant) {
-			.length = U64_MAX,
-			.access = access,
-			.valid = true,
-		};
-	return finish_mr(mr, ibpd, SRN_KEY_DMA, &cause, err);
-}
-
-static int alloc_page_list(struct srn_mr *mr, enum ib_mr_type type,
-			   u32 max_pages, struct srn_cause *cause)
-{
-	int err;
-
-	if (type != IB_MR_TYPE_MEM_REG)
-		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "region type %d is not offered", type);
-	err = srn_check_limit(cause, "max_num_sg", max_pages,
-			      SRN_MAX_FAST_REG_PAGES);
+	for (i = 0; i < SRN_ODP_COUNTERS && !err; i++)
+		err = rdma_nl_stat_hwcounter_entry(msg,
+						   srn_counter_name(SRN_FIRST_ODP_COUNTER + i),
+						   atomic64_read(&odp->counts[i]));
 	if (err)
-		return err;
-
-	mr->max_pages = max_pages;
-	mr->key.buffer.pages = kvcalloc(max_pages, sizeof(void *), GFP_KERNEL);
-	return mr->key.buffer.pages ? 0 : srn_no_memory(cause);
-}
-
-struct ib_mr *srn_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type,
-			   u32 max_pages)
-{
-	struct srn_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL);
-	struct srn_cause cause;
-
-	return finish_mr(mr, ibpd, SRN_KEY_FAST, &cause,
-			 mr ? alloc_page_list(mr, type, max_pages, &cause) :
-			      srn_no_memory(&cause));
-}
-
-static int add_page(struct ib_mr *ibmr, u64 address)
-{
-	struct srn_mr *mr = to_srn_mr(ibmr);
-
-	if (mr->page_count == mr->max_pages)
-		return -ENOMEM;
-	/* With no DMA device, a DMA address is a kernel pointer. */
-	mr->key.buffer.pages[mr->page_count++] = (void *)(uintptr_t)address;
-	return 0;
-}
-
-int srn_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_count,
-		  unsigned int *sg_offset)
-{
-	struct srn_mr *mr = to_srn_mr(ibmr);
-	unsigned long flags;
-
-	/*
-	 * Consumers may map anew before they post the invalidation of the old
-	 * mapping, whose key must not reach the new pages.
-	 */
-	write_seqlock_irqsave(&mr->key.lock, flags);
-	mr->key.grant.valid = false;
-	write_sequnlock_irqrestore(&mr->key.lock, flags);
-
-	mr->page_count = 0;
-	return ib_sg_to_pages(ibmr, sg, sg_count, sg_offset, add_page);
-}
-
-static int fast_register(struct srn_key *key, const struct srn_send *send,
-			 struct srn_cause *cause)
-{
-	struct ib_mr *ibmr = &container_of(key, struct srn_mr, key)->ibmr;
-
-	lockdep_assert_held(&key->lock.lock);
-	if (key->kind != SRN_KEY_FAST || !ibmr->page_size)
-		return srn_blame(cause, -EINVAL, SRN_REASON_KEY_STATE,
-				 "key %#x has no page list to register",
-				 send->key);
-
-	key->grant.page_shift = ilog2(ibmr->page_size);
-	key->grant.page_offset = ibmr->iova & (ibmr->page_size - 1);
-	key->grant.key = send->key;
-	key->grant.start = ibmr->iova;
-	key->grant.length = ibmr->length;
-	key->grant.access = send->reg_access;
-	key->grant.valid = true;
-	return 0;
-}
-
-int srn_mr_fast_register(const struct srn_accessor *who,
-			 const struct srn_send *send, struct srn_cause *cause)
-{
-	struct srn_key *key = srn_key_get(who, send->key, cause);
-	int err;
-
-	if (!key)
-		return -EACCES;
-	write_seqlock(&key->lock);
-	err = fast_register(key, send, cause);
-	write_sequnlock(&key->lock);
-	srn_key_put(key);
+		nla_nest_cancel(msg, table);
+	else
+		nla_nest_end(msg, table);
 	return err;
 }
 
-int srn_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
+/* What "rdma statistic show mr" prints. */
+int srn_fill_mr_stats(struct sk_buff *msg, struct ib_mr *ibmr)
 {
-	struct srn_mr *mr = to_srn_mr(ibmr);
+	struct srn_key *key = &to_srn_mr(ibmr)->key;
+	int err;
 
-	srn_key_remove(&mr->key, ibmr->device);
-	free_mr(mr);
-	return 0;
+	/* A rereg may be replacing the table. */
+	if (!srn_handle_get(key->handle))
+		return 0;
+	err = key->odp ? put_odp_counters(msg, key->odp) : 0;
+	srn_key_put(key);
+	return err;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "diag/report.h"
+#include "verbs/context.h"
 #include "verbs/mw.h"
 
 static enum srn_key_kind kind_of(enum ib_mw_type type)
@@ -10,12 +10,13 @@ static enum srn_key_kind kind_of(enum ib_mw_type type)
 int srn_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 {
 	struct srn_mw *mw = container_of(ibmw, struct srn_mw, ibmw);
-	struct srn_cause cause;
+	struct srn_call call;
 	int err;
 
-	err = srn_key_add(&mw->key, ibmw->pd, kind_of(ibmw->type), &cause);
+	srn_call_begin(&call, ibmw->device, udata);
+	err = srn_key_add(&mw->key, ibmw->pd, kind_of(ibmw->type), &call);
 	if (err)
-		return srn_refuse(ibmw->device, "alloc_mw", &cause, err);
+		return srn_call_end(ibmw->device, "alloc_mw", &call, err);
 	ibmw->rkey = mw->key.grant.key;
 	srn_handle_open(mw->key.handle);
 	return 0;

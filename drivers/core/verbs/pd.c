@@ -10,7 +10,7 @@ static int alloc_pd(struct srn_pd *pd, struct srn_call *call)
 	int err;
 
 	pd->domain = atomic64_inc_return(&srn_last_domain);
-	pd->handle = srn_table_add(&adapter->pds, pd, &call->cause);
+	pd->handle = srn_table_add(&adapter->pds, pd, call);
 	if (IS_ERR(pd->handle))
 		return PTR_ERR(pd->handle);
 	if (!call->context)
@@ -24,17 +24,17 @@ static int alloc_pd(struct srn_pd *pd, struct srn_call *call)
 
 int srn_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	struct srn_pd *pd = container_of(ibpd, struct srn_pd, ibpd);
+	struct srn_pd *pd = to_srn_pd(ibpd);
 	struct srn_call call;
 
-	srn_call_begin(&call, udata);
+	srn_call_begin(&call, ibpd->device, udata);
 	return srn_call_end(ibpd->device, "alloc_pd", &call,
 			    alloc_pd(pd, &call));
 }
 
 int srn_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	struct srn_pd *pd = container_of(ibpd, struct srn_pd, ibpd);
+	struct srn_pd *pd = to_srn_pd(ibpd);
 
 	srn_table_remove(&to_srn_adapter(ibpd->device)->pds, pd->handle);
 	return 0;

@@ -10,6 +10,7 @@ struct srn_pd {
 	struct srn_handle *handle;
 	/* Never reused, so work in flight may remember it and hold nothing. */
 	u64 domain;
+	atomic_t odp_regions;
 };
 
 /* The RDMA core does the sharing; packets only compare its address. */
@@ -17,9 +18,14 @@ struct srn_xrcd {
 	struct ib_xrcd ibxrcd;
 };
 
-static inline u64 srn_domain_of(const struct ib_pd *ibpd)
+static inline struct srn_pd *to_srn_pd(struct ib_pd *ibpd)
 {
-	return container_of(ibpd, struct srn_pd, ibpd)->domain;
+	return container_of(ibpd, struct srn_pd, ibpd);
+}
+
+static inline u64 srn_domain_of(struct ib_pd *ibpd)
+{
+	return to_srn_pd(ibpd)->domain;
 }
 
 int srn_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata);

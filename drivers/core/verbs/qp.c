@@ -10,12 +10,43 @@
 static bool type_offered(const struct srn_caps *caps, enum ib_qp_type type,
 			 const struct srn_call *call)
 {
-	if (type == IB_QPT_GSI)
+	switch (type) {
+	case IB_QPT_GSI:
 		return !call->context;
-	/* A kernel consumer's work request has no field for the SRQ. */
-	if (type == IB_QPT_XRC_INI && !call->context)
+	case IB_QPT_RC:
+		return true;
+	case IB_QPT_UC:
+		return caps->features & SRN_FEATURE_UC;
+	case IB_QPT_UD:
+		return caps->features & SRN_FEATURE_UD;
+	case IB_QPT_XRC_INI:
+		/* A kernel consumer's work request has no field for the SRQ. */
+		return caps->features & SRN_FEATURE_XRC && call->context;
+	case IB_QPT_XRC_TGT:
+		return caps->features & SRN_FEATURE_XRC;
+	default:
 		return false;
-	return type < IB_QPT_MAX && caps->qp_types & BIT(type);
+	}
+}
+
+static int check_flags(const struct srn_caps *caps,
+		       const struct ib_qp_init_attr *attr,
+		       struct srn_cause *cause)
+{
+	u32 unknown = attr->create_flags & ~IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+
+	if (unknown)
+		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "create flags %#x are not offered", unknown);
+	if (!attr->create_flags)
+		return 0;
+	if (attr->qp_type != IB_QPT_UD)
+		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "only a UD QP can block multicast loopback");
+	if (!(caps->features & SRN_FEATURE_BLOCK_LOOPBACK))
+		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				 "blocking multicast loopback is not offered");
+	return 0;
 }
 
 static int check_attr(const struct srn_caps *caps,
@@ -23,16 +54,14 @@ static int check_attr(const struct srn_caps *caps,
 {
 	const struct ib_qp_cap *cap = &attr->cap;
 	struct srn_cause *cause = &call->cause;
+	int err;
 
-	if (!type_offered(caps, attr->qp_type, call))
+	if (!type_offered(caps, attr->qp_type, call) || attr->rwq_ind_tbl)
 		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
 				 "QP type %d is not offered", attr->qp_type);
-	if (attr->create_flags || attr->rwq_ind_tbl)
-		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "create flags %#x are not offered",
-				 attr->create_flags);
-	if (attr->qp_type == IB_QPT_XRC_TGT)
-		return 0;
+	err = check_flags(caps, attr, cause);
+	if (err || attr->qp_type == IB_QPT_XRC_TGT)
+		return err;
 	if (!attr->send_cq ||
 	    (!attr->recv_cq && attr->qp_type != IB_QPT_XRC_INI))
 		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
@@ -105,7 +134,7 @@ static int create_qp(struct srn_qp *qp, struct ib_qp_init_attr *attr,
 
 	qp->handle = attr->qp_type == IB_QPT_GSI ?
 		     srn_table_add_at(table, qp, SRN_GSI_QPN, &call->cause) :
-		     srn_table_add(table, qp, &call->cause);
+		     srn_table_add(table, qp, call);
 	if (IS_ERR(qp->handle))
 		return PTR_ERR(qp->handle);
 	qp->ibqp.qp_num = qp->handle->id;
@@ -123,6 +152,7 @@ static int create_qp(struct srn_qp *qp, struct ib_qp_init_attr *attr,
 
 	qp->service = service_of(attr->qp_type);
 	qp->signal_all = attr->sq_sig_type == IB_SIGNAL_ALL_WR;
+	qp->blocks_loopback = attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 	mutex_init(&qp->modify_lock);
 	srn_qp_init_engine(qp);
 	srn_handle_open(qp->handle);
@@ -144,8 +174,8 @@ int srn_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 	int err;
 
 	qp->adapter = to_srn_adapter(ibqp->device);
-	srn_call_begin(&call, udata);
-	err = check_attr(&qp->adapter->caps, attr, &call) ?:
+	srn_call_begin(&call, ibqp->device, udata);
+	err = check_attr(call.caps, attr, &call) ?:
 	      create_qp(qp, attr, &call);
 	return srn_call_end(ibqp->device, "create_qp", &call, err);
 }

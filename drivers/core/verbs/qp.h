@@ -7,6 +7,7 @@
 #include <linux/timer.h>
 
 #include "adapter.h"
+#include "roce/fault.h"
 #include "roce/requester.h"
 #include "roce/responder.h"
 #include "verbs/pd.h"
@@ -23,6 +24,7 @@ struct srn_qp {
 	struct ib_qp_cap cap;
 	enum srn_service service;
 	bool signal_all;
+	bool blocks_loopback;
 
 	/* Serialises state changes, which wait. Taken before @lock. */
 	struct mutex modify_lock;
@@ -37,6 +39,7 @@ struct srn_qp {
 		u32 dest_qpn;
 		u32 qkey;
 		u32 access;
+		u32 options;	/* agreed through ECE */
 		u16 mtu;	/* in bytes */
 		u8 timeout;
 		u8 retry_count;
@@ -49,6 +52,7 @@ struct srn_qp {
 	} attr;
 	struct srn_requester requester;
 	struct srn_responder responder;
+	struct srn_fault fault;
 	u32 events_due;		/* BIT(IB_EVENT_*), for srn_qp_unlock() */
 	bool completed;		/* its CQs may have to notify */
 
@@ -68,6 +72,11 @@ static inline bool srn_qp_is_reliable(const struct srn_qp *qp)
 	return qp->service == SRN_SERVICE_RC || qp->service == SRN_SERVICE_XRC;
 }
 
+static inline bool srn_qp_is_selective(const struct srn_qp *qp)
+{
+	return srn_qp_is_reliable(qp) && qp->attr.options & SRN_OPTION_SELECTIVE;
+}
+
 static inline bool srn_qp_sends(const struct srn_qp *qp)
 {
 	return qp->state == IB_QPS_RTS || qp->state == IB_QPS_SQD;
@@ -81,12 +90,13 @@ static inline bool srn_qp_sends_flush(const struct srn_qp *qp)
 /* The most payload in one packet. */
 static inline u32 srn_qp_mtu(const struct srn_qp *qp)
 {
-	return qp->service == SRN_SERVICE_UD ? SRN_MAX_MTU : qp->attr.mtu;
+	return qp->service == SRN_SERVICE_UD ? qp->adapter->caps->max_mtu :
+					       qp->attr.mtu;
 }
 
 /* The QP as a user of the keys in @ibpd. */
 static inline struct srn_accessor srn_qp_accessor(const struct srn_qp *qp,
-						  const struct ib_pd *ibpd)
+						  struct ib_pd *ibpd)
 {
 	return (struct srn_accessor) {
 		.adapter = qp->adapter,
@@ -102,6 +112,7 @@ int srn_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		  struct ib_udata *udata);
 int srn_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		 struct ib_qp_init_attr *init_attr);
+int srn_fill_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp);
 
 /* Flushes the programs' QPs, ahead of the adapter's removal. */
 void srn_fail_user_qps(struct srn_adapter *adapter);

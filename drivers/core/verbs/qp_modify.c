@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The QP state machine: modifying and querying a QP's attributes. */
-#include "diag/report.h"
 #include "roce/engine.h"
 #include "verbs/ah.h"
+#include "verbs/context.h"
 
 #define SRN_MAX_RETRY	7
 #define SRN_MAX_TIMER	31
@@ -19,7 +19,7 @@ static int check_ranges(const struct srn_caps *caps,
 		{ IB_QP_PORT, "port_num", attr->port_num, SRN_PORT, SRN_PORT },
 		{ IB_QP_PKEY_INDEX, "pkey_index", attr->pkey_index, 0, 0 },
 		{ IB_QP_PATH_MTU, "path_mtu", attr->path_mtu, IB_MTU_256,
-		  IB_MTU_4096 },
+		  ib_mtu_int_to_enum(caps->max_mtu) },
 		{ IB_QP_DEST_QPN, "dest_qp_num", attr->dest_qp_num, 0,
 		  SRN_QPN_MASK },
 		{ IB_QP_TIMEOUT, "timeout", attr->timeout, 0, SRN_MAX_TIMER },
@@ -122,16 +122,24 @@ static void enter_state(struct srn_qp *qp, const struct ib_qp_attr *attr,
 }
 
 static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
-		     struct srn_cause *cause)
+		     struct srn_call *call)
 {
+	u32 options = qp->attr.options;
 	enum ib_qp_state next;
 	int err;
 
 	lockdep_assert_held(&qp->modify_lock);
+	err = check_ranges(call->caps, attr, mask, &call->cause);
+	if (!err && call->context)
+		err = qp->adapter->backend->ops.modify_qp(call, &options);
+	if (err)
+		return err;
+
 	srn_qp_lock(qp);
 	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
-	err = check_transition(qp, attr, mask, next, cause);
+	err = check_transition(qp, attr, mask, next, &call->cause);
 	if (!err && next != IB_QPS_RESET) {
+		qp->attr.options = options;
 		store_attributes(qp, attr, mask);
 		enter_state(qp, attr, mask, next);
 	}
@@ -146,14 +154,14 @@ int srn_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		  struct ib_udata *udata)
 {
 	struct srn_qp *qp = to_srn_qp(ibqp);
-	struct srn_cause cause;
+	struct srn_call call;
 	int err;
 
+	srn_call_begin(&call, ibqp->device, udata);
 	mutex_lock(&qp->modify_lock);
-	err = check_ranges(&qp->adapter->caps, attr, mask, &cause) ?:
-	      modify_qp(qp, attr, mask, &cause);
+	err = modify_qp(qp, attr, mask, &call);
 	mutex_unlock(&qp->modify_lock);
-	return err ? srn_refuse(ibqp->device, "modify_qp", &cause, err) : 0;
+	return srn_call_end(ibqp->device, "modify_qp", &call, err);
 }
 
 static void query_address(const struct srn_qp_attr *own,
@@ -219,7 +227,36 @@ int srn_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		.sq_sig_type = qp->signal_all ? IB_SIGNAL_ALL_WR :
 						IB_SIGNAL_REQ_WR,
 		.qp_type = ibqp->qp_type,
+		.create_flags = qp->blocks_loopback ?
+				IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK : 0,
 		.port_num = SRN_PORT,
 	};
+	return 0;
+}
+
+/* What "rdma -dd resource show qp" adds. */
+int srn_fill_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
+{
+	struct srn_qp *qp = to_srn_qp(ibqp);
+	struct nlattr *table;
+	bool selective;
+	u32 options;
+
+	if (!srn_qp_is_reliable(qp))
+		return 0;
+
+	srn_qp_lock(qp);
+	options = qp->attr.options;
+	selective = srn_qp_is_selective(qp);
+	srn_qp_unlock(qp);
+
+	table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
+	if (!table || rdma_nl_put_driver_u32_hex(msg, "ece_options", options) ||
+	    rdma_nl_put_driver_string(msg, "retransmit",
+				      selective ? "selective" : "go-back-n")) {
+		nla_nest_cancel(msg, table);
+		return -EMSGSIZE;
+	}
+	nla_nest_end(msg, table);
 	return 0;
 }

@@ -9,7 +9,7 @@ static int check_attr(const struct srn_caps *caps,
 		      struct srn_call *call)
 {
 	struct srn_cause *cause = &call->cause;
-	bool xrc = call->context && caps->qp_types & BIT(IB_QPT_XRC_TGT);
+	bool xrc = call->context && caps->features & SRN_FEATURE_XRC;
 
 	if (attr->srq_type != IB_SRQT_BASIC &&
 	    !(attr->srq_type == IB_SRQT_XRC && xrc))
@@ -26,12 +26,12 @@ static int create_srq(struct srn_srq *srq, struct ib_srq_init_attr *attr,
 		      struct srn_call *call)
 {
 	struct srn_adapter *adapter = to_srn_adapter(srq->ibsrq.device);
-	int err = check_attr(&adapter->caps, attr, call);
+	int err = check_attr(call->caps, attr, call);
 
 	if (err)
 		return err;
 
-	srq->handle = srn_table_add(&adapter->srqs, srq, &call->cause);
+	srq->handle = srn_table_add(&adapter->srqs, srq, call);
 	if (IS_ERR(srq->handle))
 		return PTR_ERR(srq->handle);
 
@@ -57,7 +57,7 @@ int srn_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 {
 	struct srn_call call;
 
-	srn_call_begin(&call, udata);
+	srn_call_begin(&call, ibsrq->device, udata);
 	return srn_call_end(ibsrq->device, "create_srq", &call,
 			    create_srq(to_srn_srq(ibsrq), attr, &call));
 }

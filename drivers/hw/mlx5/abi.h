@@ -31,6 +31,7 @@ struct mlx5_open_request {
 static_assert(offsetof(struct mlx5_open_request, library_caps) == 24);
 
 #define MLX5_OPEN_HAS_NULL_KEY		BIT(1)
+#define MLX5_OPEN_HAS_ECE		BIT(2)
 #define MLX5_VENDOR_QUERY_DEVICE	BIT(0)
 #define MLX5_VENDOR_CREATE_AH		BIT(1)
 #define MLX5_INLINE_MODE_NONE		1
@@ -137,9 +138,26 @@ struct mlx5_create_qp_request {
 
 static_assert(offsetof(struct mlx5_create_qp_request, user_index) == 32);
 
-/* Its fields concern static UARs, ECE and raw packets, so all stay zero. */
+/* The other fields concern static UARs and raw packets, and stay zero. */
 struct mlx5_create_qp_reply {
-	u8 zero[40];
+	u32 bfreg_index;
+	u32 ece_options;
+	u8 reserved[32];
+};
+
+#define MLX5_ECE_VERSION 0x10000000
+
+struct mlx5_modify_qp_request {
+	u32 comp_mask;
+	u8 burst[8];
+	u32 ece_options;
+};
+
+struct mlx5_modify_qp_reply {
+	u32 length;
+	u32 dctn;
+	u32 ece_options;
+	u32 reserved;
 };
 
 /* The vendor's ioctls. */

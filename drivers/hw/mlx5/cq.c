@@ -76,7 +76,7 @@ static struct mlx5_cq *alloc_cq(struct srn_call *call, u32 capacity,
 	int err;
 
 	err = srn_mlx5_check_ring_size(call, "CQ", capacity + 1,
-				       call->context->caps->max_cqe + 1);
+				       call->caps->max_cqe + 1);
 	if (err)
 		return ERR_PTR(err);
 	if (slot_size != 64 && slot_size != 128)

@@ -22,25 +22,34 @@ static const struct srn_backend srn_mlx5 = {
 	},
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_TIMESTAMPS |
-			    SRN_FEATURE_ROCE_V1,
-		.qp_types = BIT(IB_QPT_RC) | BIT(IB_QPT_UC) | BIT(IB_QPT_UD) |
-			    BIT(IB_QPT_XRC_INI) | BIT(IB_QPT_XRC_TGT),
+			    SRN_FEATURE_ROCE_V1 | SRN_FEATURE_UC | SRN_FEATURE_UD |
+			    SRN_FEATURE_SRQ | SRN_FEATURE_XRC | SRN_FEATURE_WINDOWS |
+			    SRN_FEATURE_ODP | SRN_FEATURE_ODP_IMPLICIT |
+			    MLX5_ODP_SRQ_RECEIVE | SRN_FEATURE_ECE |
+			    SRN_FEATURE_MULTICAST | SRN_FEATURE_BLOCK_LOOPBACK,
 		.max_mr_size = U64_MAX,
 		.max_message = SZ_1G,
+		.max_mtu = 4096,
 		.max_qp = SZ_256K,
-		.max_qp_wr = SZ_32K,
+		.max_qp_wr = MLX5_MAX_RING,
 		.max_sge = 30,
 		.max_rd_atomic = 16,
 		.max_cq = SZ_16M,
 		.max_cqe = SZ_4M - 1,
 		.max_srq = SZ_8M,
-		.max_srq_wr = SZ_32K - 1,
+		.max_srq_wr = MLX5_MAX_RING - 1,
 		.max_srq_sge = 31,
 		.max_pd = SZ_8M,
 		.max_mr = SZ_16M,
-		.max_mw = SZ_16M,
+		.max_groups = SZ_8K,
+		.max_group_members = 240,
 	},
+	/* Its option bit is our own, so no real card sees it unless asked for. */
+	.optional_features = SRN_FEATURE_SELECTIVE,
+	.features_on_request = MLX5_ODP_SRQ_RECEIVE,
 	.ops = {
+		.check_caps = srn_mlx5_check_caps,
+		.negotiate = srn_mlx5_negotiate,
 		.open = srn_mlx5_open,
 		.query_context = srn_mlx5_query_context,
 		.mmap = srn_mlx5_mmap,
@@ -48,6 +57,7 @@ static const struct srn_backend srn_mlx5 = {
 		.query_device = srn_mlx5_query_device,
 		.alloc_pd = srn_mlx5_reply_number,
 		.create_ah = srn_mlx5_create_ah,
+		.modify_qp = srn_mlx5_modify_qp,
 		.create_cq = srn_mlx5_create_cq,
 		.create_qp = srn_mlx5_create_qp,
 		.create_srq = srn_mlx5_create_srq,

@@ -8,6 +8,10 @@
 #include "abi.h"
 
 #define MLX5_INDEX_MASK 0xffffff	/* CQ indices, queue numbers, user indices */
+#define MLX5_MAX_RING SZ_32K		/* the rings' counters have 16 bits */
+
+#define MLX5_ODP_SRQ_RECEIVE \
+	(SRN_FEATURE_ODP_RC_SRQ | SRN_FEATURE_ODP_UD_SRQ | SRN_FEATURE_ODP_XRC_SRQ)
 
 struct mlx5_context {
 	/* Version 1 names a CQE's queue by user index, version 0 by number. */
@@ -71,6 +75,14 @@ int srn_mlx5_query_context(struct srn_context *context,
 int srn_mlx5_mmap(struct srn_call *call, struct vm_area_struct *vma);
 int srn_mlx5_query_device(struct srn_call *call);
 int srn_mlx5_create_ah(struct srn_call *call, const struct srn_address *address);
+
+/* firmware.c */
+int srn_mlx5_check_caps(const struct srn_caps *caps, struct srn_cause *cause);
+int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_cause *cause);
+
+/* ece.c */
+u32 srn_mlx5_ece_offer(const struct srn_caps *caps);
+int srn_mlx5_modify_qp(struct srn_call *call, u32 *options);
 
 /* uar.c */
 extern const struct uapi_definition srn_mlx5_ioctls[];

@@ -141,8 +141,6 @@ static const struct srn_wq_ops mlx5_wq_ops = {
 static int check_request(struct srn_call *call,
 			 const struct mlx5_create_qp_request *request)
 {
-	u32 limit = call->context->caps->max_qp_wr;
-
 	if (request->recv_wqes &&
 	    (request->recv_wqe_shift < ilog2(MLX5_UNIT) ||
 	     request->recv_wqe_shift > ilog2(MLX5_MAX_RECV_WQE)))
@@ -153,9 +151,9 @@ static int check_request(struct srn_call *call,
 
 	return srn_mlx5_check_flags(call, request->flags, MLX5_QP_FLAGS) ?:
 	       srn_mlx5_check_ring_size(call, "send queue",
-					request->send_blocks, limit) ?:
+					request->send_blocks, MLX5_MAX_RING) ?:
 	       srn_mlx5_check_ring_size(call, "receive queue",
-					request->recv_wqes, limit);
+					request->recv_wqes, MLX5_MAX_RING);
 }
 
 /* The sizes come from the vendor's request; the library has rounded them. */
@@ -179,7 +177,9 @@ static void lay_out(struct mlx5_qp *qp,
 struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 				  struct ib_qp_init_attr *attr)
 {
-	struct mlx5_create_qp_reply reply = {};
+	struct mlx5_create_qp_reply reply = {
+		.ece_options = srn_mlx5_ece_offer(call->caps),
+	};
 	struct mlx5_create_qp_request request;
 	struct mlx5_qp *qp;
 	u32 size;

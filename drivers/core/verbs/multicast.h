@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Multicast groups, and which QPs are in them. */
+#ifndef SRN_VERBS_MULTICAST_H
+#define SRN_VERBS_MULTICAST_H
+
+#include <rdma/ib_addr.h>
+
+#include "adapter.h"
+
+#define SRN_MULTICAST_QPN 0xffffff
+
+struct srn_member {
+	struct list_head link;
+	u32 qpn;
+	u32 attachments;	/* the RDMA core wants a detach for each */
+	bool blocks_loopback;
+	struct rcu_head rcu;
+};
+
+/* One adapter's part in a group. Changed under RTNL, and read under RCU. */
+struct srn_group {
+	struct hlist_node link;
+	union ib_gid mgid;
+	struct srn_adapter *adapter;
+	struct list_head members;
+	u32 member_count;
+	bool joined;		/* at the IP level */
+	struct rcu_head rcu;
+};
+
+static inline bool srn_is_multicast(const union ib_gid *gid)
+{
+	return rdma_is_multicast_addr((struct in6_addr *)gid);
+}
+
+/* Walks the adapters in a group, from @group or, given NULL, from the start. */
+struct srn_group *srn_group_next(const union ib_gid *mgid,
+				 struct srn_group *group);
+
+#define srn_for_each_group(group, mgid) \
+	for (group = NULL; (group = srn_group_next(mgid, group));)
+
+int srn_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid);
+int srn_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid);
+
+#endif

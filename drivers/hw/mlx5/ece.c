@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Enhanced connection establishment: the option word in create and modify QP. */
+#include "mlx5.h"
+
+u32 srn_mlx5_ece_offer(const struct srn_caps *caps)
+{
+	if (!(caps->features & SRN_FEATURE_ECE))
+		return 0;
+	return MLX5_ECE_VERSION | srn_caps_options(caps);
+}
+
+int srn_mlx5_modify_qp(struct srn_call *call, u32 *options)
+{
+	struct mlx5_modify_qp_reply reply = { .length = sizeof(reply) };
+	struct mlx5_modify_qp_request request;
+	int err;
+
+	err = srn_call_request(call, &request, sizeof(request)) ?:
+	      srn_mlx5_check_flags(call, request.comp_mask, 0);
+	if (err)
+		return err;
+
+	/* The library sends the peer's options once, with any transition. */
+	if (request.ece_options) {
+		reply.ece_options = request.ece_options & srn_mlx5_ece_offer(call->caps);
+		*options = reply.ece_options & ~MLX5_ECE_VERSION;
+	}
+	return srn_call_reply(call, &reply, sizeof(reply));
+}
