@@ -129,6 +129,8 @@ static void ring_counters_wrap(void)
 	struct end a, b;
 
 	need_mlx5();
+	if (machine_is_slow() && !options.full)
+		skip("on a debug kernel, runs with --full");
 	connect_pair(&a, &b, CONFIG(.depth = ARRAY_SIZE(works)));
 	for (int base = 0; base < 0x10100; base += ARRAY_SIZE(works)) {
 		for (int i = 0; i < ARRAY_SIZE(works); i++) {

@@ -110,7 +110,7 @@ void expect_retries_exceeded(struct work *work)
 	expect_state(work->end, IBV_QPS_ERR);
 	if (elapsed < nominal)
 		rxe_defect("rounds its timeout down to whole jiffies");
-	if (elapsed < nominal || elapsed > 4 * nominal + SLACK_SECONDS)
+	if (elapsed < nominal || elapsed > 4 * nominal + SLACK_SECONDS * patience())
 		FAIL("gave up after %.3f s; the attributes imply %.3f s", elapsed, nominal);
 }
 

@@ -100,10 +100,23 @@ double now(void)
 	return ts.tv_sec + ts.tv_nsec / 1e9;
 }
 
+/* The variable is kselftest's way to say so. */
+bool machine_is_slow(void)
+{
+	const char *value = getenv("KSFT_MACHINE_SLOW");
+
+	return value && !strcmp(value, "yes");
+}
+
+int patience(void)
+{
+	return machine_is_slow() ? 8 : 1;
+}
+
 /* With --strict-rxe, many waits are expected to be in vain. */
 int wait_seconds(void)
 {
-	return options.strict_rxe ? 1 : 10;
+	return (options.strict_rxe ? 1 : 10) * patience();
 }
 
 /* Spins briefly, then sleeps, so that kernel workers get this CPU too. */
@@ -125,14 +138,16 @@ void settle(void)
 
 void set_time_limit(unsigned int seconds)
 {
-	alarm(seconds);
+	alarm(seconds * patience());
 }
 
 unsigned int rounds(unsigned int quick, unsigned int full)
 {
 	if (options.count)
 		return options.count;
-	return options.full ? full : quick;
+	if (options.full)
+		return full;
+	return machine_is_slow() ? (quick + 3) / 4 : quick;
 }
 
 /* SplitMix64 */

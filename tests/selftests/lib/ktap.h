@@ -75,6 +75,9 @@ struct wait {
 	double deadline;
 };
 
+bool machine_is_slow(void);
+/* What time limits are multiplied by. */
+int patience(void);
 int wait_seconds(void);
 void keep_waiting(struct wait *wait, const char *what);
 /* Only for showing that something does not happen. */

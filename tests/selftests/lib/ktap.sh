@@ -5,6 +5,13 @@
 
 readonly EXIT_SKIP=4
 
+# KASAN and lockdep make an emulated machine about ten times slower.
+[[ ! -e /proc/lockdep ]] || export KSFT_MACHINE_SLOW=${KSFT_MACHINE_SLOW:-yes}
+
+# What time limits are multiplied by.
+PATIENCE=1
+[[ ${KSFT_MACHINE_SLOW-} != yes ]] || PATIENCE=8
+
 case_names=()
 case_commands=()
 
@@ -40,9 +47,9 @@ check_match() {
 	[[ $2 =~ $3 ]] || fail "$1 does not match /$3/: '$2'"
 }
 
-# wait_for COMMAND...: until it succeeds, for at most 15 seconds.
+# wait_for COMMAND...: until it succeeds, within a time limit.
 wait_for() {
-	local deadline=$((SECONDS + 15))
+	local deadline=$((SECONDS + 15 * PATIENCE))
 
 	until "$@"; do
 		((SECONDS < deadline)) || fail "timed out waiting for: $*"

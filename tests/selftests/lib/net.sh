@@ -76,7 +76,7 @@ spawn() {
 
 	[[ $1 == a ]] || enter=(nsenter --net="/run/netns/$NETNS")
 	: >"$2"
-	"${enter[@]}" timeout --foreground 100 "${@:3}" >>"$2" 2>&1 &
+	"${enter[@]}" timeout --foreground $((100 * PATIENCE)) "${@:3}" >>"$2" 2>&1 &
 }
 
 # Prints an address the way sysfs prints a GID. IPv6 must be PREFIX::GROUP.
