@@ -13,33 +13,33 @@ from . import CHECKOUT, cache, chroot, image, tree
 from .kernel import MOUNT, Kernel
 from .process import Command, Error, say
 
+SOURCES = ("Kbuild", "*.[ch]", "include/**/*", "drivers/**/*")
 SOURCE_SUFFIXES = {"", ".c", ".h", ".mk", ".sh"}
 TEST_TOOLS = (*tree.BASE, "make", "gcc", "libc6-dev", "libibverbs-dev",
               "librdmacm-dev")
 
 
-def _sources() -> set[str]:
-    paths = [CHECKOUT / "Kbuild", *CHECKOUT.glob("include/**/*"),
-             *CHECKOUT.glob("drivers/**/*")]
-    return {str(path.relative_to(CHECKOUT)) for path in paths
+def _sources(top: Path) -> set[str]:
+    return {str(path.relative_to(top))
+            for pattern in SOURCES for path in top.glob(pattern)
             if path.is_file() and path.suffix in SOURCE_SUFFIXES
             and not path.name.endswith(".mod.c")}
 
 
-def _copy_sources(folder: Path) -> None:
+def _copy_sources(top: Path, folder: Path) -> None:
     """Kbuild before 6.13 can only write its output beside the sources."""
     manifest = folder / "sources.txt"
     manifest.touch()
-    sources = _sources()
+    sources = _sources(top)
     for name in set(manifest.read_text().splitlines()) - sources:
         (folder / name).unlink(missing_ok=True)
     manifest.write_text("\n".join(sources))
     for name in sources:
         copy = folder / name
-        if not (copy.exists() and filecmp.cmp(CHECKOUT / name, copy, False)):
+        if not (copy.exists() and filecmp.cmp(top / name, copy, False)):
             copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(CHECKOUT / name, copy)
-            shutil.copymode(CHECKOUT / name, copy)
+            shutil.copyfile(top / name, copy)
+            shutil.copymode(top / name, copy)
 
 
 def _make(command: Command, what: str) -> str:
@@ -53,10 +53,11 @@ def _make(command: Command, what: str) -> str:
     return done.stdout
 
 
-def kbuild(kernel: Kernel, folder: Path, arguments: Sequence[str] = (),
+def kbuild(kernel: Kernel, top: Path, folder: Path,
+           arguments: Sequence[str] = (),
            binds: Mapping[str, Path] | None = None) -> str:
-    """Build the modules in a folder, and return the warnings."""
-    _copy_sources(folder)
+    """Build what top's Kbuild lists, in folder; return the warnings."""
+    _copy_sources(top, folder)
     return _make(chroot.command(
         kernel.compiler,
         ["make", "-sk", chroot.JOBS, "-C", kernel.kdir, "M=/softrnic", "W=1",
@@ -71,11 +72,14 @@ def built_modules(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def modules(kernel: Kernel) -> Iterator[list[Path]]:
+def modules(kernel: Kernel, top: Path = CHECKOUT) -> Iterator[list[Path]]:
     """Yield the .ko files, which no other run rebuilds meanwhile."""
-    with cache.build_folder(kernel.folder.name) as folder:
-        say(f"building the modules for Linux {kernel.release}")
-        kbuild(kernel, folder)
+    source = top.relative_to(CHECKOUT)
+    name = "-".join([kernel.folder.name, *source.parts])
+    with cache.build_folder(name) as folder:
+        say(f"building {source if source.parts else 'the modules'} for Linux "
+            f"{kernel.release}")
+        kbuild(kernel, top, folder)
         yield built_modules(folder)
 
 

@@ -11,8 +11,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import (GUEST_FILES, build, cache, console, debug_kernel, image, kernel,
-               qemu, tree)
+from . import (CHECKOUT, GUEST_FILES, build, cache, console, debug_kernel,
+               image, kernel, qemu, tree)
 from .process import STATUS_FAILED, STATUS_TIMEOUT, Error, say
 
 BACKENDS = {"mlx5": "softrnic_mlx5", "rxe": "rdma_rxe", "none": ""}
@@ -39,6 +39,8 @@ class Job:
     folder: Path = field(default_factory=Path.cwd)
     # C tests to compile: a name under JOB for each folder of the checkout.
     programs: Mapping[str, str] = field(default_factory=dict)
+    # Folders of the checkout with a Kbuild of their own.
+    test_modules: Sequence[Path] = ()
 
 
 @dataclass(frozen=True)
@@ -65,10 +67,12 @@ def _install_modules(job: Job, linux: kernel.Kernel, folder: Path) -> None:
     (modules / "updates").mkdir(parents=True)
     for index in linux.modules.glob("modules.*"):
         shutil.copy(index, modules)
-    if job.backend != "rxe":
-        with build.modules(linux) as built:
+    tops = [*([] if job.backend == "rxe" else [CHECKOUT]), *job.test_modules]
+    for top in tops:
+        with build.modules(linux, top) as built:
             for module in built:
                 shutil.copy(module, modules / "updates")
+    if tops:
         (modules / "kernel").symlink_to(linux.modules / "kernel")
         tree.depmod(folder, linux.release)
         (modules / "kernel").unlink()

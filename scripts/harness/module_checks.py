@@ -60,7 +60,8 @@ def check(kernel: Kernel) -> list[Outcome]:
             shutil.rmtree(folder)
             folder.mkdir()
         clean.unlink(missing_ok=True)
-        warnings = build.kbuild(kernel, folder, ["C=1", f"CHECK={sparse}"],
+        warnings = build.kbuild(kernel, CHECKOUT, folder,
+                                ["C=1", f"CHECK={sparse}"],
                                 {"/sparse": _sparse()})
         if not warnings:
             clean.touch()

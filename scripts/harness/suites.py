@@ -16,6 +16,7 @@ from .results import Outcome
 OUTSIDE_PACKAGES = ("fio", "libfabric-bin", "nfs-kernel-server",
                     "openmpi-bin", "python3-mpi4py", "python3-pyverbs",
                     "python3-scapy", "rdma-core", "tshark", "ucx-utils")
+HUGEPAGES = 32
 # The parts that every release of rdma-core runs, with no further package.
 PORTABLE_PARTS = ("pingpong", "perftest")
 
@@ -58,8 +59,8 @@ def modules(options: Options) -> list[Outcome]:
 
 
 def unit(_: Options) -> list[Outcome]:
-    run([CHECKOUT / "scripts/need", "make", "gcc", "libc6-dev"],
-        "install a compiler")
+    run([CHECKOUT / "scripts/need", "make", "gcc", "libc6-dev",
+         "libibverbs-dev"], "install what the unit tests need")
     # make cannot take a path with a space, and the cache's may have one.
     with tempfile.TemporaryDirectory() as folder:
         return _on_host(["make", "-s", "-C", "tests/unit", f"O={folder}",
@@ -74,6 +75,8 @@ def harness(options: Options) -> list[Outcome]:
 def selftests(options: Options) -> list[Outcome]:
     return _in_guest(replace(
         options.job, programs={"selftests": "tests/selftests"},
+        test_modules=[path.parent for path
+                      in CHECKOUT.glob("tests/selftests/*/Kbuild")],
         command=[f"SELFTEST_BIN={guest.JOB}/selftests", "tests/selftests/run",
                  "--backend", options.job.backend,
                  *(["--full"] if options.full else []), *options.tests]))
@@ -82,7 +85,7 @@ def selftests(options: Options) -> list[Outcome]:
 def outside(options: Options) -> list[Outcome]:
     job, parts = options.job, options.tests
     if job.rdma_core == image.DEFAULT:
-        job = replace(job, packages=OUTSIDE_PACKAGES)
+        job = replace(job, packages=OUTSIDE_PACKAGES, hugepages=HUGEPAGES)
     else:
         parts = ["--alone", *(parts or PORTABLE_PARTS)]
     return _in_guest(replace(job, command=[

@@ -11,8 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-# Ample for the slowest case on the debug kernel of a busy host.
-LIMIT = 120
+# Seconds for one case, ample on a busy host. Sanitizers slow everything down.
+LIMIT = 300 if Path("/sys/kernel/debug/kmemleak").exists() else 60
 TCP_LISTEN = "0A"
 
 

@@ -7,8 +7,10 @@ from commands import Skip, attempt, expect, pair, sh
 
 # What UCX_TLS calls a transport, and what UCX's log does.
 TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
-UCX_TESTS = ("tag_lat -s 8", "tag_bw -s 65536", "ucp_put_bw -s 4096",
-             "ucp_get -s 4096", "ucp_fadd -s 8", "ucp_cswap -s 8")
+# With -o the target of one-sided operations watches its memory. Otherwise it
+# would sleep until a completion, and those operations give it none.
+UCX_TESTS = ("tag_lat -s 8", "tag_bw -s 65536", "ucp_put_bw -s 4096 -o",
+             "ucp_get -s 4096 -o", "ucp_fadd -s 8 -o", "ucp_cswap -s 8 -o")
 WAITS = {"polling": "poll", "sleeping": "sleep"}
 
 

@@ -10,6 +10,7 @@ import gzip
 import importlib
 import json
 import os
+import random
 import re
 import signal
 import sys
@@ -45,6 +46,7 @@ def _unpack(device):
 
 def _run_one(test):
     result = unittest.TestResult()
+    random.seed(test.id())
     signal.alarm(LIMIT)
     unittest.TestSuite([test]).run(result)
     if not result.wasSuccessful():
