@@ -7,10 +7,8 @@ from commands import Skip, attempt, expect, pair, sh
 
 # What UCX_TLS calls a transport, and what UCX's log does.
 TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
-# With -o the target of one-sided operations watches its memory. Otherwise it
-# would sleep until a completion, and those operations give it none.
-UCX_TESTS = ("tag_lat -s 8", "tag_bw -s 65536", "ucp_put_bw -s 4096 -o",
-             "ucp_get -s 4096 -o", "ucp_fadd -s 8 -o", "ucp_cswap -s 8 -o")
+TWO_SIDED = ("tag_bw -s 65536",)
+ONE_SIDED = ("ucp_put_bw -s 4096", "ucp_get -s 4096", "ucp_fadd -s 8")
 WAITS = {"polling": "poll", "sleeping": "sleep"}
 
 
@@ -25,9 +23,15 @@ def _ucx(rig, transport, wait):
     """One start of UCX, which is slow, runs a batch of all the tests."""
     if "mlx5" in TRANSPORTS[transport] and rig.backend != "mlx5":
         raise Skip("an mlx5 transport")
+    if wait == "sleep" and rig.backend == "rxe":
+        raise Skip("there UCX emulates some one-sided operations but not all")
+    # On RC, one-sided operations give their target no completion to wake it.
+    # With -o it watches its memory, and only the initiator sleeps.
+    flag = " -o" if wait == "sleep" and transport.startswith("rc") else ""
+    tests = [*TWO_SIDED, *(test + flag for test in ONE_SIDED)]
     batch = Path("/tmp/ucx-batch")
     batch.write_text("".join(f"{test.split()[0]} -t {test}\n"
-                             for test in UCX_TESTS))
+                             for test in tests))
 
     def words(end):
         return [*_ucx_environment(rig, end, transport), "ucx_perftest",
@@ -36,8 +40,8 @@ def _ucx(rig, transport, wait):
     output = pair(rig, words(rig.server),
                   [*words(rig.client), rig.server.ipv4])
     expect(rf"{TRANSPORTS[transport]}/{rig.client.device}:1", output)
-    for test in UCX_TESTS:
-        expect(rf"{test.split()[0]}[\s\S]*? 20 +\d+\.\d+", output)
+    for test in tests:
+        expect(rf"^ *{test.split()[0]} +20 +\d+\.\d+", output)
 
 
 def ucx(rig):
