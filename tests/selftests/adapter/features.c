@@ -99,6 +99,8 @@ static void probe_memory(const struct ibv_device_attr_ex *attr)
 		 !ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, FULL_ACCESS));
 	add_flag("Null MR", ibv_alloc_null_mr(near.pd));
 	add_flag("On-demand paging", attr->odp_caps.general_caps & IBV_ODP_SUPPORT);
+	add_flag("Implicit on-demand paging",
+		 attr->odp_caps.general_caps & IBV_ODP_SUPPORT_IMPLICIT);
 	add_flag("Device memory", attr->max_dm_size);
 	add_flag("dma-buf (GPU memory)",
 		 ibv_reg_dmabuf_mr(near.pd, 0, PAGE, 0, -1, 0) || errno != EOPNOTSUPP);
