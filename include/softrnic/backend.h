@@ -112,6 +112,9 @@ static inline struct srn_context *to_srn_context(struct ib_ucontext *ibcontext)
 int srn_call_request(struct srn_call *call, void *request, size_t size);
 int srn_call_reply(struct srn_call *call, const void *reply, size_t size);
 
+/* The number that ->alloc_pd() was given. */
+u32 srn_pd_number(struct ib_pd *ibpd);
+
 /* For ->mmap(): a page whose stores go to ->doorbell(), or a constant one. */
 int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma);
 int srn_map_constant(struct srn_call *call, struct vm_area_struct *vma,

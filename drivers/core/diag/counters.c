@@ -17,6 +17,16 @@ static const struct rdma_stat_desc descriptions[SRN_COUNTER_COUNT] = {
 	SRN_REASONS(DESCRIBE, DESCRIBE)
 };
 
+u64 srn_counter_read(struct srn_adapter *adapter, unsigned int counter)
+{
+	unsigned int cpu;
+	u64 sum = 0;
+
+	for_each_possible_cpu(cpu)
+		sum += per_cpu_ptr(adapter->counters, cpu)->value[counter];
+	return sum;
+}
+
 const char *srn_counter_name(unsigned int counter)
 {
 	return descriptions[counter].name;
@@ -31,15 +41,9 @@ struct rdma_hw_stats *srn_alloc_port_stats(struct ib_device *ibdev, u32 port)
 int srn_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 		  u32 port, int index)
 {
-	struct srn_adapter *adapter = to_srn_adapter(ibdev);
-	unsigned int i, cpu;
+	unsigned int i;
 
-	for (i = 0; i < SRN_COUNTER_COUNT; i++) {
-		u64 sum = 0;
-
-		for_each_possible_cpu(cpu)
-			sum += per_cpu_ptr(adapter->counters, cpu)->value[i];
-		stats->value[i] = sum;
-	}
+	for (i = 0; i < SRN_COUNTER_COUNT; i++)
+		stats->value[i] = srn_counter_read(to_srn_adapter(ibdev), i);
 	return SRN_COUNTER_COUNT;
 }

@@ -31,6 +31,7 @@ static inline void srn_count(struct srn_adapter *adapter,
 	this_cpu_add(adapter->counters->value[counter], amount);
 }
 
+u64 srn_counter_read(struct srn_adapter *adapter, unsigned int counter);
 const char *srn_counter_name(unsigned int counter);
 
 static inline const char *srn_reason_name(enum srn_reason reason)

@@ -149,6 +149,8 @@ static int srn_query_port(struct ib_device *ibdev, u32 port,
 	attr->ip_gids = true;
 	attr->gid_tbl_len = SRN_GID_TABLE_SIZE;
 	attr->pkey_tbl_len = 1;
+	attr->bad_pkey_cntr = srn_counter_read(adapter, SRN_FIRST_REASON + SRN_REASON_PKEY);
+	attr->qkey_viol_cntr = srn_counter_read(adapter, SRN_FIRST_REASON + SRN_REASON_QKEY);
 	return 0;
 }
 

@@ -40,6 +40,12 @@ int srn_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	return 0;
 }
 
+u32 srn_pd_number(struct ib_pd *ibpd)
+{
+	return to_srn_pd(ibpd)->handle->id;
+}
+EXPORT_SYMBOL_GPL(srn_pd_number);
+
 int srn_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	return 0;

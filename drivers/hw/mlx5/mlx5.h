@@ -84,7 +84,7 @@ int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_cause *cause);
 u32 srn_mlx5_ece_offer(const struct srn_caps *caps);
 int srn_mlx5_modify_qp(struct srn_call *call, u32 *options);
 
-/* uar.c */
+/* ioctl.c */
 extern const struct uapi_definition srn_mlx5_ioctls[];
 
 /* doorbell.c */

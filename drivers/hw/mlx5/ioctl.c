@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * The vendor's ioctls: allocating UARs, the pages that take doorbells. Every
- * doorbell names its queue, so a context's UARs are all alike and hold nothing.
- */
+/* The vendor's ioctls: UARs, and what it takes to import a context or a PD. */
 #define UVERBS_MODULE_NAME srn_mlx5
 
 #include <rdma/uverbs_ioctl.h>
@@ -11,6 +8,7 @@
 
 #include "mlx5.h"
 
+/* Every doorbell names its queue, so a context's UARs are all alike. */
 static int UVERBS_HANDLER(MLX5_METHOD_UAR_ALLOC)(struct uverbs_attr_bundle *attrs)
 {
 	struct ib_uobject *uar = uverbs_attr_get_uobject(attrs, MLX5_ATTR_UAR_HANDLE);
@@ -62,6 +60,22 @@ DECLARE_UVERBS_NAMED_OBJECT(MLX5_OBJECT_UAR, UVERBS_TYPE_ALLOC_IDR(free_uar),
 			    &UVERBS_METHOD(MLX5_METHOD_UAR_ALLOC),
 			    &UVERBS_METHOD(MLX5_METHOD_UAR_DESTROY));
 
+static int UVERBS_HANDLER(MLX5_METHOD_PD_QUERY)(struct uverbs_attr_bundle *attrs)
+{
+	u32 pdn = srn_pd_number(uverbs_attr_get_obj(attrs, MLX5_ATTR_PD_HANDLE));
+
+	return uverbs_copy_to(attrs, MLX5_ATTR_PD_NUMBER, &pdn, sizeof(pdn));
+}
+
+DECLARE_UVERBS_NAMED_METHOD(MLX5_METHOD_PD_QUERY,
+			    UVERBS_ATTR_IDR(MLX5_ATTR_PD_HANDLE, UVERBS_OBJECT_PD,
+					    UVERBS_ACCESS_READ, UA_MANDATORY),
+			    UVERBS_ATTR_PTR_OUT(MLX5_ATTR_PD_NUMBER,
+						UVERBS_ATTR_TYPE(u32), UA_MANDATORY));
+
+ADD_UVERBS_METHODS(srn_mlx5_pd_methods, UVERBS_OBJECT_PD,
+		   &UVERBS_METHOD(MLX5_METHOD_PD_QUERY));
+
 ADD_UVERBS_ATTRIBUTES_SIMPLE(srn_mlx5_query_context_attrs, UVERBS_OBJECT_DEVICE,
 			     UVERBS_METHOD_QUERY_CONTEXT,
 			     UVERBS_ATTR_PTR_OUT(MLX5_ATTR_QUERY_CONTEXT_REPLY,
@@ -72,5 +86,6 @@ ADD_UVERBS_ATTRIBUTES_SIMPLE(srn_mlx5_query_context_attrs, UVERBS_OBJECT_DEVICE,
 const struct uapi_definition srn_mlx5_ioctls[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_OBJECT_UAR),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &srn_mlx5_query_context_attrs),
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &srn_mlx5_pd_methods),
 	{}
 };
