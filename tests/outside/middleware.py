@@ -7,8 +7,9 @@ from commands import Skip, attempt, expect, pair, sh
 
 # What UCX_TLS calls a transport, and what UCX's log does.
 TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
-TWO_SIDED = ("tag_bw -s 65536",)
-ONE_SIDED = ("ucp_put_bw -s 4096", "ucp_get -s 4096", "ucp_fadd -s 8")
+# Without DEVX, UCX's upper layer does its atomics by messages.
+TWO_SIDED = ("tag_bw -s 65536", "ucp_fadd -s 8")
+ONE_SIDED = ("ucp_put_bw -s 4096", "ucp_get -s 4096")
 WAITS = {"polling": "poll", "sleeping": "sleep"}
 
 
@@ -44,7 +45,19 @@ def _ucx(rig, transport, wait):
         expect(rf"^ *{test.split()[0]} +20 +\d+\.\d+", output)
 
 
+def _uct_atomics(rig, transport):
+    """The lower layer, which uses the adapter's own atomics."""
+    def words(end):
+        return ["ucx_perftest", "-P", 0, "-t", "fadd", "-s", 8, "-n", 20,
+                "-w", 2, "-x", transport, "-d", f"{end.device}:1"]
+
+    expect(r"^Final: +20 ", pair(rig, words(rig.server),
+                                 [*words(rig.client), rig.server.ipv4]))
+
+
 def ucx(rig):
+    yield attempt("the adapter's atomics", _uct_atomics, rig,
+                  "rc_verbs" if rig.backend == "rxe" else "rc_mlx5")
     for transport in ["rc_x"] if rig.quick else TRANSPORTS:
         for name in ["polling"] if rig.quick else WAITS:
             yield attempt(f"{transport}, {name}", _ucx, rig, transport,
