@@ -20,11 +20,11 @@
 #define __printf(a, b)		__attribute((format(printf, a, b)))
 #define __noreturn		__attribute((noreturn))
 
-typedef __uint8_t u8;
-typedef __uint16_t u16;
-typedef __uint32_t u32;
-typedef __uint64_t u64;
-typedef __int64_t s64;
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int64_t s64;
 
 struct test_case {
 	const char *name;
