@@ -9,12 +9,13 @@ readonly MODULE=rdma_consumer_test
 
 # in_kernel CASE
 in_kernel() {
-	modprobe "$MODULE" device=st_a gid_index="$(gid_index st_a "${ADDRESS[a4]}")"
+	[[ -e /sys/module/$MODULE ]] ||
+		modprobe "$MODULE" device=st_a gid_index="$(gid_index st_a "${ADDRESS[a4]}")"
 	mark_kernel_log "$1"
 	echo "$1" >"/sys/module/$MODULE/parameters/run" || fail "$(kernel_log_since_mark)"
 }
 
-after_case() {
+unload() {
 	[[ ! -e /sys/module/$MODULE ]] || rmmod "$MODULE"
 }
 
@@ -36,6 +37,7 @@ for name in dma_region_has_no_remote_rights blocking_is_offered bad_create_flags
 	add_case "$name" softrnic_only "$name"
 done
 add_cases blocking_switched_off
+trap 'unload; clean_up' EXIT
 create_network
 add_adapter a
 run_cases

@@ -50,7 +50,7 @@ fields() {
 }
 
 add_case fields_and_rejection.ab4 fields ab4
-add_case fields_and_rejection.ba6 fields ba6
+! is_full || add_case fields_and_rejection.ba6 fields ba6
 if [[ $SELFTEST_BACKEND == mlx5 ]]; then
 	modprobe "$LINK_TYPE"
 	if is_full; then

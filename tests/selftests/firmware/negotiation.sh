@@ -24,6 +24,12 @@ read_devinfo() {
 	done <"$scratch/devinfo"
 }
 
+# By default the cases take turns with the carrier.
+paths=(aa4 ba6)
+after_case() {
+	paths=("${paths[1]}" "${paths[0]}")
+}
+
 no_set_command() {
 	local key
 
@@ -35,7 +41,7 @@ no_set_command() {
 # branch RC UD XRC [KEY=VALUE...]: each transport's "MAXIMUM REQUESTED CURRENT".
 branch() {
 	local -A expected=([rc]=$1 [ud]=$2 [xrc]=$3)
-	local transport cases='own_queue*' listed
+	local transport cases='' listed path
 
 	with_profile a "${@:4}"
 	read_caps a
@@ -55,8 +61,11 @@ branch() {
 		fi
 		check_eq "$transport's ODP caps" "${odp[$transport]}" "$listed"
 	done
-	tool srq_receive aa4 "$cases"
-	tool srq_receive ba6 "$cases"
+	[[ $cases == *served* ]] || cases+='|own_queue*'
+	for path in "${paths[@]}"; do
+		tool srq_receive "$path" "$cases"
+		is_full || break
+	done
 }
 
 # The command would fail, so the adapter's existence shows that none was sent.

@@ -13,13 +13,20 @@
 static struct end a, b;
 static u64 faults, invalidations, prefetches;
 
+/* The RDMA core repeats its last answer until the clock ticks. */
+static u64 counter(const char *name)
+{
+	settle();
+	return read_counter(&far, name);
+}
+
 static void set_up(u8 rnr_retry)
 {
 	need_softrnic();
 	need_odp(RC);
 	connect_transport(&a, &b, RC, CONFIG(.size = SIZE, .rnr_retry = rnr_retry));
 	page_on_demand(&b, SIZE);
-	faults = read_counter(&far, "page_faults");
+	faults = counter("page_faults");
 	invalidations = read_counter(&far, "page_invalidations");
 	prefetches = read_counter(&far, "page_prefetches");
 }
@@ -47,14 +54,14 @@ static void counters_count_pages(void)
 	set_up(7);
 	for (int lap = 0; lap < 2; lap++) {
 		transfer(&a, IBV_WR_RDMA_WRITE, PAGE, 3 * PAGE);
-		CHECK_EQ(read_counter(&far, "page_faults") - faults, 3);
+		CHECK_EQ(counter("page_faults") - faults, 3);
 	}
 	CHECK_OK(madvise(b.buf, 3 * PAGE, MADV_DONTNEED));
-	CHECK_EQ(read_counter(&far, "page_invalidations") - invalidations, 2);
+	CHECK_EQ(counter("page_invalidations") - invalidations, 2);
 	CHECK_OK(advise(FOR_WRITE, sge_at(&b, 4 * PAGE, 4 * PAGE)));
-	CHECK_EQ(read_counter(&far, "page_prefetches") - prefetches, 4);
+	CHECK_EQ(counter("page_prefetches") - prefetches, 4);
 
-	region = command_output(&far, "rdma statistic show mr dev \"$ADAPTER\"");
+	region = command_output(&far, "rdma statistic show mr | grep -Fw -- \"$ADAPTER\"");
 	CHECK_EQ(number_after(region, "page_faults "), 3);
 	CHECK_EQ(number_after(region, "page_invalidations "), 2);
 	CHECK_EQ(number_after(region, "page_prefetches "), 4);
@@ -75,7 +82,7 @@ static void prefetch_for_writing(int implicit)
 	CHECK_OK(ibv_advise_mr(b.pd, FOR_WRITE, IBV_ADVISE_MR_FLAG_FLUSH, halves, 2));
 	CHECK_EQ(resident_pages(), PAGES);
 	transfer(&a, IBV_WR_RDMA_WRITE, 0, SIZE);
-	CHECK_EQ(read_counter(&far, "page_faults"), faults);
+	CHECK_EQ(counter("page_faults"), faults);
 }
 
 static void prefetch_for_reading(void)
@@ -84,7 +91,7 @@ static void prefetch_for_reading(void)
 	scramble(&b, 0, SIZE);
 	CHECK_OK(advise(FOR_READ, sge_at(&b, 0, SIZE)));
 	transfer(&a, IBV_WR_RDMA_READ, 0, SIZE);
-	CHECK_EQ(read_counter(&far, "page_faults"), faults);
+	CHECK_EQ(counter("page_faults"), faults);
 }
 
 static void prefetch_without_faulting(void)
@@ -94,7 +101,7 @@ static void prefetch_without_faulting(void)
 	CHECK_OK(advise(NO_FAULT, sge_at(&b, 0, SIZE)));
 	CHECK_EQ(resident_pages(), 2);
 	transfer(&a, IBV_WR_RDMA_READ, 0, 2 * PAGE);
-	CHECK_EQ(read_counter(&far, "page_faults"), faults);
+	CHECK_EQ(counter("page_faults"), faults);
 }
 
 static void prefetch_in_the_background(void)

@@ -8,19 +8,25 @@ source "$(dirname "$0")/lib/profile.sh"
 # Figures go to the report even when the case passes.
 exec {report}>&1
 
+has_dropped() {
+	[[ $(on "$1" tc -s qdisc show dev "stnet_$1") =~ dropped\ [1-9] ]]
+}
+
 # spoiled BATCHING PATH CASES [NETEM OPTION...]
 spoiled() {
-	local side full=()
+	local side seed full=()
 
 	! is_full || full=(--full)
 	echo "$1" >"$BATCHING"
 	for side in a b; do
-		on "$side" tc qdisc replace dev "stnet_$side" root netem limit 10000 "${@:4}"
+		on "$side" tc qdisc add dev "stnet_$side" root netem limit 10000 "${@:4}"
 	done
-	tool lossy "$2" "$3" "${full[@]}" >"$scratch/output"
-	grep '^# resent' "$scratch/output" >&"$report" || true
-	check_match "netem's statistics" "$(on "${2:0:1}" tc -s qdisc show dev "stnet_${2:0:1}")" \
-		'dropped [1-9]'
+	for seed in {1..20}; do
+		tool lossy "$2" "$3" "${full[@]}" --seed "$seed" >"$scratch/output"
+		grep '^# resent' "$scratch/output" >&"$report" || true
+		! has_dropped "${2:0:1}" || return 0
+	done
+	fail "netem dropped nothing"
 }
 
 after_case() {

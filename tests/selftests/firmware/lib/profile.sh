@@ -84,4 +84,10 @@ tool() {
 	echo "$output"
 }
 
-trap 'destroy_topology; remove_profiles; rm -rf "$scratch"' EXIT
+clean_up() {
+	destroy_topology
+	remove_profiles
+	rm -rf "$scratch"
+}
+
+trap clean_up EXIT

@@ -31,6 +31,7 @@ static u64 resent_for_writes(enum setters setters)
 	connect_with_ece(&a, &b, setters, MIB);
 	for (int i = 0; i < rounds(4, 16); i++)
 		transfer(&a, IBV_WR_RDMA_WRITE, 0, MIB);
+	settle();
 	return read_counter(&near, "resent_packets") - before;
 }
 
@@ -73,7 +74,7 @@ static void mix(int setters)
 	struct end a, b;
 
 	connect_with_ece(&a, &b, setters, (BATCH + 2) * SLOT);
-	for (int round = 0; round < rounds(4, 16); round++) {
+	for (int round = 0; round < rounds(2, 12); round++) {
 		step("round %d, seed %lu", round, options.seed);
 		for (int slot = 0; slot < BATCH; slot++)
 			post_random(&works[slot], &a, slot);

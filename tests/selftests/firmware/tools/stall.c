@@ -82,6 +82,7 @@ static void start_server(void)
 /* A file system of one file, mounted where only this process sees it. */
 static int open_slow_file(void)
 {
+	struct stat status;
 	char settings[96];
 
 	CHECK_OK(unshare(CLONE_NEWNS));
@@ -95,6 +96,8 @@ static int open_slow_file(void)
 	CHECK_OK(mount("none", "/tmp/slow", "fuse", 0, settings));
 	CHECK_OK(socketpair(AF_UNIX, SOCK_STREAM, 0, gate));
 	start_server();
+	/* Until someone asks, the kernel takes the file to be empty. */
+	CHECK_OK(stat("/tmp/slow", &status));
 	return open("/tmp/slow", O_RDONLY);
 }
 
