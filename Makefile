@@ -6,6 +6,9 @@
 KVER ?= $(shell uname -r)
 KDIR ?= /lib/modules/$(KVER)/build
 
+# These come from make's command line only; environments often hold a DEBUG.
+$(foreach name,BACKEND DEBUG FULL KERNEL RDMA_CORE TESTS TIMEOUT,$(eval $(name) :=))
+
 CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(BACKEND),--backend '$(BACKEND)') \
 	$(if $(RDMA_CORE),--rdma-core '$(RDMA_CORE)') \

@@ -158,6 +158,8 @@ def run(job: Job, out: qemu.Sink = _show_out) -> Result:
             say("QEMU ran a breakpoint that the kernel had already removed "
                 "(Oops: int3). That is the emulator's fault; booting again, "
                 "once")
+            for report in "failure", "leaks", "status":
+                (folder / report).unlink(missing_ok=True)
             log, backtraces = qemu.boot(machine, folder, job.timeout, out,
                                         _show_err)
         return _judge(job, folder, log, backtraces)
