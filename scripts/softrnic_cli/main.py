@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Parses the command line and runs one subcommand."""
+
+import argparse
+import os
+import signal
+import sys
+
+from . import Error, output
+from .commands import caps, down, list_, log, up
+
+# A subcommand is a module with a one-line docstring, EXAMPLES,
+# add_arguments(parser) and run(arguments).
+COMMANDS = {"up": up, "down": down, "list": list_, "log": log, "caps": caps}
+
+EXAMPLES = """\
+  sudo softrnic up                     one adapter on a private link
+  sudo softrnic up --pair              two, with a wire between them
+  sudo softrnic up --set atomics=off   as on a card without atomics
+  sudo softrnic log sim0               why did that fail?
+  sudo softrnic down                   remove what 'up' made
+  softrnic up --help                   more on one command
+"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    raw = argparse.RawDescriptionHelpFormatter
+    parser = argparse.ArgumentParser(
+        prog="softrnic", formatter_class=raw, epilog=f"examples:\n{EXAMPLES}",
+        description="Make and inspect RoCE adapters that are all software.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        command = commands.add_parser(
+            name, help=module.__doc__, description=module.__doc__,
+            formatter_class=raw, epilog=f"examples:\n{module.EXAMPLES}")
+        module.add_arguments(command)
+        # Without a default, so that one before the command's name counts.
+        command.add_argument("--json", action="store_true", help="print JSON",
+                             default=argparse.SUPPRESS)
+    parser.add_argument("--json", action="store_true", help="print JSON")
+    return parser
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    os.environ["PATH"] = os.environ.get("PATH", os.defpath) + ":/usr/sbin"
+    parser = _parser()
+    arguments = parser.parse_args()
+    if not arguments.command:
+        parser.print_help(sys.stderr)
+        sys.exit(2)
+    try:
+        COMMANDS[arguments.command].run(arguments)
+    except (Error, OSError) as error:
+        output.warn(str(error))
+        sys.exit(1)

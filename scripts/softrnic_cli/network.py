@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Netdevs and addresses: private links, and checks on the user's own."""
+
+import ipaddress
+import itertools
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from . import Error, system
+
+MTU = "9000"
+# The first is set aside for benchmarks, but some proxies route all of it.
+POOLS = ("198.18.0.0/15", "172.31.0.0/16", "10.213.0.0/16")
+# Anything as short stands for a default route; VPNs use two halves.
+DEFAULT_PREFIX = 7
+NO_IPV6 = Path("/proc/sys/net/ipv6/conf/default/disable_ipv6")
+
+
+def links(namespace: Path | None = None) -> list[Any]:
+    return list(system.query("ip", "-details", "link", "show",
+                             namespace=namespace))
+
+
+def usable_netdev(typed: str) -> str:
+    """The proper name of the user's netdev, which is never changed."""
+    found = links()
+    for link in found:
+        if typed in (link["ifname"], *link.get("altnames", ())):
+            break
+    else:
+        ethernet = [link["ifname"] for link in found
+                    if link["link_type"] == "ether"]
+        raise Error(f"there is no netdev {typed!r}; "
+                    + (f"choose from: {', '.join(ethernet)}" if ethernet else
+                       "leave --netdev out to get a private link"))
+    if link["link_type"] != "ether":
+        raise Error(f"{typed!r} is not an Ethernet device; leave --netdev out "
+                    "to get a private link")
+    if "UP" not in link["flags"]:
+        raise Error(f"{typed!r} is down; bring it up with 'ip link set'")
+    if "LOWER_UP" not in link["flags"]:
+        raise Error(f"{typed!r} has no carrier")
+    return str(link["ifname"])
+
+
+def addresses(netdev: str, namespace: Path | None) -> list[str]:
+    """The first address of each IP version that a peer could connect to."""
+    first: dict[str, str] = {}
+    link, = system.query("ip", "address", "show", "dev", netdev,
+                         namespace=namespace)
+    for address in link["addr_info"]:
+        if address["scope"] == "global" and not address.get("dadfailed"):
+            first.setdefault(address["family"], address["local"])
+    return list(first.values())
+
+
+def free_netdev_names(taken: Iterable[str]) -> tuple[str, str]:
+    used = {*taken, *(link["ifname"] for link in links())}
+    pairs = ((f"srn{n}a", f"srn{n}b") for n in itertools.count())
+    return next(pair for pair in pairs if used.isdisjoint(pair))
+
+
+def free_subnet(taken: Iterable[str]) -> str:
+    """A /24 that overlaps no route or address of this namespace."""
+    routes = system.query("ip", "-4", "route", "show", "table", "all")
+    prefixes = [route["dst"] for route in routes if route["dst"] != "default"]
+    prefixes += [f"{address['local']}/{address['prefixlen']}"
+                 for link in system.query("ip", "-4", "address", "show")
+                 for address in link.get("addr_info", ())]
+    used = [ipaddress.IPv4Network(prefix, strict=False)
+            for prefix in (*prefixes, *taken)]
+    used = [each for each in used if each.prefixlen > DEFAULT_PREFIX]
+    for pool in map(ipaddress.IPv4Network, POOLS):
+        for subnet in pool.subnets(new_prefix=24):
+            if not any(map(subnet.overlaps, used)):
+                return str(subnet)
+    raise Error(f"all of {', '.join(POOLS)} is in use; make a link yourself "
+                "and name it with --netdev")
+
+
+def random_mac() -> str:
+    return (b"\x02" + os.urandom(5)).hex(":")
+
+
+def random_ipv6_subnet() -> str:
+    """A unique local one, which needs no search to clash with nothing."""
+    return str(ipaddress.IPv6Network((b"\xfd" + os.urandom(5) + bytes(10),
+                                      64)))
+
+
+def add_veth(names: Sequence[str], macs: Sequence[str],
+             namespaces: Sequence[str | None]) -> None:
+    near, far = ([name, "address", mac, "mtu", MTU,
+                  *(["netns", namespace] if namespace else [])]
+                 for name, mac, namespace in zip(names, macs, namespaces))
+    system.run("ip", "link", "add", *near, "type", "veth", "peer", "name",
+               *far)
+
+
+def _link_local(mac: str) -> str:
+    """The address that is also the adapter's first GID."""
+    a, b, c, d, e, f = bytes.fromhex(mac.replace(":", ""))
+    return str(ipaddress.IPv6Address(
+        b"\xfe\x80" + bytes(6) + bytes([a ^ 2, b, c, 0xff, 0xfe, d, e, f])))
+
+
+def bring_up(netdev: str, mac: str, subnets: Sequence[str], host: int,
+             namespace: Path | None) -> None:
+    """Give the netdev address number "host" of each subnet."""
+    lines = ["link set lo up"] if namespace else []
+    wanted = [f"{subnet[host]}/{subnet.prefixlen}"
+              for subnet in map(ipaddress.ip_network, subnets)]
+    if NO_IPV6.exists() and system.read(NO_IPV6) == "0":
+        # Duplicate detection would hold neighbour discovery up for seconds.
+        lines.append(f"link set {netdev} addrgenmode none")
+        wanted += [f"{_link_local(mac)}/64"] if subnets else []
+    else:
+        wanted = [address for address in wanted if ":" not in address]
+    lines.append(f"link set {netdev} up")
+    lines += [f"address add {address} dev {netdev}"
+              + (" nodad" if ":" in address else "") for address in wanted]
+    system.run("ip", "-batch", "-", namespace=namespace,
+               text="".join(f"{line}\n" for line in lines))
+
+
+def delete_veth(macs: Sequence[str], namespace: Path) -> None:
+    """By address: a name could be somebody else's by now."""
+    for link in links(namespace):
+        if (link.get("address") in macs
+                and link.get("linkinfo", {}).get("info_kind") == "veth"):
+            system.run("ip", "link", "delete", "dev", link["ifname"],
+                       namespace=namespace)
+            return

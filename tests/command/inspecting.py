@@ -1,0 +1,69 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The commands that only print: list, log and caps."""
+
+import json
+import subprocess
+
+from rig import ask, cleanup, has, own_netdev, same, sh
+
+
+def test_list():
+    same(ask("softrnic list"), [])
+    own_netdev()
+    odd = r"$'odd\e[2J'"
+    sh(f"rdma link add {odd} type softrnic_mlx5 netdev mine",
+       f"rdma link delete {odd}")
+    sh("softrnic up --pair; ip link set mine down")
+    rows = [line.split() for line in sh("softrnic list").splitlines()]
+    same(rows[2][:7], ["sim1", "mlx5", "active", "srn0b", "softrnic-sim1",
+                       "yes", "198.18.0.2"])
+    same(rows[3][:6], [r"odd\x1b[2J", "mlx5", "down", "mine", "-", "no"])
+    first, _, last = ask("softrnic list")
+    same((first["gids"]["198.18.0.1"], first["from_up"]), (3, True))
+    same((last["name"], last["namespace"]), ("odd\x1b[2J", None))
+
+
+def _send_junk(count):
+    sh("ip netns exec softrnic-sim0 bash -c 'exec >/dev/udp/198.18.0.2/4791;"
+       f"for i in {{1..{count}}}; do echo junk; done'")
+
+
+def test_log():
+    sh("softrnic up --pair")
+    same(sh("softrnic log sim1"), "")
+    _send_junk(1)
+    follower = cleanup.enter_context(subprocess.Popen(
+        "timeout 60 softrnic log sim1 --follow --json".split(), text=True,
+        stdout=subprocess.PIPE, stderr=subprocess.PIPE))
+    cleanup.callback(follower.terminate)
+    for sequence in 1, 2:
+        event = json.loads(follower.stdout.readline())
+        same((event["sequence"], event["reason"]),
+             (sequence, "packet_malformed"))
+        _send_junk(1)
+    same(sh("softrnic log sim1"),
+         sh("cat /sys/kernel/debug/softrnic/sim1/log"))
+    same(json.loads(follower.stdout.readline())["sequence"], 3)
+    _send_junk(300)
+    has(sh("softrnic log sim1 2>&1 >/dev/null"),
+        "47 events have been overwritten")
+    sh("softrnic down")
+    has(follower.communicate()[1], "sim1 was removed")
+
+
+def test_caps_follow_settings_as_people_type_them():
+    sh("softrnic up --set Atomics=No --set 'max-mr-size = 64M' "
+       "--set max_qp=0x100 --set ECE_OPTIONS=0xA")
+    caps = ask("softrnic caps sim0")
+    same([caps[key]["current"] for key in
+          ("atomics", "ud", "max_mr_size", "max_qp", "ece_options")],
+         [False, True, 64 << 20, 256, 10])
+    has(sh("ibv_devinfo -v -d sim0"), "ATOMIC_NONE", "0x4000000\n")
+    same(sh("softrnic caps sim0").split(),
+         sh("cat /sys/kernel/debug/softrnic/sim0/caps").split())
+
+
+def test_caps_of_a_driver_that_does_not_ask():
+    sh("softrnic up --set driver_asks=off")
+    same(ask("softrnic caps sim0")["odp_rc_srq_receive"],
+         {"maximum": True, "requested": None, "current": False})
