@@ -9,13 +9,14 @@ TOP := ../..
 ONLY ?= *
 SEED ?= 1
 
-tested := core/diag/cause.c core/doorbell/decode_x86.c \
+tested := core/diag/cause.c core/diag/profile_text.c core/doorbell/decode_x86.c \
 	  $(addprefix core/roce/,envelope.c header.c icrc.c run.c) \
 	  $(addprefix hw/mlx5/,cqe.c wqe.c)
 # shim/kernel.h stands in for all of these, so they are made empty. Any other
 # <linux/...> is the C library's copy of the kernel's own.
-shimmed := $(addprefix linux/,bits.h compiler.h crc32.h export.h kernel.h \
-	   ptrace.h sizes.h string.h) net/checksum.h rdma/ib_verbs.h
+shimmed := $(addprefix linux/,bits.h compiler.h crc32.h ctype.h export.h \
+	   kernel.h overflow.h ptrace.h sizes.h string.h) \
+	   net/checksum.h rdma/ib_verbs.h
 
 CFLAGS ?= -O1 -g
 # The kernel is compiled with these two -fno options as well.

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <errno.h>
+#include <stdlib.h>
 
 u32 crc32_le(u32 crc, const void *data, size_t length)
 {
@@ -20,4 +22,56 @@ __sum16 ip_fast_csum(const void *header, unsigned int words)
 	for (unsigned int i = 0; i < 2 * words; i++)
 		sum += half[i];
 	return ~(sum % 0xffff ?: 0xffff);
+}
+
+int kstrtou64(const char *text, unsigned int base, u64 *number)
+{
+	char *end;
+
+	/* strtoull() would pass over spaces and a minus sign. */
+	if (!isxdigit(text[*text == '+']))
+		return -EINVAL;
+	errno = 0;
+	*number = strtoull(text, &end, base);
+	if (errno)
+		return -errno;
+	return end == text || end[*end == '\n'] ? -EINVAL : 0;
+}
+
+int match_string(const char * const *words, size_t count, const char *text)
+{
+	for (size_t i = 0; i < count; i++)
+		if (!strcmp(words[i], text))
+			return i;
+	return -EINVAL;
+}
+
+/* The kernel's characters are Latin-1, with a no-break space. */
+static bool is_space(u8 c)
+{
+	return isspace(c) || c == 0xa0;
+}
+
+char *skip_spaces(const char *text)
+{
+	while (is_space(*text))
+		text++;
+	return (char *)text;
+}
+
+char *strim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && is_space(text[length - 1]))
+		text[--length] = '\0';
+	return skip_spaces(text);
+}
+
+char *strreplace(char *text, char old, char new)
+{
+	for (char *c = text; *c; c++)
+		if (*c == old)
+			*c = new;
+	return text;
 }

@@ -4,6 +4,7 @@
 #define UNIT_SHIM_KERNEL_H
 
 #include <assert.h>
+#include <ctype.h>
 #include <endian.h>
 #include <linux/types.h>
 #include <stdarg.h>
@@ -26,6 +27,7 @@ typedef __s64 s64;
 #define BIT_ULL(n)		(1ULL << (n))
 #define SZ_64K			0x10000
 #define round_up(x, to)		((((x) - 1) | ((to) - 1)) + 1)
+#define check_mul_overflow	__builtin_mul_overflow
 
 #define cpu_to_be16		htobe16
 #define cpu_to_be32		htobe32
@@ -37,6 +39,11 @@ typedef __s64 s64;
 
 u32 crc32_le(u32 crc, const void *data, size_t length);
 __sum16 ip_fast_csum(const void *header, unsigned int words);
+int kstrtou64(const char *text, unsigned int base, u64 *number);
+int match_string(const char * const *words, size_t count, const char *text);
+char *skip_spaces(const char *text);
+char *strim(char *text);
+char *strreplace(char *text, char old, char new);
 
 struct pt_regs {
 	unsigned long r15, r14, r13, r12, bp, bx, r11, r10, r9, r8;
