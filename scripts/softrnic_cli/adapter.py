@@ -86,3 +86,9 @@ def debug_file(name: str, file: str) -> Path:
         raise Error(f"debugfs has no softrnic/{name}/{file}; an adapter that "
                     "was renamed keeps its first name there")
     return path
+
+
+def caps(name: str) -> list[list[str]]:
+    """The words of each line; the first line names the columns."""
+    return [line.split()
+            for line in system.read(debug_file(name, "caps")).splitlines()]

@@ -28,18 +28,29 @@ def test_advice_for_a_pair_works():
     _follow_advice("softrnic up --pair")
 
 
+def _rping(client, server, address):
+    near, far = (f"ip netns exec {end['namespace']} timeout 20"
+                 for end in (client, server))
+    options = f"-a {address} -C 2 -S 1000 -V"
+    has(sh(f"{far} rping -s {options} & "
+           f"until {far} rdma resource show cm_id | grep -q LISTEN; "
+           f"do kill -0 $!; done; {near} rping -c {options} -v; wait"),
+        "rdma-ping-1")
+
+
 def test_a_pair_talks_at_once_over_ipv6_with_jumbo_frames():
     a, b = ask("softrnic up MLX5 --pair --name lab")["adapters"]
     same((a["name"], b["namespace"]), ("lab0", "softrnic-lab1"))
     same(list(a["gids"].values()), [3, 5])
     has(sh(f"ip -n softrnic-lab1 link show {b['netdev']}"), "mtu 9000")
-    address = list(b["gids"])[1]
-    has(sh(f"ip netns exec softrnic-lab1 rping -s -a {address} -C 2 & "
-           "until ip netns exec softrnic-lab1 rdma resource show cm_id | "
-           "grep -q LISTEN; do :; done; "
-           f"ip netns exec softrnic-lab0 rping -c -a {address} -C 2 -Vv"),
-        "rdma-ping-1")
+    _rping(a, b, list(b["gids"])[1])
     same(ask("softrnic down lab"), {"removed": ["lab0", "lab1"]})
+
+
+def test_rdma_cm_works_with_a_small_mtu():
+    a, b = ask("softrnic up --pair --set max_mtu=256")["adapters"]
+    same(b["gids"], {"198.18.0.2": 3})
+    _rping(a, b, "198.18.0.2")
 
 
 def test_addresses_clash_with_nothing():

@@ -3,7 +3,7 @@
 
 import argparse
 
-from .. import adapter, output, system
+from .. import adapter, output
 
 EXAMPLES = """\
   sudo softrnic caps sim0
@@ -22,8 +22,7 @@ def _value(text: str) -> bool | int | None:
 
 
 def run(given: argparse.Namespace) -> None:
-    text = system.read(adapter.debug_file(given.name, "caps"))
-    header, *rows = map(str.split, text.splitlines())
+    header, *rows = adapter.caps(given.name)
     output.show(given.json,
                 {key: dict(zip(header[1:], map(_value, values)))
                  for key, *values in rows},
