@@ -4,6 +4,7 @@
 # in Documentation/install.md and Documentation/testing.md.
 
 KVER ?= $(shell uname -r)
+PREFIX ?= /usr/local
 KDIR ?= /lib/modules/$(KVER)/build
 
 # These come from make's command line only; environments often hold a DEBUG.
@@ -14,8 +15,8 @@ CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(RDMA_CORE),--rdma-core '$(RDMA_CORE)') \
 	$(if $(TIMEOUT),--timeout '$(TIMEOUT)') \
 	$(if $(DEBUG),--debug) $(if $(FULL),--full)
-CHECKS = demo guest-modules lint selftests test test-all test-debug \
-	test-harness test-install test-outside test-unit
+CHECKS = demo guest-modules lint selftests test test-all test-command \
+	test-debug test-harness test-install test-outside test-unit
 
 .PHONY: modules clean headers install uninstall $(CHECKS)
 
@@ -30,9 +31,16 @@ headers:
 
 install: headers
 	@scripts/dkms install '$(KVER)' '$(KDIR)'
+	@rm -rf '$(PREFIX)/lib/softrnic'
+	@cd scripts && for file in softrnic_cli/*.py softrnic_cli/*/*.py; do \
+		install -Dm644 $$file '$(PREFIX)/lib/softrnic/'$$file || exit; done
+	@install scripts/softrnic '$(PREFIX)/lib/softrnic'
+	@mkdir -p '$(PREFIX)/bin'
+	@ln -sf ../lib/softrnic/softrnic '$(PREFIX)/bin'
 
 uninstall:
 	@scripts/dkms uninstall
+	@rm -rf '$(PREFIX)/lib/softrnic' '$(PREFIX)/bin/softrnic'
 
 $(CHECKS):
 	@$(CHECK) $@ $(TESTS)

@@ -28,6 +28,8 @@ def test(options: Options) -> Plan:
     yield from lint(options)
     for suite in suites.unit, suites.harness, suites.selftests, suites.outside:
         yield suite, options
+    if options.job.backend != "rxe":
+        yield suites.command, options
 
 
 def test_outside(options: Options) -> Plan:
@@ -47,6 +49,7 @@ def test_all(options: Options) -> Plan:
         full = replace(options.on(series=series), full=True)
         for suite in suites.modules, suites.install, suites.selftests:
             yield suite, full
+        yield suites.command, options.on(series=series)
         if series != options.job.kernel:
             yield suites.outside, options.on(series=series)
     # Only there does rxe work across namespaces.
@@ -65,6 +68,7 @@ PLANS: dict[str, Callable[[Options], Plan]] = {
     "selftests": only(suites.selftests),
     "test": test,
     "test-all": test_all,
+    "test-command": only(suites.command),
     "test-debug": lambda options: only(suites.selftests)(
         options.on(debug=True)),
     "test-harness": only(suites.harness),
@@ -76,7 +80,7 @@ PLANS: dict[str, Callable[[Options], Plan]] = {
 
 def _title(suite: Suite, job: guest.Job) -> str:
     linux = f"Linux {job.kernel}{' debug' if job.debug else ''}"
-    if suite in (suites.modules, suites.install):
+    if suite in (suites.modules, suites.install, suites.command):
         return f"{suite.__name__} ({linux})"
     if suite in (suites.selftests, suites.outside):
         return (f"{suite.__name__} ({job.backend}, {linux}, "

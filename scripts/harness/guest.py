@@ -79,6 +79,12 @@ def _install_modules(job: Job, linux: kernel.Kernel, folder: Path) -> None:
     (modules / "kernel").mkdir()
 
 
+def _install_command(folder: Path) -> None:
+    shutil.copytree(CHECKOUT / "scripts/softrnic_cli",
+                    folder / "bin/softrnic_cli")
+    shutil.copy(CHECKOUT / "scripts/softrnic", folder / "bin")
+
+
 def _write_settings(job: Job, linux: kernel.Kernel, folder: Path) -> None:
     size = shutil.get_terminal_size()
     settings = {
@@ -147,6 +153,7 @@ def run(job: Job, out: qemu.Sink = _show_out) -> Result:
         folder = Path(name)
         folder.chmod(0o755)
         _install_modules(job, linux, folder)
+        _install_command(folder)
         for target, source in job.programs.items():
             build.programs(source, job.rdma_core, folder / target)
         _write_settings(job, linux, folder)

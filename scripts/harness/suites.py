@@ -82,6 +82,11 @@ def selftests(options: Options) -> list[Outcome]:
                  *(["--full"] if options.full else []), *options.tests]))
 
 
+def command(options: Options) -> list[Outcome]:
+    return _in_guest(replace(options.job, backend="none",
+                             command=["tests/command/run", *options.tests]))
+
+
 def outside(options: Options) -> list[Outcome]:
     job, parts = options.job, options.tests
     if job.rdma_core == image.DEFAULT:
@@ -98,7 +103,8 @@ def install(options: Options) -> list[Outcome]:
     with tempfile.TemporaryDirectory(prefix="job-", dir=cache.root()) as name:
         root = Path(name)
         tree.populate(root, kernel.SUITES[options.job.kernel],
-                      [*tree.BASE, "dkms", f"linux-headers-{linux.release}"])
+                      [*tree.BASE, "dkms", "python3",
+                       f"linux-headers-{linux.release}"])
         run(["cp", "-a", linux.modules, root / "lib/modules"],
             "copy the kernel's modules")
         return _on_host(chroot.command(
