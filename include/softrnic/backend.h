@@ -125,12 +125,12 @@ int srn_ring_qp(struct srn_context *context, u32 qpn, struct srn_cause *cause);
 int srn_ring_arm(struct srn_context *context, u32 cqn, bool solicited_only,
 		 u32 index, struct srn_cause *cause);
 
-/* A back end as a loaded module. module_srn_backend() fills it in. */
+/* A back end as a loaded module. */
 struct srn_link_type {
 	const struct srn_backend *backend;
 	struct module *owner;
 	struct rdma_link_ops link_ops;
-	char *netdevs[SRN_MAX_AUTOLINKS];
+	char *netdevs[SRN_MAX_AUTOLINKS];	/* its netdev= parameter */
 	unsigned int netdev_count;
 	/* The core's. */
 	struct list_head link;
@@ -144,23 +144,12 @@ int srn_link_add(struct srn_link_type *type, const char *name,
 
 /*
  * Makes the module a link type of its own name. The RDMA core does not tell
- * newlink() its type, so each module needs a function of its own.
+ * newlink() its type, so each module defines one that calls srn_link_add().
  */
-#define module_srn_backend(table)					\
-static struct srn_link_type srn_this_type;				\
-static int srn_newlink(const char *name, struct net_device *ndev)	\
-{									\
-	return srn_link_add(&srn_this_type, name, ndev);		\
-}									\
-static struct srn_link_type srn_this_type = {				\
+#define SRN_LINK_TYPE(table, add) {					\
 	.backend = &(table),						\
 	.owner = THIS_MODULE,						\
-	.link_ops = { .type = KBUILD_MODNAME, .newlink = srn_newlink },	\
-};									\
-module_param_array_named(netdev, srn_this_type.netdevs, charp,		\
-			 &srn_this_type.netdev_count, 0444);		\
-MODULE_PARM_DESC(netdev, "Netdevs that get an adapter, now or when they appear"); \
-MODULE_ALIAS_RDMA_LINK(KBUILD_MODNAME);					\
-module_driver(srn_this_type, srn_link_type_register, srn_link_type_unregister)
+	.link_ops = { .type = KBUILD_MODNAME, .newlink = (add) },	\
+}
 
 #endif

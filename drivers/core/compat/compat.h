@@ -10,7 +10,7 @@
 #include "compat/features.h"
 
 #ifndef SRN_HAVE_BASELINE
-#error "softrnic cannot use these kernel headers: it needs the RDMA and page fault interfaces of Linux 6.1 or later"
+#error "softrnic needs the RDMA and page fault interfaces of Linux 6.1, which these headers lack"
 #endif
 
 #ifndef SRN_HAVE_UMEM_GET_VA

@@ -9,25 +9,26 @@
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
-#define OP_HAS_TYPE(op, type) \
-	static_assert(__same_type(((struct ib_device_ops *)0)->op, type))
-#define DECLARED(function) static_assert(sizeof(&(function)))
+static const struct ib_device_ops ops __maybe_unused;
+
+#define DECLARED(name) static_assert(sizeof(__typeof__(name) *))
 
 #ifdef PROBE_BASELINE
 static_assert(VM_FAULT_COMPLETED && IBK_ALLOW_USER_UNREG);
 #endif
 
 #ifdef PROBE_CREATE_CQ_BUNDLE
-OP_HAS_TYPE(create_cq, int (*)(struct ib_cq *, const struct ib_cq_init_attr *,
-			       struct uverbs_attr_bundle *));
+static_assert(__same_type(ops.create_cq,
+			  int (*)(struct ib_cq *, const struct ib_cq_init_attr *,
+				  struct uverbs_attr_bundle *)));
 #endif
 
 #ifdef PROBE_RESIZE_USER_CQ
-static_assert(offsetof(struct ib_device_ops, resize_user_cq));
+DECLARED(ops.resize_user_cq);
 #endif
 
 #ifdef PROBE_REG_MR_DMAH
-static_assert(offsetof(struct ib_device_ops, alloc_dmah));
+DECLARED(ops.alloc_dmah);
 #endif
 
 #ifdef PROBE_UMEM_GET_VA

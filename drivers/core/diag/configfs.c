@@ -61,7 +61,8 @@ static int store_profile(struct srn_folder *folder, const char *page,
 
 	lockdep_assert_held(&folder->lock);
 	if (memchr(page, '\0', count)) {
-		strscpy(folder->error, "the profile has a NUL byte; it must be plain ASCII or UTF-8 text",
+		strscpy(folder->error,
+			"the profile has a NUL byte; it must be ASCII or UTF-8 text",
 			sizeof(folder->error));
 		return -EINVAL;
 	}

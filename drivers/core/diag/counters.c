@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "diag/counters.h"
 
-#define DESCRIBE(id, text) [SRN_FIRST_REASON + SRN_REASON_##id].name = #text,
-
 static const struct rdma_stat_desc descriptions[SRN_COUNTER_COUNT] = {
 	[SRN_SENT_PACKETS].name = "sent_packets",
 	[SRN_SENT_BYTES].name = "sent_bytes",
@@ -14,7 +12,10 @@ static const struct rdma_stat_desc descriptions[SRN_COUNTER_COUNT] = {
 	[SRN_FIRST_ODP_COUNTER + SRN_ODP_FAULTS].name = "page_faults",
 	[SRN_FIRST_ODP_COUNTER + SRN_ODP_INVALIDATIONS].name = "page_invalidations",
 	[SRN_FIRST_ODP_COUNTER + SRN_ODP_PREFETCHES].name = "page_prefetches",
-	SRN_REASONS(DESCRIBE, DESCRIBE)
+#define SRN_ERROR(id, text) \
+	[SRN_FIRST_REASON + SRN_REASON_##id].name = #text,
+#define SRN_NOISE SRN_ERROR
+#include <softrnic/reason_table.h>
 };
 
 u64 srn_counter_read(struct srn_adapter *adapter, unsigned int counter)

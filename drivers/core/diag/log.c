@@ -20,7 +20,7 @@ struct srn_log_ring {
 	struct srn_log_entry entries[SRN_LOG_ENTRIES];
 };
 
-enum { SRN_ERRORS, SRN_NOISE, SRN_LOG_RINGS };
+enum { SRN_ERROR_RING, SRN_NOISE_RING, SRN_LOG_RINGS };
 
 struct srn_log {
 	/* Guards the rings. Innermost, and taken with interrupts off. */
@@ -28,15 +28,18 @@ struct srn_log {
 	struct srn_log_ring rings[SRN_LOG_RINGS];
 };
 
-#define AS_ERROR(id, name) [SRN_REASON_##id] = SRN_ERRORS,
-#define AS_NOISE(id, name) [SRN_REASON_##id] = SRN_NOISE,
-
-static const u8 ring_of[SRN_REASON_COUNT] = { SRN_REASONS(AS_ERROR, AS_NOISE) };
+static const u8 ring_of[SRN_REASON_COUNT] = {
+#define SRN_ERROR(id, ...) \
+	[SRN_REASON_##id] = SRN_ERROR_RING,
+#define SRN_NOISE(id, ...) \
+	[SRN_REASON_##id] = SRN_NOISE_RING,
+#include <softrnic/reason_table.h>
+};
 
 static u64 events_so_far(const struct srn_log *log)
 {
 	lockdep_assert_held(&log->lock);
-	return log->rings[SRN_ERRORS].added + log->rings[SRN_NOISE].added;
+	return log->rings[SRN_ERROR_RING].added + log->rings[SRN_NOISE_RING].added;
 }
 
 void srn_log_add(struct srn_log *log, enum srn_reason reason, const char *text)

@@ -6,8 +6,6 @@
 
 #define SRN_TYPE_PREFIX		KBUILD_MODNAME "_"
 #define SRN_MAX_QUOTE		48
-/* Arguments for "%*pE", which keeps what the user typed to one harmless line. */
-#define QUOTED(text)		min_t(int, strlen(text), SRN_MAX_QUOTE), text
 
 enum srn_key_form {
 	SRN_AS_FEATURE,
@@ -72,6 +70,12 @@ static const struct srn_profile_key keys[] = {
 	{}
 };
 
+/* For "%*pE", which keeps what the user typed to one harmless line. */
+static int quoted(const char *text)
+{
+	return strnlen(text, SRN_MAX_QUOTE);
+}
+
 static bool has_key(const struct srn_backend *backend,
 		    const struct srn_profile_key *key)
 {
@@ -103,8 +107,8 @@ static int set_switch(struct srn_profile *profile,
 
 	if (srn_parse_switch(value, &on))
 		return srn_profile_refuse(profile,
-			      "%s cannot be \"%*pE\"; it takes on or off (also yes, no, true, false, 1, 0)",
-			      key->name, QUOTED(value));
+					  "%s cannot be \"%*pE\"; it takes on or off (also yes, no, true, false, 1, 0)",
+					  key->name, quoted(value), value);
 
 	if (key->form == SRN_AS_BEHAVIOUR)
 		*(bool *)((void *)profile + key->offset) = on;
@@ -130,12 +134,13 @@ static int set_number(struct srn_profile *profile,
 		return 0;
 	}
 
-	srn_profile_refuse(profile, "%s cannot be \"%*pE\"; ", key->name, QUOTED(value));
+	srn_profile_refuse(profile, "%s cannot be \"%*pE\"; ", key->name,
+			   quoted(value), value);
 	if (key->form == SRN_AS_OPTIONS)
 		return srn_profile_refuse(profile, "it takes 0 to %#llx", maximum);
 	return srn_profile_refuse(profile, "it takes %s%u to %llu",
-		      key->form == SRN_AS_MTU ? "a power of two from " : "",
-		      key->minimum, maximum);
+				  key->form == SRN_AS_MTU ? "a power of two from " : "",
+				  key->minimum, maximum);
 }
 
 static int unknown_key(struct srn_profile *profile,
@@ -143,7 +148,8 @@ static int unknown_key(struct srn_profile *profile,
 {
 	const struct srn_profile_key *key;
 
-	srn_profile_refuse(profile, "unknown key \"%*pE\"; the keys are backend", QUOTED(name));
+	srn_profile_refuse(profile, "unknown key \"%*pE\"; the keys are backend",
+			   quoted(name), name);
 	for (key = keys; key->name; key++)
 		if (has_key(backend, key))
 			srn_profile_refuse(profile, ", %s", key->name);
@@ -156,8 +162,9 @@ static int apply(struct srn_profile *profile, const struct srn_backend *backend,
 	const struct srn_profile_key *key;
 
 	if (!setting->value)
-		return srn_profile_refuse(profile, "\"%*pE\" is not of the form KEY=VALUE",
-			      QUOTED(setting->key));
+		return srn_profile_refuse(profile,
+					  "\"%*pE\" is not of the form KEY=VALUE",
+					  quoted(setting->key), setting->key);
 	if (!strcmp(setting->key, "backend"))
 		return 0;
 
@@ -206,8 +213,10 @@ int srn_profile_read(struct srn_profile *profile,
 	profile->caps = backend->caps;
 	profile->driver_asks = true;
 	if (!srn_profile_link_type(text, named) && strcmp(named, type->link_ops.type))
-		return srn_profile_refuse(profile, "the profile is for %*pE, not for %s",
-			      QUOTED(named), type->link_ops.type);
+		return srn_profile_refuse(profile,
+					  "the profile is for %*pE, not for %s",
+					  quoted(named), named,
+					  type->link_ops.type);
 
 	copy = kstrdup(text, GFP_KERNEL);
 	if (!copy) {

@@ -195,9 +195,10 @@ static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
 	struct srn_buffers buffers = srn_wqe_buffers(qp, wqe, miss);
 	u32 done = srn_psn_diff(run->header.psn, wqe->first_psn);
 	bool atomic = run->header.operation == SRN_ATOMIC_ACK;
+	bool read = wqe->send.opcode == SRN_OP_READ;
 	u32 mtu = qp->attr.mtu;
 
-	if (!srn_wqe_is_read(wqe) || atomic == (wqe->send.opcode == SRN_OP_READ))
+	if (!srn_wqe_is_read(wqe) || atomic == read)
 		return srn_blame(cause, -EPROTO, SRN_REASON_RESPONSE_INVALID,
 				 "the peer answered psn %#x with %s",
 				 run->header.psn, srn_header_name(&run->header));

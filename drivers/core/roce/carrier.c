@@ -17,8 +17,8 @@ int srn_check_link_mtu(const struct srn_run *run, u32 link_mtu,
 	struct srn_header header;
 	u32 payload, size;
 
-	if (envelope + SRN_MAX_HEADER + min(run->length, run->mtu) + 3 +
-	    SRN_ICRC_SIZE <= link_mtu)
+	payload = round_up(min(run->length, run->mtu), 4);
+	if (link_mtu >= envelope + SRN_MAX_HEADER + payload + SRN_ICRC_SIZE)
 		return 0;
 
 	/* Only the first and the last packet have extra headers. */
@@ -51,8 +51,7 @@ static int check_source(const struct srn_gid *from,
 		return srn_blame(cause, -ENOENT, SRN_REASON_GID_INVALID,
 				 "GID index %u has no address",
 				 address->gid_index);
-	if (from->framing != SRN_FRAMING_GRH &&
-	    ipv4 != (from->framing == SRN_FRAMING_IPV4))
+	if (from->framing == (ipv4 ? SRN_FRAMING_IPV6 : SRN_FRAMING_IPV4))
 		return srn_blame(cause, -EINVAL, SRN_REASON_GID_INVALID,
 				 "GID index %u is %pI6c, of the other IP version",
 				 address->gid_index, &from->gid);

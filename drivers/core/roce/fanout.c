@@ -39,7 +39,7 @@ static int check_datagram(const struct srn_run *run, struct srn_cause *cause)
 int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
 		    const struct srn_run *run, struct srn_cause *cause)
 {
-	struct srn_group *group;
+	struct srn_group *group = NULL;
 	struct srn_held *held;
 	struct srn_run copy;
 	int err;
@@ -51,7 +51,7 @@ int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
 	if (IS_ERR(held))
 		return PTR_ERR(held) == -ENODATA ? 0 : PTR_ERR(held);
 
-	srn_for_each_group(group, &run->envelope.destination) {
+	while ((group = srn_group_next(&run->envelope.destination, group))) {
 		bool own = group->adapter == from->adapter;
 		const struct srn_gid *to = own ? from :
 					   srn_gid_beside(group->adapter, from);
@@ -71,9 +71,9 @@ const struct srn_gid *srn_fanout_port(const struct net_device *ndev,
 				      const struct srn_envelope *envelope)
 {
 	const struct srn_gid *to;
-	struct srn_group *group;
+	struct srn_group *group = NULL;
 
-	srn_for_each_group(group, &envelope->destination) {
+	while ((group = srn_group_next(&envelope->destination, group))) {
 		/* A macvlan gets a copy of what the netdev below it has had. */
 		if (ndev != group->adapter->ndev && !is_vlan_dev(ndev))
 			continue;
@@ -87,7 +87,7 @@ const struct srn_gid *srn_fanout_port(const struct net_device *ndev,
 void srn_fanout_receive(const struct srn_gid *to, const struct srn_run *run)
 {
 	const struct srn_envelope *envelope = &run->envelope;
-	struct srn_group *group;
+	struct srn_group *group = NULL;
 	struct srn_cause cause;
 	struct srn_held *held;
 
@@ -106,7 +106,7 @@ void srn_fanout_receive(const struct srn_gid *to, const struct srn_run *run)
 		return;
 	}
 
-	srn_for_each_group(group, &envelope->destination)
+	while ((group = srn_group_next(&envelope->destination, group)))
 		if (group->adapter == to->adapter)
 			serve_members(group, to, held, 0);
 	srn_held_free(to->adapter, held);

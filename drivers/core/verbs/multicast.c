@@ -31,9 +31,9 @@ struct srn_group *srn_group_next(const union ib_gid *mgid, struct srn_group *gro
 static struct srn_group *find_group(const struct srn_adapter *adapter,
 				    const union ib_gid *mgid)
 {
-	struct srn_group *group;
+	struct srn_group *group = NULL;
 
-	srn_for_each_group(group, mgid)
+	while ((group = srn_group_next(mgid, group)))
 		if (group->adapter == adapter)
 			break;
 	return group;

@@ -37,9 +37,6 @@ static inline bool srn_is_multicast(const union ib_gid *gid)
 struct srn_group *srn_group_next(const union ib_gid *mgid,
 				 struct srn_group *group);
 
-#define srn_for_each_group(group, mgid) \
-	for (group = NULL; (group = srn_group_next(mgid, group));)
-
 int srn_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid);
 int srn_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid);
 

@@ -64,7 +64,20 @@ static const struct srn_backend srn_mlx5 = {
 	},
 };
 
-module_srn_backend(srn_mlx5);
+static struct srn_link_type srn_mlx5_type;
 
+static int srn_mlx5_newlink(const char *name, struct net_device *ndev)
+{
+	return srn_link_add(&srn_mlx5_type, name, ndev);
+}
+
+static struct srn_link_type srn_mlx5_type = SRN_LINK_TYPE(srn_mlx5, srn_mlx5_newlink);
+
+module_driver(srn_mlx5_type, srn_link_type_register, srn_link_type_unregister);
+module_param_array_named(netdev, srn_mlx5_type.netdevs, charp,
+			 &srn_mlx5_type.netdev_count, 0444);
+MODULE_PARM_DESC(netdev, "Netdevs that get an adapter, now or when they appear");
+
+MODULE_ALIAS_RDMA_LINK(KBUILD_MODNAME);
 MODULE_DESCRIPTION("Software RoCE adapter with the user ABI of a ConnectX-5");
 MODULE_LICENSE("Dual BSD/GPL");
