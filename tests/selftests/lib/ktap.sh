@@ -14,6 +14,10 @@ PATIENCE=1
 
 case_names=()
 case_commands=()
+case_lanes=()
+
+# How many of the cases that are added from now on may run at once.
+lanes=1
 
 note() {
 	local line
@@ -63,6 +67,7 @@ add_case() {
 	case_names+=("$1")
 	shift
 	case_commands+=("${*@Q}")
+	case_lanes+=("$lanes")
 }
 
 # add_cases FUNCTION...
@@ -96,17 +101,27 @@ case_subshell() (
 	eval "$1"
 )
 
+start_case() {
+	local output=$scratch/case.$1 scratch=$scratch
+
+	((case_lanes[$1] == 1)) || scratch=$(mktemp -d -p "$scratch")
+	case_subshell "${case_commands[$1]}" >"$output" 2>&1 &
+	case_jobs[$1]=$!
+}
+
 # Runs the added cases and exits. A case's output is shown only if it fails.
 run_cases() {
-	local index status output result=$EXIT_SKIP
+	local index started=0 case_jobs=() status output result=$EXIT_SKIP
 
 	((${#case_names[@]})) || fail "no case matches '${SELFTEST_ONLY-}'"
 	printf 'KTAP version 1\n1..%d\n' "${#case_names[@]}"
 	for index in "${!case_names[@]}"; do
-		# Not inside "if" or "||", which would switch "set -e" off.
-		case_subshell "${case_commands[index]}" >"$scratch/case" 2>&1
+		while ((started < ${#case_names[@]} && started < index + case_lanes[index])); do
+			start_case $((started++))
+		done
+		wait "${case_jobs[index]}"
 		status=$?
-		output=$(<"$scratch/case")
+		output=$(<"$scratch/case.$index")
 		after_case
 		if ((status == 0)); then
 			echo "ok $((index + 1)) ${case_names[index]}"

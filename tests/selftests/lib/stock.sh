@@ -115,6 +115,8 @@ stock() {
 add_stock_case() {
 	local words
 
+	# Most of a run is start-up and timing the CPU, one side after the other.
+	! is_full || lanes=3
 	read -ra words <<<"$2"
 	add_case "${2// /}.$1" stock "$1" $((next_port += 2)) "${words[@]}"
 }
