@@ -116,6 +116,14 @@ static int send_ack(struct srn_qp *qp)
 	return send_response(qp, &run);
 }
 
+static void advance(struct srn_reply *reply, u32 packets, u32 length)
+{
+	reply->started |= packets > 0;
+	reply->psn = srn_psn_add(reply->psn, packets);
+	reply->range.address += length;
+	reply->range.length -= length;
+}
+
 /* Takes the next run off @reply, before the lock is dropped to send it. */
 static void cut_run(struct srn_qp *qp, struct srn_reply *reply,
 		    struct srn_run *run)
@@ -133,10 +141,7 @@ static void cut_run(struct srn_qp *qp, struct srn_reply *reply,
 	run->header.psn = reply->psn;
 	run->header.msn = reply->msn;
 
-	reply->started = true;
-	reply->psn = srn_run_end(run);
-	reply->range.address += run->length;
-	reply->range.length -= run->length;
+	advance(reply, run->packets, run->length);
 	if (run->packets == left) {
 		run->header.flags |= SRN_LAST;
 		reply->answered = true;
@@ -152,21 +157,21 @@ static int send_atomic_ack(struct srn_qp *qp, struct srn_reply *reply)
 	return send_response(qp, &run);
 }
 
-/* The run that was cut from @before did not go out whole. */
+/* A run did not go out whole, and @rest is what the reply still owes. */
 static void take_back(struct srn_qp *qp, struct srn_reply *reply,
-		      const struct srn_reply *before,
+		      const struct srn_reply *rest,
 		      const struct srn_cursor *cursor)
 {
-	struct srn_header request = { .operation = SRN_READ, .psn = before->psn };
+	struct srn_header request = { .operation = SRN_READ, .psn = rest->psn };
 	struct srn_responder *resp = &qp->responder;
 
 	if (srn_fault_handle(qp, cursor->error, cursor->buffers.miss,
 			     SRN_RESPONDER_WAITS, cursor->cause) == -EACCES) {
 		resp->replies_due = 0;
 		srn_responder_refuse(qp, &request, SRN_DENIED, cursor->cause);
-	} else if (reply->first_psn == before->first_psn && reply->started) {
+	} else if (reply->first_psn == rest->first_psn && reply->started) {
 		/* No duplicate has restarted the reply in the meantime. */
-		*reply = *before;
+		*reply = *rest;
 		resp->replies_due |= BIT(reply - resp->replies);
 	}
 }
@@ -191,8 +196,11 @@ static int send_read_response(struct srn_qp *qp, struct srn_reply *reply)
 	if (!srn_cursor_open(&cursor, &buffers, 0, run.length, &cause))
 		cost = send_response(qp, &run);
 	srn_cursor_close(&cursor);
-	if (cursor.error)
+	if (cursor.error) {
+		/* The peer would take a NAK for what it already has as stale. */
+		advance(&before, run.departed, run.departed * run.mtu);
 		take_back(qp, reply, &before, &cursor);
+	}
 	return cost;
 }
 

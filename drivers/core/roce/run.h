@@ -18,7 +18,7 @@
 struct srn_payload {
 	/*
 	 * Copies the next @length bytes, or skips them if @to is NULL. If it
-	 * fails, the sender knows why, and the run counts as never sent.
+	 * fails, the sender knows why, and the rest of the run is not sent.
 	 */
 	int (*read)(struct srn_payload *payload, void *to, u32 length);
 };
@@ -31,6 +31,7 @@ struct srn_run {
 	u32 mtu;		/* the payload of each packet but the last */
 	u32 length;		/* of all the payload */
 	struct srn_payload *payload;
+	u32 departed;		/* packets on the wire when the payload failed */
 };
 
 static inline u32 srn_run_max_packets(u32 mtu)

@@ -8,7 +8,7 @@
 
 /* Needs the RCU read lock. Only RoCEv1 uses @dmac; IP finds its own. */
 int srn_wire_send(const struct srn_gid *from, const u8 *dmac,
-		  const struct srn_run *run, struct srn_cause *cause);
+		  struct srn_run *run, struct srn_cause *cause);
 
 int srn_wire_init(void);
 void srn_wire_exit(void);

@@ -201,7 +201,7 @@ static int output(const struct srn_gid *from, struct dst_entry *route,
 }
 
 static int send_batches(const struct srn_gid *from, struct dst_entry *route,
-			const u8 *dmac, const struct srn_run *run,
+			const u8 *dmac, struct srn_run *run,
 			struct srn_cause *cause)
 {
 	struct srn_batch batch = {};
@@ -215,6 +215,7 @@ static int send_batches(const struct srn_gid *from, struct dst_entry *route,
 		/* The sender reports why it withdrew the payload. */
 		if (fill_batch(skb, run, &batch)) {
 			kfree_skb(skb);
+			run->departed = batch.first;
 			break;
 		}
 		if (batch.packets > 1)
@@ -231,7 +232,7 @@ static int send_batches(const struct srn_gid *from, struct dst_entry *route,
 }
 
 int srn_wire_send(const struct srn_gid *from, const u8 *dmac,
-		  const struct srn_run *run, struct srn_cause *cause)
+		  struct srn_run *run, struct srn_cause *cause)
 {
 	struct dst_entry *route;
 	int err;
