@@ -61,7 +61,7 @@ static void counters_count_pages(void)
 	CHECK_OK(advise(FOR_WRITE, sge_at(&b, 4 * PAGE, 4 * PAGE)));
 	CHECK_EQ(counter("page_prefetches") - prefetches, 4);
 
-	region = command_output(&far, "rdma statistic show mr | grep -Fw -- \"$ADAPTER\"");
+	region = command_output(&far, "rdma statistic show mr");
 	CHECK_EQ(number_after(region, "page_faults "), 3);
 	CHECK_EQ(number_after(region, "page_invalidations "), 2);
 	CHECK_EQ(number_after(region, "page_prefetches "), 4);
