@@ -56,12 +56,13 @@ def _uct_atomics(rig, transport):
 
 
 def ucx(rig):
-    yield attempt("the adapter's atomics", _uct_atomics, rig,
-                  "rc_verbs" if rig.backend == "rxe" else "rc_mlx5")
     for transport in ["rc_x"] if rig.quick else TRANSPORTS:
         for name in ["polling"] if rig.quick else WAITS:
             yield attempt(f"{transport}, {name}", _ucx, rig, transport,
                           WAITS[name])
+    if not rig.quick:
+        yield attempt("the adapter's atomics", _uct_atomics, rig,
+                      "rc_verbs" if rig.backend == "rxe" else "rc_mlx5")
 
 
 def _fi_pingpong(rig, endpoint):
