@@ -45,7 +45,7 @@ def run(*command: str, namespace: Path | None = None, text: str = "") -> str:
 
 def query(tool: str, *words: str, namespace: Path | None = None) -> Any:
     """Ask one of iproute2's tools."""
-    return json.loads(run(tool, "-json", *words, namespace=namespace) or "[]",
+    return json.loads(run(tool, "-j", *words, namespace=namespace) or "[]",
                       strict=False)
 
 
