@@ -117,6 +117,8 @@ static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
 	srn_table_init(&adapter->cqs, "CQs", SRN_FIRST_ID, caps->max_cq);
 	srn_table_init(&adapter->srqs, "SRQs", SRN_FIRST_ID, caps->max_srq);
 	srn_table_init(&adapter->qps, "QPs", SRN_FIRST_ID, caps->max_qp);
+	srn_table_init(&adapter->dms, "device memories", 0, U16_MAX);
+	adapter->dms.ids.max = U16_MAX;
 	srn_device_setup(adapter);
 	return adapter;
 }
@@ -131,6 +133,7 @@ void srn_adapter_dealloc(struct ib_device *ibdev)
 	srn_debugfs_remove(adapter);
 	srn_log_destroy(adapter->log);
 	free_percpu(adapter->counters);
+	srn_table_destroy(&adapter->dms);
 	srn_table_destroy(&adapter->qps);
 	srn_table_destroy(&adapter->srqs);
 	srn_table_destroy(&adapter->cqs);

@@ -24,6 +24,7 @@ struct srn_adapter {
 	struct srn_table cqs;
 	struct srn_table srqs;
 	struct srn_table qps;
+	struct srn_table dms;
 	struct srn_gid __rcu *gids[SRN_GID_TABLE_SIZE];
 
 	struct srn_counters __percpu *counters;
@@ -31,6 +32,7 @@ struct srn_adapter {
 	struct dentry *debugfs;
 	struct srn_parent *parent;
 	atomic_t held_bytes;
+	atomic_t dm_bytes;
 	/* While it registers the adapter, which is when QP 1 is made. */
 	struct task_struct *founder;
 

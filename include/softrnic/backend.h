@@ -73,6 +73,8 @@ struct srn_backend_ops {
 	int (*alloc_pd)(struct srn_call *call, u32 pdn);
 	int (*create_ah)(struct srn_call *call,
 			 const struct srn_address *address);
+	int (*alloc_dm)(struct srn_call *call, struct uverbs_attr_bundle *attrs,
+			u16 number);
 	/* Also updates the QP's ECE @options, if the program sets them. */
 	int (*modify_qp)(struct srn_call *call, u32 *options);
 
@@ -112,11 +114,13 @@ static inline struct srn_context *to_srn_context(struct ib_ucontext *ibcontext)
 int srn_call_request(struct srn_call *call, void *request, size_t size);
 int srn_call_reply(struct srn_call *call, const void *reply, size_t size);
 
-/* The number that ->alloc_pd() was given. */
+/* The numbers that ->alloc_pd() and ->alloc_dm() were given. */
 u32 srn_pd_number(struct ib_pd *ibpd);
+u16 srn_dm_number(struct ib_dm *ibdm);
 
-/* For ->mmap(): a page whose stores go to ->doorbell(), or a constant one. */
+/* For ->mmap(): a page for ->doorbell(), device memory, or a constant page. */
 int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma);
+int srn_map_dm(struct srn_call *call, struct vm_area_struct *vma, u16 number);
 int srn_map_constant(struct srn_call *call, struct vm_area_struct *vma,
 		     const void *contents, size_t size);
 

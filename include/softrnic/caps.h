@@ -32,6 +32,7 @@ enum srn_feature {
 	SRN_FEATURE_SELECTIVE		= BIT(14),
 	SRN_FEATURE_MULTICAST		= BIT(15),
 	SRN_FEATURE_BLOCK_LOOPBACK	= BIT(16),
+	SRN_FEATURE_DEVICE_MEMORY	= BIT(17),
 };
 
 /* What an adapter reports and enforces. Profiles treat every limit as a u64. */
@@ -51,6 +52,7 @@ struct srn_caps {
 	u64 max_srq_sge;
 	u64 max_pd;
 	u64 max_mr;		/* regions and windows together */
+	u64 max_dm_size;	/* shared by all programs */
 	u64 max_groups;
 	u64 max_group_members;
 	u64 ece_options;	/* offered besides SRN_OPTION_SELECTIVE */

@@ -39,6 +39,7 @@ static const struct srn_profile_key keys[] = {
 	FEATURE("xrc", XRC),
 	FEATURE("srq", SRQ),
 	FEATURE("memory_windows", WINDOWS),
+	FEATURE("device_memory", DEVICE_MEMORY),
 	FEATURE("odp", ODP),
 	FEATURE("odp_implicit", ODP_IMPLICIT),
 	FEATURE("odp_rc_srq_receive", ODP_RC_SRQ),

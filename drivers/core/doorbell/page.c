@@ -132,12 +132,11 @@ static const struct vm_operations_struct srn_doorbell_vm_ops = {
 
 int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma)
 {
-	if (!(vma->vm_flags & VM_SHARED) || vma->vm_flags & VM_EXEC)
+	if (!(vma->vm_flags & VM_SHARED) || vma_pages(vma) != 1)
 		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "a doorbell page must be writable and cannot be executable");
+				 "a doorbell mapping must be writable and one page long");
 
-	vm_flags_clear(vma, VM_MAYEXEC);
-	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP);
+	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTDUMP);
 	vma->vm_ops = &srn_doorbell_vm_ops;
 	vma_set_file(vma, call->context->doorbell);
 	return 0;

@@ -97,33 +97,48 @@ int srn_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	struct srn_adapter *adapter = to_srn_adapter(ibcontext->device);
 	int err;
 
-	if (vma_pages(vma) != 1 || !(vma->vm_flags & VM_MAYSHARE))
+	vm_flags_clear(vma, VM_MAYEXEC);
+	vm_flags_set(vma, VM_DONTEXPAND);
+	if (!(vma->vm_flags & VM_MAYSHARE) || vma->vm_flags & VM_EXEC)
 		err = srn_blame(&call.cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				"a mapping must be shared and one page long");
+				"a mapping must be shared and not executable");
 	else
 		err = adapter->backend->ops.mmap(&call, vma);
 	return srn_call_end(ibcontext->device, "mmap", &call, err);
 }
 
+int srn_map_pages(struct srn_call *call, struct vm_area_struct *vma,
+		  void * const *pages, u32 count)
+{
+	int err = srn_check_limit(&call->cause, "the number of pages",
+				  vma_pages(vma), count);
+	unsigned long i;
+
+	for (i = 0; !err && i < vma_pages(vma); i++)
+		if (vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE,
+				   virt_to_page(pages[i])))
+			err = srn_no_memory(&call->cause);
+	return err;
+}
+
 int srn_map_constant(struct srn_call *call, struct vm_area_struct *vma,
 		     const void *contents, size_t size)
 {
-	struct page *page;
+	void *page;
 	int err;
 
-	if (vma->vm_flags & (VM_WRITE | VM_EXEC))
+	if (vma->vm_flags & VM_WRITE)
 		return srn_blame(&call->cause, -EPERM, SRN_REASON_VERB_INVALID,
 				 "this page can only be read");
 
-	page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
 	if (!page)
 		return srn_no_memory(&call->cause);
-	memcpy_to_page(page, 0, contents, size);
+	memcpy(page, contents, size);
 
-	vm_flags_clear(vma, VM_MAYWRITE | VM_MAYEXEC);
-	vm_flags_set(vma, VM_DONTEXPAND);
-	err = vm_insert_page(vma, vma->vm_start, page);
-	put_page(page);
-	return err ? srn_no_memory(&call->cause) : 0;
+	vm_flags_clear(vma, VM_MAYWRITE);
+	err = srn_map_pages(call, vma, &page, 1);
+	put_page(virt_to_page(page));
+	return err;
 }
 EXPORT_SYMBOL_GPL(srn_map_constant);

@@ -8,6 +8,7 @@
 #include "verbs/context.h"
 #include "verbs/cq.h"
 #include "verbs/device.h"
+#include "verbs/dm.h"
 #include "verbs/gid.h"
 #include "verbs/kernel.h"
 #include "verbs/mr.h"
@@ -58,6 +59,8 @@ static void report_limits(const struct srn_caps *caps,
 
 	if (caps->features & SRN_FEATURE_WINDOWS)
 		attr->max_mw = caps->max_mr;
+	if (caps->features & SRN_FEATURE_DEVICE_MEMORY)
+		attr->max_dm_size = caps->max_dm_size;
 	if (caps->features & SRN_FEATURE_SRQ) {
 		attr->max_srq = caps->max_srq;
 		attr->max_srq_wr = caps->max_srq_wr;
@@ -273,6 +276,12 @@ static const struct ib_device_ops srn_xrc_ops = {
 	INIT_RDMA_OBJ_SIZE(ib_xrcd, srn_xrcd, ibxrcd),
 };
 
+static const struct ib_device_ops srn_dm_ops = {
+	.alloc_dm = srn_alloc_dm,
+	.dealloc_dm = srn_dealloc_dm,
+	.reg_dm_mr = srn_reg_dm_mr,
+};
+
 static const struct ib_device_ops srn_odp_ops = {
 	.advise_mr = srn_advise_mr,
 	.fill_stat_mr_entry = srn_fill_mr_stats,
@@ -291,6 +300,7 @@ static const struct {
 	{ SRN_FEATURE_SRQ, &srn_srq_ops },
 	{ SRN_FEATURE_WINDOWS, &srn_mw_ops },
 	{ SRN_FEATURE_XRC, &srn_xrc_ops },
+	{ SRN_FEATURE_DEVICE_MEMORY, &srn_dm_ops },
 	{ SRN_FEATURE_ODP, &srn_odp_ops },
 	{ SRN_FEATURE_MULTICAST, &srn_multicast_ops },
 };

@@ -179,6 +179,17 @@ enum {
 
 	MLX5_ATTR_PD_HANDLE = 0x1000,
 	MLX5_ATTR_PD_NUMBER,
+
+	MLX5_ATTR_ALLOC_DM_OFFSET = 0x1000,
+	MLX5_ATTR_ALLOC_DM_INDEX,
+	MLX5_ATTR_ALLOC_DM_TYPE,
+
+	MLX5_METHOD_DM_QUERY = 0x1001,
+
+	MLX5_ATTR_DM_HANDLE = 0x1000,
+	MLX5_ATTR_DM_OFFSET,
+	MLX5_ATTR_DM_INDEX,
+	MLX5_ATTR_DM_LENGTH,
 };
 
 enum mlx5_uar_type {
@@ -186,10 +197,17 @@ enum mlx5_uar_type {
 	MLX5_UAR_NON_CACHED,
 };
 
-/* Page offsets for mmap. */
+/* The other types hold steering tables. */
+enum mlx5_dm_type {
+	MLX5_DM_PLAIN,
+};
+
+/* Page offsets for mmap. Device memory has its index in bytes 0 and 2. */
 #define MLX5_PAGE_CLOCK_INFO	0x700
+#define MLX5_PAGE_DM		0x800
+#define MLX5_PAGE_DM_INDEX	0xff00ffUL
 #define MLX5_PAGE_FIRST_UAR	0x900
-#define MLX5_UAR_INDICES	0x10000
+#define MLX5_UAR_INDICES	0x8000
 
 /* Wall time = @nsec + ((timestamp - @cycles) * @mult >> @shift). */
 struct mlx5_clock_info {

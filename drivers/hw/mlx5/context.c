@@ -90,6 +90,9 @@ int srn_mlx5_mmap(struct srn_call *call, struct vm_area_struct *vma)
 {
 	if (vma->vm_pgoff - MLX5_PAGE_FIRST_UAR < MLX5_UAR_INDICES)
 		return srn_map_doorbell(call, vma);
+	if ((vma->vm_pgoff & ~MLX5_PAGE_DM_INDEX) == MLX5_PAGE_DM)
+		return srn_map_dm(call, vma, (vma->vm_pgoff >> 8 & 0xff00) |
+					     (vma->vm_pgoff & 0xff));
 	if (vma->vm_pgoff == MLX5_PAGE_CLOCK_INFO)
 		return map_clock_info(call, vma);
 	/* Any other errno has the library ask again for contiguous memory. */

@@ -87,5 +87,6 @@ const struct uapi_definition srn_mlx5_ioctls[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE_NAMED(MLX5_OBJECT_UAR),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_DEVICE, &srn_mlx5_query_context_attrs),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_PD, &srn_mlx5_pd_methods),
+	UAPI_DEF_CHAIN(srn_mlx5_dm_ioctls),
 	{}
 };

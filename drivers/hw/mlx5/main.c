@@ -26,6 +26,7 @@ static const struct srn_backend srn_mlx5 = {
 			    SRN_FEATURE_SRQ | SRN_FEATURE_XRC | SRN_FEATURE_WINDOWS |
 			    SRN_FEATURE_ODP | SRN_FEATURE_ODP_IMPLICIT |
 			    MLX5_ODP_SRQ_RECEIVE | SRN_FEATURE_ECE |
+			    SRN_FEATURE_DEVICE_MEMORY |
 			    SRN_FEATURE_MULTICAST | SRN_FEATURE_BLOCK_LOOPBACK,
 		.max_mr_size = U64_MAX,
 		.max_message = SZ_1G,
@@ -41,6 +42,7 @@ static const struct srn_backend srn_mlx5 = {
 		.max_srq_sge = 31,
 		.max_pd = SZ_8M,
 		.max_mr = SZ_16M,
+		.max_dm_size = SZ_128K,
 		.max_groups = SZ_8K,
 		.max_group_members = 240,
 	},
@@ -57,6 +59,7 @@ static const struct srn_backend srn_mlx5 = {
 		.query_device = srn_mlx5_query_device,
 		.alloc_pd = srn_mlx5_reply_number,
 		.create_ah = srn_mlx5_create_ah,
+		.alloc_dm = srn_mlx5_alloc_dm,
 		.modify_qp = srn_mlx5_modify_qp,
 		.create_cq = srn_mlx5_create_cq,
 		.create_qp = srn_mlx5_create_qp,

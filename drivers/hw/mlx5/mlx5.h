@@ -87,6 +87,11 @@ int srn_mlx5_modify_qp(struct srn_call *call, u32 *options);
 /* ioctl.c */
 extern const struct uapi_definition srn_mlx5_ioctls[];
 
+/* dm.c */
+extern const struct uapi_definition srn_mlx5_dm_ioctls[];
+int srn_mlx5_alloc_dm(struct srn_call *call, struct uverbs_attr_bundle *attrs,
+		      u16 number);
+
 /* doorbell.c */
 int srn_mlx5_doorbell(struct srn_context *context, const struct srn_store *store,
 		      struct srn_cause *cause);

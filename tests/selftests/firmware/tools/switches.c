@@ -117,6 +117,15 @@ static void memory_windows(void)
 	expect_offered(on, ibv_alloc_mw(near.pd, IBV_MW_TYPE_1));
 }
 
+static void device_memory(void)
+{
+	struct ibv_alloc_dm_attr attr = { .length = 64 };
+	bool on = is_on("device_memory");
+
+	CHECK_EQ(query_device(&near).max_dm_size, on ? 128 * KIB : 0);
+	CHECK_EQ(!!ibv_alloc_dm(near.ctx, &attr), on);
+}
+
 static void odp(void)
 {
 	bool on = is_on("odp");
@@ -174,6 +183,7 @@ const struct test_case test_cases[] = {
 	CASE(xrc),
 	CASE(srq),
 	CASE(memory_windows),
+	CASE(device_memory),
 	CASE(odp),
 	CASE(odp_implicit),
 	CASE(ece),

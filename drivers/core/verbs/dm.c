@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "verbs/context.h"
+#include "verbs/dm.h"
+#include "verbs/mr.h"
+
+/* Cards hand their memory out in blocks of this size. */
+#define SRN_DM_BLOCK 64
+
+struct srn_dm {
+	struct ib_dm ibdm;
+	struct srn_handle *handle;
+	struct srn_context *context;
+	u32 charged;
+	u32 page_count;
+	void *pages[];
+};
+
+static struct srn_dm *to_srn_dm(struct ib_dm *ibdm)
+{
+	return container_of(ibdm, struct srn_dm, ibdm);
+}
+
+/* Pages that a program still has mapped live on until it unmaps them. */
+static void free_dm(struct srn_adapter *adapter, struct srn_dm *dm)
+{
+	while (dm->page_count--)
+		put_page(virt_to_page(dm->pages[dm->page_count]));
+	atomic_sub(dm->charged, &adapter->dm_bytes);
+	kfree(dm);
+}
+
+static int fill_dm(struct srn_adapter *adapter, struct srn_dm *dm, u32 length,
+		   struct srn_call *call)
+{
+	dm->context = call->context;
+	dm->charged = round_up(length, SRN_DM_BLOCK);
+	if (atomic_add_return(dm->charged, &adapter->dm_bytes) > call->caps->max_dm_size)
+		return srn_blame(&call->cause, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
+				 "fewer than %u of the adapter's %llu bytes are free",
+				 dm->charged, call->caps->max_dm_size);
+
+	while (dm->page_count < PFN_UP(length)) {
+		struct page *page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+
+		if (!page)
+			return srn_no_memory(&call->cause);
+		dm->pages[dm->page_count++] = page_address(page);
+	}
+	dm->handle = srn_table_add(&adapter->dms, dm, call);
+	return PTR_ERR_OR_ZERO(dm->handle);
+}
+
+static struct srn_dm *alloc_dm(struct srn_adapter *adapter,
+			       const struct ib_dm_alloc_attr *attr,
+			       struct uverbs_attr_bundle *attrs,
+			       struct srn_call *call)
+{
+	struct srn_dm *dm;
+	int err;
+
+	if (!attr->length)
+		return ERR_PTR(srn_blame(&call->cause, -EINVAL,
+					 SRN_REASON_VERB_INVALID, "the length is 0"));
+	err = srn_check_limit(&call->cause, "the length", attr->length,
+			      call->caps->max_dm_size) ?:
+	      srn_check_limit(&call->cause, "log_align_req", attr->alignment,
+			      PAGE_SHIFT);
+	if (err)
+		return ERR_PTR(err);
+
+	dm = kzalloc(struct_size(dm, pages, PFN_UP(attr->length)), GFP_KERNEL_ACCOUNT);
+	if (!dm)
+		return ERR_PTR(srn_no_memory(&call->cause));
+	err = fill_dm(adapter, dm, attr->length, call);
+	if (err)
+		goto err_free;
+	err = adapter->backend->ops.alloc_dm(call, attrs, dm->handle->id);
+	if (err)
+		goto err_handle;
+	srn_handle_open(dm->handle);
+	return dm;
+
+err_handle:
+	srn_table_remove(&adapter->dms, dm->handle);
+err_free:
+	free_dm(adapter, dm);
+	return ERR_PTR(err);
+}
+
+struct ib_dm *srn_alloc_dm(struct ib_device *ibdev, struct ib_ucontext *ibcontext,
+			   struct ib_dm_alloc_attr *attr,
+			   struct uverbs_attr_bundle *attrs)
+{
+	struct srn_call call;
+	struct srn_dm *dm;
+
+	srn_call_begin(&call, ibdev, &attrs->driver_udata);
+	dm = alloc_dm(to_srn_adapter(ibdev), attr, attrs, &call);
+	if (IS_ERR(dm))
+		return ERR_PTR(srn_call_end(ibdev, "alloc_dm", &call, PTR_ERR(dm)));
+	return &dm->ibdm;
+}
+
+/* The RDMA core refuses this while a region uses the memory. */
+int srn_dealloc_dm(struct ib_dm *ibdm, struct uverbs_attr_bundle *attrs)
+{
+	struct srn_adapter *adapter = to_srn_adapter(ibdm->device);
+	struct srn_dm *dm = to_srn_dm(ibdm);
+
+	srn_handle_close(dm->handle);
+	srn_table_remove(&adapter->dms, dm->handle);
+	free_dm(adapter, dm);
+	return 0;
+}
+
+u16 srn_dm_number(struct ib_dm *ibdm)
+{
+	return to_srn_dm(ibdm)->handle->id;
+}
+EXPORT_SYMBOL_GPL(srn_dm_number);
+
+int srn_map_dm(struct srn_call *call, struct vm_area_struct *vma, u16 number)
+{
+	struct srn_adapter *adapter = to_srn_adapter(call->context->ibcontext.device);
+	struct srn_dm *dm = srn_table_get(&adapter->dms, number);
+	int err;
+
+	if (dm && dm->context == call->context)
+		err = srn_map_pages(call, vma, dm->pages, dm->page_count);
+	else
+		err = srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				"this context has no device memory %u", number);
+	if (dm)
+		srn_handle_put(dm->handle);
+	return err;
+}
+EXPORT_SYMBOL_GPL(srn_map_dm);
+
+/* The RDMA core has checked the range, and that the region is zero-based. */
+struct ib_mr *srn_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm,
+			    struct ib_dm_mr_attr *attr,
+			    struct uverbs_attr_bundle *attrs)
+{
+	struct srn_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
+	struct srn_dm *dm = to_srn_dm(ibdm);
+	struct srn_call call;
+
+	srn_call_begin(&call, ibpd->device, &attrs->driver_udata);
+	if (mr) {
+		mr->ibmr.length = attr->length;
+		mr->key.buffer.pages = kmemdup(dm->pages,
+					       dm->page_count * sizeof(*dm->pages),
+					       GFP_KERNEL_ACCOUNT);
+		mr->key.grant = (struct srn_grant) {
+			.length = attr->length,
+			.access = attr->access_flags,
+			.valid = true,
+			.origin = attr->offset,
+			.page_shift = PAGE_SHIFT,
+		};
+	}
+	return srn_mr_finish(mr, ibpd, SRN_KEY_USER, &call,
+			     mr && mr->key.buffer.pages ? 0 :
+			     srn_no_memory(&call.cause));
+}
