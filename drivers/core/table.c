@@ -20,6 +20,7 @@ struct srn_handle *srn_handle_alloc(void *object)
 
 void srn_handle_open(struct srn_handle *handle)
 {
+	WRITE_ONCE(handle->closing, false);
 	/* Whoever gets the handle sees the object complete. */
 	smp_wmb();
 	refcount_set(&handle->users, 1);
@@ -27,6 +28,7 @@ void srn_handle_open(struct srn_handle *handle)
 
 void srn_handle_close(struct srn_handle *handle)
 {
+	WRITE_ONCE(handle->closing, true);
 	srn_handle_put(handle);
 	wait_for_completion(&handle->idle);
 }

@@ -16,7 +16,8 @@
  * period, so what RCU readers touch lives apart from it.
  */
 struct srn_handle {
-	refcount_t users;	/* 0 while closed */
+	refcount_t users;	/* 0 once it is closed and idle */
+	bool closing;		/* or overlapping users would never let it be */
 	u32 id;
 	bool counted;		/* against its table's limit */
 	void *object;
@@ -41,7 +42,7 @@ void srn_handle_close(struct srn_handle *handle);
 
 static inline void *srn_handle_get(struct srn_handle *handle)
 {
-	if (!refcount_inc_not_zero(&handle->users))
+	if (READ_ONCE(handle->closing) || !refcount_inc_not_zero(&handle->users))
 		return NULL;
 	/* Pairs with the barrier in srn_handle_open(). */
 	smp_acquire__after_ctrl_dep();
