@@ -116,7 +116,8 @@ run_cases() {
 	((${#case_names[@]})) || fail "no case matches '${SELFTEST_ONLY-}'"
 	printf 'KTAP version 1\n1..%d\n' "${#case_names[@]}"
 	for index in "${!case_names[@]}"; do
-		while ((started < ${#case_names[@]} && started < index + case_lanes[index])); do
+		while ((started < ${#case_names[@]} && started < index + case_lanes[index] &&
+			started < index + case_lanes[started])); do
 			start_case $((started++))
 		done
 		wait "${case_jobs[index]}"

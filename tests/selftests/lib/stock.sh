@@ -116,7 +116,10 @@ add_stock_case() {
 	local words
 
 	# Most of a run is start-up and timing the CPU, one side after the other.
-	! is_full || lanes=3
+	# With -R, perftest's client races its server's second listen, and crashes
+	# if a busy machine lets it win.
+	lanes=1
+	! is_full || [[ $2 == *' -R' ]] || lanes=3
 	read -ra words <<<"$2"
 	add_case "${2// /}.$1" stock "$1" $((next_port += 2)) "${words[@]}"
 }
