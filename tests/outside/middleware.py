@@ -11,6 +11,12 @@ TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
 TWO_SIDED = ("tag_bw -s 65536", "ucp_fadd -s 8")
 ONE_SIDED = ("ucp_put_bw -s 4096", "ucp_get -s 4096")
 WAITS = {"polling": "poll", "sleeping": "sleep"}
+# Without DEVX, UCX 1.18's rc_mlx5 aims an atomic 8 * (the target's pid % 256)
+# bytes too far: uct_ib_verbs_mkey_pack() offers the plain key as the atomic
+# one, to which uct_ib_resolve_atomic_rkey() adds the offset that only DEVX's
+# key has. This runs a command under a pid that makes the offset 0.
+ROUND_PID = ["bash", "-c", 'while ( ((BASHPID % 256)) && exit 99; exec "$@" );'
+             " status=$?; ((status == 99)); do :; done; exit $status", "-"]
 
 
 def _ucx_environment(rig, end, transport):
@@ -47,11 +53,15 @@ def _ucx(rig, transport, wait):
 
 def _uct_atomics(rig, transport):
     """The lower layer, which uses the adapter's own atomics."""
+    if "mlx5" in transport and rig.backend != "mlx5":
+        raise Skip("an mlx5 transport")
+    prefix = ROUND_PID if "mlx5" in transport else []
+
     def words(end):
         return ["ucx_perftest", "-P", 0, "-t", "fadd", "-s", 8, "-n", 20,
                 "-w", 2, "-x", transport, "-d", f"{end.device}:1"]
 
-    expect(r"^Final: +20 ", pair(rig, words(rig.server),
+    expect(r"^Final: +20 ", pair(rig, [*prefix, *words(rig.server)],
                                  [*words(rig.client), rig.server.ipv4]))
 
 
@@ -60,9 +70,9 @@ def ucx(rig):
         for name in ["polling"] if rig.quick else WAITS:
             yield attempt(f"{transport}, {name}", _ucx, rig, transport,
                           WAITS[name])
-    if not rig.quick:
-        yield attempt("the adapter's atomics", _uct_atomics, rig,
-                      "rc_verbs" if rig.backend == "rxe" else "rc_mlx5")
+    for transport in [] if rig.quick else ["rc_mlx5", "rc_verbs"]:
+        yield attempt(f"the adapter's atomics on {transport}", _uct_atomics,
+                      rig, transport)
 
 
 def _fi_pingpong(rig, endpoint):

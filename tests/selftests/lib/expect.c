@@ -135,10 +135,13 @@ void expect_state(struct end *end, enum ibv_qp_state state)
 
 void expect_memory(const struct end *end)
 {
+	u8 *snapshot = MUST(malloc(end->cfg.size));
 	struct wait wait = {};
 
-	while (memcmp(end->buf, end->model, end->cfg.size))
+	/* memcmp() reads a differing byte twice, and says "equal" if it has changed. */
+	while (memcmp(memcpy(snapshot, end->buf, end->cfg.size), end->model, end->cfg.size))
 		keep_waiting(&wait, "the buffer to hold the expected data");
+	free(snapshot);
 }
 
 void expect_refusal(struct work *work, enum ibv_wc_status status)
