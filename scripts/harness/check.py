@@ -16,6 +16,10 @@ Suite = Callable[[Options], list[Outcome]]
 Plan = Iterator[tuple[Suite, Options]]
 
 TIMEOUT = 3600
+# An emulated CPU takes two seconds to start Python, for each call of a test.
+QUICK_COMMAND_TESTS = ("refusals.bad_settings", "refusals.failed_negotiation",
+                       "lifetime.advice_for_a_pair_works", "inspecting.log",
+                       "inspecting.caps_follow*")
 
 
 def lint(options: Options) -> Plan:
@@ -29,7 +33,7 @@ def test(options: Options) -> Plan:
     for suite in suites.unit, suites.harness, suites.selftests, suites.outside:
         yield suite, options
     if options.job.backend != "rxe":
-        yield suites.command, options
+        yield suites.command, replace(options, tests=QUICK_COMMAND_TESTS)
 
 
 def test_outside(options: Options) -> Plan:
