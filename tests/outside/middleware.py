@@ -10,6 +10,7 @@ TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
 # Without DEVX, UCX's upper layer does its atomics by messages.
 TWO_SIDED = ("tag_bw -s 65536", "ucp_fadd -s 8")
 ONE_SIDED = ("ucp_put_bw -s 4096", "ucp_get -s 4096")
+UCX_PORT = 13337
 WAITS = {"polling": "poll", "sleeping": "sleep"}
 # Without DEVX, UCX 1.18's rc_mlx5 aims an atomic 8 * (the target's pid % 256)
 # bytes too far: uct_ib_verbs_mkey_pack() offers the plain key as the atomic
@@ -61,8 +62,14 @@ def _uct_atomics(rig, transport):
         return ["ucx_perftest", "-P", 0, "-t", "fadd", "-s", 8, "-n", 20,
                 "-w", 2, "-x", transport, "-d", f"{end.device}:1"]
 
-    expect(r"^Final: +20 ", pair(rig, [*prefix, *words(rig.server)],
-                                 [*words(rig.client), rig.server.ipv4]))
+    def listening(pid):
+        """The socket may belong to a child."""
+        return f":{UCX_PORT:04X} 00000000:0000 0A" in Path(
+            f"/proc/{pid}/net/tcp").read_text()
+
+    expect(r"^Final: +20 ",
+           pair(rig, [*prefix, *words(rig.server)],
+                [*words(rig.client), rig.server.ipv4], listening))
 
 
 def ucx(rig):
