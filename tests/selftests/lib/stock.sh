@@ -96,7 +96,8 @@ run_perftest() {
 	fi
 	converse "$transport"
 	[[ $* != *' -q '* ]] || count="($count|$((count * 16)))"
-	check_match "the report" "$output" $'\n'" *$size +${count}[[:space:]]+[0-9]"
+	# On a busy machine perftest can fail to time the CPU, and then prints "inf".
+	check_match "the report" "$output" $'\n'" *$size +${count}[[:space:]]+([0-9]|inf)"
 }
 
 # stock PATH PORT PROGRAM [OPTION...]
