@@ -6,3 +6,6 @@ subdir-ccflags-y += -I$(src)/include
 
 obj-m += drivers/core/
 obj-m += drivers/hw/mlx5/
+obj-m += drivers/hw/mlx4/
+obj-m += drivers/hw/bnxt_re/
+obj-m += drivers/hw/mana/

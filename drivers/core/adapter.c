@@ -9,6 +9,7 @@
 #include <net/addrconf.h>
 
 #include "adapter.h"
+#include "compat/rival.h"
 #include "diag/configfs.h"
 #include "diag/counters.h"
 #include "diag/debugfs.h"
@@ -52,7 +53,8 @@ static int claim_netdev(struct srn_adapter *adapter, const char *name)
 	int err;
 
 	rtnl_lock();
-	err = srn_netdev_check(adapter->ndev, name);
+	err = srn_netdev_check(adapter->ndev, name) ?:
+	      srn_rival_check(adapter->backend, name);
 	if (!err) {
 		adapter->ibdev.node_guid = choose_guid(adapter->ndev);
 		adapter->port_active = srn_port_active(adapter);
@@ -95,12 +97,31 @@ static int start_firmware(struct srn_firmware *firmware,
 	return err;
 }
 
+static void init_tables(struct srn_adapter *adapter)
+{
+	const struct srn_numbering *ids = &adapter->backend->numbering;
+	const struct srn_caps *caps = adapter->caps;
+
+	srn_table_init(&adapter->pds, "PDs", 1, 0, caps->max_pd);
+	srn_table_init(&adapter->keys, "keys", SRN_FIRST_ID, 0, caps->max_mr);
+	srn_table_init(&adapter->cqs, "CQs", SRN_FIRST_ID, ids->last_cq,
+		       caps->max_cq);
+	srn_table_init(&adapter->srqs, "SRQs", SRN_FIRST_ID, ids->last_srq,
+		       caps->max_srq);
+	srn_table_init(&adapter->qps, "QPs", SRN_FIRST_ID, ids->last_qp,
+		       caps->max_qp);
+	srn_table_space(&adapter->qps, ids->qp_shift);
+	adapter->xrc_targets.ids = XA_LIMIT(ids->xrc_target_flag | SRN_FIRST_ID,
+					    ids->xrc_target_flag | ids->last_qp);
+	srn_table_init(&adapter->ahs, "AHs", 1, ids->last_ah, ids->last_ah);
+	srn_table_init(&adapter->dms, "device memories", 0, U16_MAX, U16_MAX);
+}
+
 static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
 					 const struct srn_firmware *firmware,
 					 struct net_device *ndev)
 {
 	struct srn_adapter *adapter = ib_alloc_device(srn_adapter, ibdev);
-	const struct srn_caps *caps = &firmware->active;
 
 	if (!adapter)
 		return NULL;
@@ -112,13 +133,7 @@ static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
 	adapter->ndev = ndev;
 	dev_hold(ndev);
 	INIT_LIST_HEAD(&adapter->link);
-	srn_table_init(&adapter->pds, "PDs", 1, caps->max_pd);
-	srn_table_init(&adapter->keys, "keys", SRN_FIRST_ID, caps->max_mr);
-	srn_table_init(&adapter->cqs, "CQs", SRN_FIRST_ID, caps->max_cq);
-	srn_table_init(&adapter->srqs, "SRQs", SRN_FIRST_ID, caps->max_srq);
-	srn_table_init(&adapter->qps, "QPs", SRN_FIRST_ID, caps->max_qp);
-	srn_table_init(&adapter->dms, "device memories", 0, U16_MAX);
-	adapter->dms.ids.max = U16_MAX;
+	init_tables(adapter);
 	srn_device_setup(adapter);
 	return adapter;
 }
@@ -134,6 +149,7 @@ void srn_adapter_dealloc(struct ib_device *ibdev)
 	srn_log_destroy(adapter->log);
 	free_percpu(adapter->counters);
 	srn_table_destroy(&adapter->dms);
+	srn_table_destroy(&adapter->ahs);
 	srn_table_destroy(&adapter->qps);
 	srn_table_destroy(&adapter->srqs);
 	srn_table_destroy(&adapter->cqs);
@@ -262,10 +278,18 @@ static struct ib_client srn_client = {
 
 int srn_adapters_init(void)
 {
-	return ib_register_client(&srn_client);
+	int err = srn_rivals_init();
+
+	if (err)
+		return err;
+	err = ib_register_client(&srn_client);
+	if (err)
+		srn_rivals_exit();
+	return err;
 }
 
 void srn_adapters_exit(void)
 {
 	ib_unregister_client(&srn_client);
+	srn_rivals_exit();
 }

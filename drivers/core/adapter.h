@@ -8,8 +8,7 @@
 
 #include "table.h"
 
-#define SRN_PORT		1
-#define SRN_GID_TABLE_SIZE	256
+#define SRN_PORT 1
 
 struct srn_adapter {
 	struct ib_device ibdev;
@@ -24,8 +23,10 @@ struct srn_adapter {
 	struct srn_table cqs;
 	struct srn_table srqs;
 	struct srn_table qps;
+	struct srn_range xrc_targets;	/* in @qps, if they are numbered apart */
+	struct srn_table ahs;		/* if requests name them by number */
 	struct srn_table dms;
-	struct srn_gid __rcu *gids[SRN_GID_TABLE_SIZE];
+	struct srn_gid __rcu *gids[SRN_MAX_GIDS];
 
 	struct srn_counters __percpu *counters;
 	struct srn_log *log;

@@ -58,5 +58,7 @@ int srn_firmware_start(struct srn_firmware *firmware,
 	initial.features &= ~backend->features_on_request;
 	activate(firmware, &initial);
 
-	return profile->driver_asks ? backend->ops.negotiate(firmware, cause) : 0;
+	if (!profile->driver_asks || !backend->ops.negotiate)
+		return 0;
+	return backend->ops.negotiate(firmware, cause);
 }

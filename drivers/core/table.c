@@ -4,6 +4,7 @@
 #include "table.h"
 
 /* Queue numbers and key indices have 24 bits; all ones means multicast. */
+#define SRN_ID_BITS 24
 #define SRN_LAST_ID 0xfffffe
 
 struct srn_handle *srn_handle_alloc(void *object)
@@ -34,12 +35,25 @@ void srn_handle_close(struct srn_handle *handle)
 }
 
 void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
-		    u32 limit)
+		    u32 last_id, u32 limit)
 {
 	xa_init_flags(&table->handles, XA_FLAGS_ALLOC);
-	table->ids = XA_LIMIT(first_id, SRN_LAST_ID);
+	table->range.ids = XA_LIMIT(first_id, last_id ?: SRN_LAST_ID);
 	table->noun = noun;
 	table->limit = limit;
+}
+
+void srn_table_space(struct srn_table *table, u8 shift)
+{
+	table->shift = shift;
+	table->range.ids.min >>= shift;
+	table->range.ids.max >>= shift;
+}
+
+/* Spaced numbers lie close together, and all others beyond them. */
+static unsigned long place_of(const struct srn_table *table, u32 id)
+{
+	return id >> table->shift | (id & (BIT(table->shift) - 1)) << SRN_ID_BITS;
 }
 
 void srn_table_destroy(struct srn_table *table)
@@ -61,8 +75,9 @@ static struct srn_handle *add_failed(struct srn_table *table, int err,
 	return ERR_PTR(-ENOMEM);
 }
 
-struct srn_handle *srn_table_add(struct srn_table *table, void *object,
-				 struct srn_call *call)
+struct srn_handle *srn_table_add_in(struct srn_table *table, void *object,
+				    struct srn_range *range,
+				    struct srn_call *call)
 {
 	struct srn_handle *handle = srn_handle_alloc(object);
 	int err = -EBUSY;
@@ -76,7 +91,8 @@ struct srn_handle *srn_table_add(struct srn_table *table, void *object,
 	table->count += handle->counted;
 	if (table->count <= table->limit || !handle->counted)
 		err = __xa_alloc_cyclic(&table->handles, &handle->id, handle,
-					table->ids, &table->next, GFP_KERNEL);
+					range->ids, &range->next, GFP_KERNEL);
+	handle->id <<= table->shift;
 	if (err < 0)
 		table->count -= handle->counted;
 	xa_unlock(&table->handles);
@@ -98,7 +114,7 @@ struct srn_handle *srn_table_add_at(struct srn_table *table, void *object,
 		return add_failed(table, -ENOMEM, cause);
 
 	handle->id = id;
-	err = xa_insert(&table->handles, id, handle, GFP_KERNEL);
+	err = xa_insert(&table->handles, place_of(table, id), handle, GFP_KERNEL);
 	if (!err)
 		return handle;
 
@@ -113,7 +129,7 @@ struct srn_handle *srn_table_add_at(struct srn_table *table, void *object,
 void srn_table_remove(struct srn_table *table, struct srn_handle *handle)
 {
 	xa_lock(&table->handles);
-	__xa_erase(&table->handles, handle->id);
+	__xa_erase(&table->handles, place_of(table, handle->id));
 	table->count -= handle->counted;
 	xa_unlock(&table->handles);
 	kfree_rcu(handle, rcu);
@@ -125,9 +141,24 @@ void *srn_table_get(struct srn_table *table, u32 id)
 	void *object = NULL;
 
 	rcu_read_lock();
-	handle = xa_load(&table->handles, id);
+	handle = xa_load(&table->handles, place_of(table, id));
 	if (handle)
 		object = srn_handle_get(handle);
+	rcu_read_unlock();
+	return object;
+}
+
+void *srn_table_next(struct srn_table *table, unsigned long *place)
+{
+	struct srn_handle *handle;
+	void *object = NULL;
+
+	rcu_read_lock();
+	while (!object &&
+	       (handle = xa_find(&table->handles, place, ULONG_MAX, XA_PRESENT))) {
+		object = srn_handle_get(handle);
+		++*place;
+	}
 	rcu_read_unlock();
 	return object;
 }

@@ -25,13 +25,19 @@ struct srn_handle {
 	struct rcu_head rcu;
 };
 
-struct srn_table {
-	struct xarray handles;	/* its lock also guards @count and @next */
+/* Numbers to hand out in turn, counted without a table's unused low bits. */
+struct srn_range {
 	struct xa_limit ids;
+	u32 next;
+};
+
+struct srn_table {
+	struct xarray handles;	/* its lock also guards @count and the ranges */
+	struct srn_range range;
 	const char *noun;
 	u32 count;
 	u32 limit;
-	u32 next;
+	u8 shift;		/* the low bits that new numbers lack */
 };
 
 /* A new handle is closed: nobody can get it until it is opened. */
@@ -55,12 +61,24 @@ static inline void srn_handle_put(struct srn_handle *handle)
 		complete(&handle->idle);
 }
 
+/* A @last_id of 0 stands for the highest that 24 bits allow. */
 void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
-		    u32 limit);
+		    u32 last_id, u32 limit);
+/* Makes a new table's numbers multiples of 1 << @shift. */
+void srn_table_space(struct srn_table *table, u8 shift);
 void srn_table_destroy(struct srn_table *table);
 /* Numbers rotate, so that stale packets and keys find nothing. */
-struct srn_handle *srn_table_add(struct srn_table *table, void *object,
-				 struct srn_call *call);
+struct srn_handle *srn_table_add_in(struct srn_table *table, void *object,
+				    struct srn_range *range,
+				    struct srn_call *call);
+
+static inline struct srn_handle *srn_table_add(struct srn_table *table,
+					       void *object,
+					       struct srn_call *call)
+{
+	return srn_table_add_in(table, object, &table->range, call);
+}
+
 /* For a well-known number below the first id, which is never counted. */
 struct srn_handle *srn_table_add_at(struct srn_table *table, void *object,
 				    u32 id, struct srn_cause *cause);
@@ -68,5 +86,7 @@ struct srn_handle *srn_table_add_at(struct srn_table *table, void *object,
 void srn_table_remove(struct srn_table *table, struct srn_handle *handle);
 /* Returns the object with its handle held, or NULL. */
 void *srn_table_get(struct srn_table *table, u32 id);
+/* The same for the first open object from *@place on, and moves past it. */
+void *srn_table_next(struct srn_table *table, unsigned long *place);
 
 #endif

@@ -16,17 +16,30 @@
 #include <softrnic/queue.h>
 
 #define SRN_MAX_AUTOLINKS	16
+#define SRN_MAX_GIDS		256
 
 /* What libraries select code by. */
 struct srn_identity {
 	const char *model;	/* for the node description */
 	const char *hca_type;
-	u64 firmware_version;	/* three 16-bit numbers */
+	const char *firmware;	/* as sysfs shows it */
+	u64 firmware_version;	/* as the library decodes it */
 	u32 vendor_oui;
 	u16 pci_vendor;
 	u16 pci_device;
 	u8 link_width;		/* enum ib_port_width */
 	u16 link_speed;		/* enum ib_port_speed */
+	u16 gids;		/* at most SRN_MAX_GIDS */
+};
+
+/* The numbers that a library can tell apart. 0 stands for all 24 bits. */
+struct srn_numbering {
+	u32 last_qp;
+	u32 last_cq;
+	u32 last_srq;
+	u32 last_ah;		/* 0: requests carry the address itself */
+	u32 xrc_target_flag;	/* a bit above @last_qp that marks those QPs */
+	u8 qp_shift;		/* the low bits that a QP's number lacks */
 };
 
 /* One program's use of an adapter. */
@@ -53,6 +66,15 @@ struct srn_store {
 	u32 width;		/* 4 or 8 */
 };
 
+static inline u64 srn_store_le64(const struct srn_store *store)
+{
+	__le64 value;
+
+	memcpy(&value, store->bytes, sizeof(value));
+	return le64_to_cpu(value);
+}
+
+/* Only mmap, doorbell, create_cq and create_qp are needed of all. */
 struct srn_backend_ops {
 	/* Refuses a profile's limits if the ABI cannot express them. */
 	int (*check_caps)(const struct srn_caps *caps, struct srn_cause *cause);
@@ -60,6 +82,8 @@ struct srn_backend_ops {
 	int (*negotiate)(struct srn_firmware *firmware, struct srn_cause *cause);
 
 	int (*open)(struct srn_call *call);
+	/* Undoes an open that succeeded. */
+	void (*close)(struct srn_context *context);
 	/* Describes an open context to a program that imports it. */
 	int (*query_context)(struct srn_context *context,
 			     struct uverbs_attr_bundle *attrs);
@@ -72,7 +96,7 @@ struct srn_backend_ops {
 	int (*query_device)(struct srn_call *call);
 	int (*alloc_pd)(struct srn_call *call, u32 pdn);
 	int (*create_ah)(struct srn_call *call,
-			 const struct srn_address *address);
+			 const struct srn_address *address, u32 number);
 	int (*alloc_dm)(struct srn_call *call, struct uverbs_attr_bundle *attrs,
 			u16 number);
 	/* Also updates the QP's ECE @options, if the program sets them. */
@@ -92,11 +116,15 @@ struct srn_backend_ops {
 
 struct srn_backend {
 	enum rdma_driver_id driver_id;
+	const char *old_rival;		/* a module; see compat/rival.c */
 	u32 abi_version;
 	const struct uapi_definition *ioctls;
 	size_t context_size;
 	struct srn_identity identity;
+	struct srn_numbering numbering;
+	bool has_null_key;		/* SRN_NULL_KEY */
 	struct srn_caps caps;		/* the most that a profile may ask */
+	const char *default_profile;	/* which the user's lines follow */
 	u32 optional_features;		/* that only a profile turns on */
 	u32 features_on_request;	/* off until the driver asks */
 	struct srn_backend_ops ops;
@@ -114,20 +142,56 @@ static inline struct srn_context *to_srn_context(struct ib_ucontext *ibcontext)
 int srn_call_request(struct srn_call *call, void *request, size_t size);
 int srn_call_reply(struct srn_call *call, const void *reply, size_t size);
 
+/* These refuse a vendor's request, or a profile, with the numbers at fault. */
+int srn_check_flags(struct srn_call *call, u32 flags, u32 offered);
+int srn_check_limit(struct srn_cause *cause, const char *what, u64 value,
+		    u64 limit);
+/* @entries must be 0 or a power of two. */
+int srn_check_ring(struct srn_call *call, const char *what, u32 entries,
+		   u32 limit);
+/* For a limit that libraries round up to @spare below a power of two. */
+int srn_check_ring_limit(const char *key, u64 limit, u32 spare,
+			 struct srn_cause *cause);
+
 /* The numbers that ->alloc_pd() and ->alloc_dm() were given. */
 u32 srn_pd_number(struct ib_pd *ibpd);
 u16 srn_dm_number(struct ib_dm *ibdm);
 
-/* For ->mmap(): a page for ->doorbell(), device memory, or a constant page. */
+/* For ->mmap(): a page for ->doorbell(), device memory, or other pages. */
 int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma);
 int srn_map_dm(struct srn_call *call, struct vm_area_struct *vma, u16 number);
 int srn_map_constant(struct srn_call *call, struct vm_area_struct *vma,
 		     const void *contents, size_t size);
 
-/* For ->doorbell(). They reach only the queues of @context. */
-int srn_ring_qp(struct srn_context *context, u32 qpn, struct srn_cause *cause);
+/* Maps the first of @count kernel pages, as many as @vma takes. */
+int srn_map_pages(struct srn_call *call, struct vm_area_struct *vma,
+		  void * const *pages, u32 count);
+
+static inline int srn_map_nothing(struct srn_call *call,
+				  const struct vm_area_struct *vma)
+{
+	return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_UNSUPPORTED,
+			 "nothing is offered at page %#lx", vma->vm_pgoff);
+}
+
+/*
+ * For ->doorbell(). They reach only the queues of @context, and hand @value
+ * to the queue's ->rung(), if it has one.
+ */
+int srn_ring_qp(struct srn_context *context, u32 qpn, u64 value,
+		struct srn_cause *cause);
+int srn_ring_srq(struct srn_context *context, u32 srqn, u64 value,
+		 struct srn_cause *cause);
+int srn_ring_cq(struct srn_context *context, u32 cqn, u64 value,
+		struct srn_cause *cause);
 int srn_ring_arm(struct srn_context *context, u32 cqn, bool solicited_only,
 		 u32 index, struct srn_cause *cause);
+
+static inline int srn_ring_nothing(struct srn_cause *cause)
+{
+	return srn_blame(cause, -EINVAL, SRN_REASON_DOORBELL_TARGET,
+			 "no register is there");
+}
 
 /* A back end as a loaded module. */
 struct srn_link_type {
@@ -148,12 +212,24 @@ int srn_link_add(struct srn_link_type *type, const char *name,
 
 /*
  * Makes the module a link type of its own name. The RDMA core does not tell
- * newlink() its type, so each module defines one that calls srn_link_add().
+ * newlink() its type, so each module needs a function of its own.
  */
-#define SRN_LINK_TYPE(table, add) {					\
-	.backend = &(table),						\
-	.owner = THIS_MODULE,						\
-	.link_ops = { .type = KBUILD_MODNAME, .newlink = (add) },	\
-}
+#define module_srn_backend(table)					\
+	static struct srn_link_type srn_this_type;			\
+	static int srn_newlink(const char *name, struct net_device *ndev) \
+	{								\
+		return srn_link_add(&srn_this_type, name, ndev);	\
+	}								\
+	static struct srn_link_type srn_this_type = {			\
+		.backend = &(table),					\
+		.owner = THIS_MODULE,					\
+		.link_ops = { .type = KBUILD_MODNAME, .newlink = srn_newlink }, \
+	};								\
+	module_driver(srn_this_type, srn_link_type_register,		\
+		      srn_link_type_unregister);			\
+	module_param_array_named(netdev, srn_this_type.netdevs, charp,	\
+				 &srn_this_type.netdev_count, 0444);	\
+	MODULE_PARM_DESC(netdev, "Netdevs that get an adapter, now or when they appear"); \
+	MODULE_ALIAS_RDMA_LINK(KBUILD_MODNAME)
 
 #endif

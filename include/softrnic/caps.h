@@ -33,6 +33,8 @@ enum srn_feature {
 	SRN_FEATURE_MULTICAST		= BIT(15),
 	SRN_FEATURE_BLOCK_LOOPBACK	= BIT(16),
 	SRN_FEATURE_DEVICE_MEMORY	= BIT(17),
+	/* Only for firmware that can also be without them. */
+	SRN_FEATURE_ERROR_CQES		= BIT(18),
 };
 
 /* What an adapter reports and enforces. Profiles treat every limit as a u64. */

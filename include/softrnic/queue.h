@@ -4,9 +4,10 @@
  * reaches the rings only through their operations. Kernel consumers have a
  * format of their own behind the same operations.
  *
- * The core serialises the calls on one queue. Only create, resize preparation
- * and destroy may sleep. A program can rewrite its rings at any time, so
- * readers copy an entry once and check the copy.
+ * The core serialises the calls on one queue, and a CQ's calls about a QP with
+ * that QP's. Only create, resize preparation, forget and destroy may sleep. A
+ * program can rewrite its rings at any time, so readers copy an entry once and
+ * check the copy.
  */
 #ifndef SRN_QUEUE_H
 #define SRN_QUEUE_H
@@ -15,6 +16,9 @@
 #include <softrnic/work.h>
 
 struct srn_call;
+
+/* Beside BIT(IB_EVENT_*): an error has ended the QP, and not its owner. */
+#define SRN_EVENT_FAILED BIT(31)
 
 /* The send and receive queues of one QP. */
 struct srn_wq {
@@ -34,11 +38,17 @@ struct srn_wq_ops {
 	/* Takes the oldest receive. Returns as peek_send() does. */
 	int (*take_recv)(struct srn_wq *wq, struct srn_recv *recv,
 			 struct srn_cause *cause);
+	/* Optional: takes note of a doorbell that carries an index. */
+	void (*rung)(struct srn_wq *wq, u64 value);
+	/* Optional: which events the card raises in place of @due. */
+	u32 (*events)(struct srn_wq *wq, u32 due);
 	/* The QP has gone to RESET. */
 	void (*reset)(struct srn_wq *wq);
 	void (*destroy)(struct srn_wq *wq);
 	/* Receives come with no doorbell, so a failed QP must look for them. */
 	bool silent_receives;
+	/* A failed datagram ends the QP, where it would stop only the sends. */
+	bool skips_sqe;
 };
 
 struct srn_srq_ring {
@@ -49,6 +59,7 @@ struct srn_srq_ops {
 	/* As take_recv(), but success returns how many receives remain. */
 	int (*take)(struct srn_srq_ring *ring, struct srn_recv *recv,
 		    struct srn_cause *cause);
+	void (*rung)(struct srn_srq_ring *ring, u64 value);
 	void (*destroy)(struct srn_srq_ring *ring);
 };
 
@@ -59,15 +70,27 @@ struct srn_cq_ring {
 
 struct srn_cq_ops {
 	/*
-	 * Publishes a completion, or returns false if the ring is full. @wq is
-	 * NULL for an XRC target, and @srq unless the receive came from one.
+	 * Publishes a completion, and returns how many entries that took, which
+	 * may be none, or -ENOSPC. @wq is NULL for an XRC target, and @srq
+	 * unless the receive came from one.
 	 */
-	bool (*write)(struct srn_cq_ring *ring, const struct srn_completion *wc,
-		      struct srn_wq *wq, struct srn_srq_ring *srq);
+	int (*write)(struct srn_cq_ring *ring, const struct srn_completion *wc,
+		     struct srn_wq *wq, struct srn_srq_ring *srq);
+	/*
+	 * Optional, for a library that flushes by itself: both queues of a QP
+	 * in ERR have completed all that they held. Comes for the send CQ, then
+	 * for the receive CQ, before the QP's event, and again after late posts.
+	 * Returns as write() does.
+	 */
+	int (*terminate)(struct srn_cq_ring *ring, struct srn_wq *wq,
+			 bool receive);
+	/* Optional: disowns the entries of a QP in RESET, with no lock held. */
+	void (*forget)(struct srn_cq_ring *ring, struct srn_wq *wq);
+	void (*rung)(struct srn_cq_ring *ring, u64 value);
 	/* How many entries lie beyond the @index of an arming doorbell. */
 	u32 (*unpolled)(struct srn_cq_ring *ring, u32 index);
 	/*
-	 * A resize prepares a second ring, then swaps the contents of the two
+	 * Optional. A resize prepares a second ring, then swaps their contents
 	 * with completions held off. The core destroys @spare either way.
 	 */
 	struct srn_cq_ring *(*prepare_resize)(struct srn_cq_ring *ring,

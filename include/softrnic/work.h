@@ -15,9 +15,10 @@
 #define SRN_MAX_SEND_SEGMENTS	64
 #define SRN_MAX_RECV_SEGMENTS	32
 #define SRN_MAX_INLINE		1024
+#define SRN_MAX_WQE		1024
 #define SRN_NO_VLAN		0xffff
 
-/* A local key of every PD: reads through it give zeros, writes vanish. */
+/* Where offered, a local key of every PD: reads give zeros, writes vanish. */
 #define SRN_NULL_KEY		0x700
 
 enum srn_opcode {
@@ -42,6 +43,7 @@ enum srn_send_flags {
 	SRN_SEND_SIGNALED	= BIT(0),
 	SRN_SEND_SOLICITED	= BIT(1),
 	SRN_SEND_FENCE		= BIT(2),
+	SRN_SEND_BY_HANDLE	= BIT(3),	/* a datagram names its AH */
 };
 
 enum srn_framing {
@@ -60,7 +62,7 @@ struct srn_segment {
 struct srn_address {
 	union ib_gid dgid;
 	u32 flow_label;
-	u16 udp_source_port;
+	u16 udp_source_port;	/* 0 in a request leaves it to the core */
 	u8 dmac[ETH_ALEN];
 	u8 gid_index;
 	u8 hop_limit;
@@ -98,6 +100,7 @@ struct srn_send {
 			struct srn_address address;
 			u32 qpn;
 			u32 qkey;
+			u32 handle;
 		} datagram;
 		struct srn_bind bind;
 		u32 reg_access;
@@ -109,6 +112,7 @@ struct srn_send_draft {
 	struct srn_send send;
 	struct srn_segment segments[SRN_MAX_SEND_SEGMENTS];
 	u8 inline_data[SRN_MAX_INLINE];
+	u64 wqe[SRN_MAX_WQE / sizeof(u64)];	/* for the back end's private copy */
 };
 
 struct srn_recv {
@@ -124,6 +128,7 @@ struct srn_completion {
 	enum ib_wc_status status;
 	u32 qpn;
 	u32 length;
+	u32 acked_psn;		/* sends that end with it or before succeeded */
 	u8 opcode;		/* of a receive: what the peer posted */
 	bool receive;
 	/* The rest describes a successful receive. */

@@ -22,6 +22,17 @@ QUICK_COMMAND_TESTS = ("refusals.bad_settings", "refusals.failed_negotiation",
                        "inspecting.caps_follow*")
 
 
+# What "make test" runs on each back end after the first, beside its own test.
+QUICK_SELFTESTS = ("--path", "ab4", "cq", "features", "datagram", "errors",
+                   "flush", "notify", "srq", "transfer", "vendors")
+
+
+def _with_errors(options: Options, backend: str) -> Options:
+    """libmana reports errors from rdma-core 57 on."""
+    return options.on(backend=backend,
+                      rdma_core="latest" if backend == "mana" else None)
+
+
 def lint(options: Options) -> Plan:
     yield suites.style, options
     yield suites.modules, options
@@ -32,17 +43,22 @@ def test(options: Options) -> Plan:
     yield from lint(options)
     for suite in suites.unit, suites.harness, suites.selftests, suites.outside:
         yield suite, options
+    for backend in options.backends[1:]:
+        yield suites.selftests, replace(_with_errors(options, backend),
+                                        tests=(*QUICK_SELFTESTS, backend))
     if options.job.backend != "rxe":
         yield suites.command, replace(options, tests=QUICK_COMMAND_TESTS)
 
 
 def test_outside(options: Options) -> Plan:
     options = replace(options, full=True)
-    yield suites.outside, options
+    releases = [options.job.rdma_core]
     if not options.tests and options.job.rdma_core == image.DEFAULT:
-        for release in sorted(image.SUITES.keys() - {image.DEFAULT}):
-            yield suites.outside, replace(
-                options, job=replace(options.job, rdma_core=release))
+        releases += sorted(image.SUITES.keys() - {image.DEFAULT})
+    for backend in options.backends:
+        for release in releases:
+            yield suites.outside, options.on(backend=backend,
+                                             rdma_core=release)
 
 
 def test_all(options: Options) -> Plan:
@@ -51,15 +67,20 @@ def test_all(options: Options) -> Plan:
         yield suite, options
     for series in kernel.SUITES:
         full = replace(options.on(series=series), full=True)
-        for suite in suites.modules, suites.install, suites.selftests:
-            yield suite, full
+        yield suites.modules, full
+        yield suites.install, full
         yield suites.command, options.on(series=series)
-        if series != options.job.kernel:
-            yield suites.outside, options.on(series=series)
+        for backend in options.backends:
+            yield suites.selftests, _with_errors(full, backend)
+            if series != options.job.kernel:
+                yield suites.outside, options.on(series=series,
+                                                 backend=backend)
+    yield suites.selftests, options.on(backend="mana")
     # Only there does rxe work across namespaces.
     yield suites.selftests, options.on(series="7.3", backend="rxe")
     yield from test_outside(options)
-    yield suites.selftests, options.on(debug=True)
+    for backend in options.backends:
+        yield suites.selftests, _with_errors(options.on(debug=True), backend)
     yield suites.outside, options.on(debug=True)
 
 
@@ -135,13 +156,16 @@ def main() -> int:
     vm.add_guest_options(parser)
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--timeout", type=vm.seconds, default=TIMEOUT)
+    parser.set_defaults(backend=None)
     given = parser.parse_intermixed_args()
+    backends = [given.backend] if given.backend else guest.VENDORS
     job = guest.Job(kernel=given.kernel, debug=given.debug,
-                    rdma_core=given.rdma_core, backend=given.backend,
+                    rdma_core=given.rdma_core, backend=backends[0],
                     timeout=given.timeout or math.inf)
     if given.target in actions:
         return actions[given.target](job)
-    return run_plan(PLANS[given.target](Options(job, given.full, given.tests)))
+    return run_plan(PLANS[given.target](
+        Options(job, given.full, given.tests, backends)))
 
 
 if __name__ == "__main__":

@@ -15,7 +15,9 @@ from . import (CHECKOUT, GUEST_FILES, build, cache, console, debug_kernel,
                image, kernel, qemu, tree)
 from .process import STATUS_FAILED, STATUS_TIMEOUT, Error, say
 
-BACKENDS = {"mlx5": "softrnic_mlx5", "rxe": "rdma_rxe", "none": ""}
+VENDORS = ("mlx5", "mlx4", "bnxt", "mana")
+BACKENDS = {**{name: f"softrnic_{name}" for name in VENDORS},
+            "rxe": "rdma_rxe", "none": ""}
 # Where the guest sees the job's folder.
 JOB = "/run/vm"
 # The shared folder appears at its own path, where these would hide the guest.

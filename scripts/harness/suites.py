@@ -18,7 +18,7 @@ OUTSIDE_PACKAGES = ("fio", "libfabric-bin", "nfs-kernel-server",
                     "python3-scapy", "rdma-core", "tshark", "ucx-utils")
 HUGEPAGES = 32
 # The parts that every release of rdma-core runs, with no further package.
-PORTABLE_PARTS = ("pingpong", "perftest")
+PORTABLE_PARTS = ("pingpong", "cm", "perftest")
 
 
 @dataclass(frozen=True)
@@ -26,13 +26,15 @@ class Options:
     job: guest.Job
     full: bool = False
     tests: Sequence[str] = ()
+    # For the targets that cover every back end unless one is named.
+    backends: Sequence[str] = guest.VENDORS
 
     def on(self, *, series: str | None = None, backend: str | None = None,
-           debug: bool = False) -> "Options":
+           rdma_core: str | None = None, debug: bool = False) -> "Options":
         job = self.job
         return replace(self, job=replace(
             job, kernel=series or job.kernel, backend=backend or job.backend,
-            debug=debug or job.debug))
+            rdma_core=rdma_core or job.rdma_core, debug=debug or job.debug))
 
 
 def _on_host(command: Command) -> list[Outcome]:
@@ -91,6 +93,8 @@ def outside(options: Options) -> list[Outcome]:
     job, parts = options.job, options.tests
     if job.rdma_core == image.DEFAULT:
         job = replace(job, packages=OUTSIDE_PACKAGES, hugepages=HUGEPAGES)
+        if job.backend != guest.VENDORS[0]:
+            parts = ["--alone", *parts]
     else:
         parts = ["--alone", *(parts or PORTABLE_PARTS)]
     return _in_guest(replace(job, command=[

@@ -14,6 +14,8 @@ from pathlib import Path
 # Seconds for one case, ample on a busy host. Sanitizers slow everything down.
 LIMIT = 300 if Path("/sys/kernel/debug/kmemleak").exists() else 60
 TCP_LISTEN = "0A"
+# The names of the cases that are known never to end on the present rig.
+HANGING = set()
 
 
 class Failure(Exception):
@@ -26,6 +28,8 @@ class Skip(Exception):
 
 def attempt(name, case, *arguments, **options):
     """Return (name, verdict, detail), which is what the parts yield."""
+    if name in HANGING:
+        return name, "hang", ""
     try:
         case(*arguments, **options)
     except (Failure, OSError) as failure:

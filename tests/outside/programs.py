@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """rdma-core's example programs, and perftest."""
 
-from commands import attempt, cm_listener, expect, pair
+from commands import attempt, cm_listener, expect, pair, sh
 
 PINGPONGS = ("ibv_rc_pingpong -c", "ibv_rc_pingpong -c -e",
              "ibv_rc_pingpong -c -N", "ibv_uc_pingpong -c",
@@ -46,7 +46,13 @@ def _perftest(rig, program):
     expect(r"^ *\d+ +\d+ +\d+\.\d+ ", output)
 
 
+def _devinfo(rig):
+    expect(r"(?s)PORT_ACTIVE.*RoCE v2",
+           sh("ibv_devinfo", "-v", "-d", rig.server.device))
+
+
 def pingpongs(rig):
+    yield attempt("ibv_devinfo", _devinfo, rig)
     for program in PINGPONGS:
         yield attempt(program, _pingpong, rig, program)
 

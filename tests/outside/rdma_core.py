@@ -19,7 +19,7 @@ import types
 import unittest
 from pathlib import Path
 
-from commands import LIMIT
+from commands import HANGING, LIMIT
 
 SHIPPED = Path("/usr/share/doc/rdma-core/tests")
 UNPACKED = Path("/tmp/rdma-core/tests")
@@ -45,6 +45,8 @@ def _unpack(device):
 
 
 def _run_one(test):
+    if test.id().removeprefix("tests.") in HANGING:
+        return "hang", ""
     result = unittest.TestResult()
     random.seed(test.id())
     signal.alarm(LIMIT)

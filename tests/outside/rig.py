@@ -9,7 +9,8 @@ from pathlib import Path
 
 from commands import sh, wait_for
 
-LINK_TYPES = {"mlx5": "softrnic_mlx5", "rxe": "rxe"}
+LINK_TYPES = {"mlx5": "softrnic_mlx5", "mlx4": "softrnic_mlx4",
+              "bnxt": "softrnic_bnxt", "mana": "softrnic_mana", "rxe": "rxe"}
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ SEED ?= 1
 
 tested := core/diag/cause.c core/diag/profile_text.c core/doorbell/decode_x86.c \
 	  $(addprefix core/roce/,envelope.c header.c icrc.c run.c) \
-	  $(addprefix hw/mlx5/,cqe.c wqe.c)
+	  $(foreach vendor,mlx5 mlx4 bnxt_re mana,hw/$(vendor)/cqe.c hw/$(vendor)/wqe.c)
 # shim/kernel.h stands in for all of these, so they are made empty. Any other
 # <linux/...> is the C library's copy of the kernel's own.
 shimmed := $(addprefix linux/,bits.h compiler.h crc32.h ctype.h export.h \

@@ -38,7 +38,7 @@ TEST(a_send_repeats_its_opcode)
 {
 	struct mlx5_cqe64 want = good_cqe(MLX5_CQE_REQ);
 
-	wc.cookie |= MLX5_OPCODE_RDMA_READ << MLX5_COOKIE_OPCODE_SHIFT;
+	wc.cookie |= MLX5_OPCODE_RDMA_READ << CX_COOKIE_OPCODE_SHIFT;
 	want.sop_drop_qpn |= htobe32(MLX5_OPCODE_RDMA_READ << 24);
 	check_cqe(&want);
 }

@@ -246,7 +246,7 @@ static void check_random_mix(u32 longest)
 	random_fill(bytes, sizeof(bytes));
 	start(MLX5_OPCODE_SEND, 0);
 	for (count = 0; used + 4 + longest <= 63 * 16; count++) {
-		lengths[count] = random_below(longest + 1);
+		lengths[count] = 1 + random_below(longest);
 		if (inlined & BIT_ULL(count)) {
 			add_inline(bytes + offset, lengths[count]);
 			offset += lengths[count];
@@ -275,6 +275,16 @@ TEST(inline_and_data_segments_in_any_mix)
 {
 	for (int i = 0; i < ROUNDS / 10; i++)
 		check_random_mix(i % 2 ? 12 : 200);
+}
+
+TEST(empty_inline_segment_is_no_segment)
+{
+	start(MLX5_OPCODE_SEND, 0);
+	add_inline("", 0);
+	add_data(8, KEY, ADDRESS);
+	CHECK_EQ(read_wqe(IB_QPT_RC), SRN_OP_SEND);
+	CHECK_EQ(sent->segment_count, 1);
+	CHECK_EQ(sent->inline_mask, 0);
 }
 
 static struct mlx5_wqe_umr_ctrl_seg *start_umr(u64 mask, bool unbind, u8 access)
@@ -392,7 +402,7 @@ TEST(a_receive_ends_at_its_stride_or_at_the_invalid_key)
 	for (int count = 3; count >= 0; count--) {
 		if (count < 3)
 			mlx5dv_set_data_seg(&data[count], 0, MLX5_INVALID_LKEY, 0);
-		srn_mlx5_read_recv(data, 3, &recv);
+		cx_read_recv(data, 3, &recv);
 		CHECK_EQ(recv.segment_count, count);
 		for (int n = 0; n < count; n++)
 			check_segment(&segments[n], n, KEY + n, ADDRESS + n);

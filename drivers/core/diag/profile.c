@@ -49,6 +49,7 @@ static const struct srn_profile_key keys[] = {
 	FEATURE("selective_retransmit", SELECTIVE),
 	FEATURE("multicast", MULTICAST),
 	FEATURE("block_multicast_loopback", BLOCK_LOOPBACK),
+	FEATURE("error_cqe", ERROR_CQES),
 	LIMIT("max_qp", 0, max_qp),
 	LIMIT("max_qp_wr", 0, max_qp_wr),
 	LIMIT("max_sge", 0, max_sge),
@@ -80,6 +81,8 @@ static int quoted(const char *text)
 static bool has_key(const struct srn_backend *backend,
 		    const struct srn_profile_key *key)
 {
+	if (key->form == SRN_AS_BEHAVIOUR)
+		return backend->ops.negotiate;
 	return !(key->feature &
 		 ~(backend->caps.features | backend->optional_features));
 }
@@ -219,7 +222,7 @@ int srn_profile_read(struct srn_profile *profile,
 					  quoted(named), named,
 					  type->link_ops.type);
 
-	copy = kstrdup(text, GFP_KERNEL);
+	copy = kasprintf(GFP_KERNEL, "%s\n%s", backend->default_profile ?: "", text);
 	if (!copy) {
 		srn_profile_refuse(profile, "out of kernel memory");
 		return -ENOMEM;
@@ -228,7 +231,8 @@ int srn_profile_read(struct srn_profile *profile,
 		err = apply(profile, backend, &setting);
 	kfree(copy);
 
-	if (!err && backend->ops.check_caps(&profile->caps, &cause))
+	if (!err && backend->ops.check_caps &&
+	    backend->ops.check_caps(&profile->caps, &cause))
 		err = srn_profile_refuse(profile, "%s", cause.text);
 	return err;
 }

@@ -28,12 +28,3 @@ int srn_refuse(struct ib_device *ibdev, const char *verb,
 		   cause->text, ERR_PTR(err));
 	return err;
 }
-
-int srn_check_limit(struct srn_cause *cause, const char *what, u64 value,
-		    u64 limit)
-{
-	if (value <= limit)
-		return 0;
-	return srn_blame(cause, -EINVAL, SRN_REASON_LIMIT_EXCEEDED,
-			 "%s is %llu, the limit is %llu", what, value, limit);
-}

@@ -13,8 +13,4 @@ void srn_report(struct srn_adapter *adapter, enum srn_reason reason,
 int srn_refuse(struct ib_device *ibdev, const char *verb,
 	       const struct srn_cause *cause, int err);
 
-/* Fails with -EINVAL, naming both numbers, if @value is above @limit. */
-int srn_check_limit(struct srn_cause *cause, const char *what, u64 value,
-		    u64 limit);
-
 #endif

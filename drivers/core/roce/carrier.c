@@ -162,7 +162,7 @@ static void dispatch(struct srn_qp *qp, const struct srn_gid *to,
 		 */
 		if (!local)
 			srn_requester_run(qp);
-		else if (!qp->requester.running)
+		else if (!qp->requester.runner.running)
 			srn_qp_defer(qp);
 	}
 }

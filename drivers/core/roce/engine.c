@@ -48,6 +48,9 @@ void srn_qp_unlock(struct srn_qp *qp)
 	bool completed = qp->completed;
 	u32 events = qp->events_due;
 
+	if (events && qp->wq && qp->wq->ops->events)
+		events = qp->wq->ops->events(qp->wq, events);
+	events &= ~SRN_EVENT_FAILED;
 	qp->responder.srq = NULL;
 	qp->completed = false;
 	qp->events_due = 0;
@@ -91,21 +94,55 @@ int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 	return cost;
 }
 
-void srn_qp_fail(struct srn_qp *qp)
+static void enter_error(struct srn_qp *qp, u32 events)
 {
 	lockdep_assert_held(&qp->lock);
 	if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_RESET)
 		return;
 	WRITE_ONCE(qp->state, IB_QPS_ERR);
+	qp->events_held = events;
 	/* At least one of the two sides has no runner now. */
 	srn_qp_defer(qp);
 }
 
+void srn_qp_stop(struct srn_qp *qp)
+{
+	enter_error(qp, 0);
+}
+
+void srn_qp_fail(struct srn_qp *qp)
+{
+	enter_error(qp, SRN_EVENT_FAILED);
+}
+
 void srn_qp_fail_with(struct srn_qp *qp, enum ib_event_type event)
 {
-	if (qp->state != IB_QPS_ERR && qp->state != IB_QPS_RESET)
-		srn_qp_raise(qp, event);
-	srn_qp_fail(qp);
+	enter_error(qp, SRN_EVENT_FAILED | BIT(event));
+}
+
+static void release_events(struct srn_qp *qp)
+{
+	qp->events_due |= qp->events_held;
+	qp->events_held = 0;
+}
+
+/*
+ * Some libraries flush both queues themselves once they learn of a failure,
+ * and a completion after that would corrupt them. So they learn of it last.
+ */
+static void announce_failure(struct srn_qp *qp)
+{
+	struct ib_qp *ibqp = &qp->ibqp;
+
+	if (!qp->responder.runner.flushed || qp->requester.queued ||
+	    (qp->wq && !qp->requester.runner.flushed))
+		return;
+	if (ibqp->send_cq)
+		srn_cq_terminate(to_srn_cq(ibqp->send_cq), ibqp->qp_num, qp->wq, false);
+	if (ibqp->recv_cq)
+		srn_cq_terminate(to_srn_cq(ibqp->recv_cq), ibqp->qp_num, qp->wq, true);
+	qp->completed = true;
+	release_events(qp);
 }
 
 void srn_qp_corrupt(struct srn_qp *qp, const struct srn_cause *cause)
@@ -125,6 +162,7 @@ void srn_qp_complete(struct srn_qp *qp, struct ib_cq *ibcq,
 		srn_count(qp->adapter, SRN_FIRST_REASON + SRN_REASON_FLUSHED, 1);
 
 	wc->qpn = qp->ibqp.qp_num;
+	wc->acked_psn = srn_psn_add(qp->requester.acked, -1);
 	qp->completed = true;
 	if (!srn_cq_write(to_srn_cq(ibcq), wc, qp->wq, srq))
 		srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
@@ -135,26 +173,28 @@ void srn_qp_defer(struct srn_qp *qp)
 	queue_work(srn_workqueue, &qp->work);
 }
 
-bool srn_qp_take_turn(struct srn_qp *qp, bool *running,
+bool srn_qp_take_turn(struct srn_qp *qp, struct srn_runner *runner,
 		      int (*step)(struct srn_qp *qp))
 {
 	int budget = SRN_BUDGET, cost;
 
 	lockdep_assert_held(&qp->lock);
-	if (*running)
+	if (runner->running)
 		return false;
-
-	*running = true;
+	*runner = (struct srn_runner) { .running = true };
 	do {
 		cost = step(qp);
 		budget -= cost;
 	} while (cost && budget > 0);
-	*running = false;
+	runner->running = false;
+	runner->flushed = qp->state == IB_QPS_ERR && !cost;
 
 	if (qp->state == IB_QPS_RESET)
 		wake_up_var(qp);
 	else if (cost)
 		srn_qp_defer(qp);
+	else if (runner->flushed)
+		announce_failure(qp);
 	return true;
 }
 
@@ -210,7 +250,7 @@ static bool runners_gone(struct srn_qp *qp)
 	bool gone;
 
 	srn_qp_lock(qp);
-	gone = !qp->requester.running && !qp->responder.running;
+	gone = !qp->requester.runner.running && !qp->responder.runner.running;
 	srn_qp_unlock(qp);
 	return gone;
 }
@@ -219,6 +259,7 @@ void srn_qp_reset(struct srn_qp *qp)
 {
 	srn_qp_lock(qp);
 	WRITE_ONCE(qp->state, IB_QPS_RESET);
+	release_events(qp);
 	srn_qp_unlock(qp);
 
 	/* In RESET, a runner starts no timer and no work. */

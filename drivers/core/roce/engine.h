@@ -32,7 +32,9 @@ void srn_qp_run(struct srn_qp *qp);
 /* Returns the run's cost against the budget. */
 int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 		    struct srn_run *run);
-/* Marks the QP failed. Its runners do the flushing. */
+/* Moves the QP to ERR for its owner. Its runners do the flushing. */
+void srn_qp_stop(struct srn_qp *qp);
+/* The same for an error that a completion reports. */
 void srn_qp_fail(struct srn_qp *qp);
 /* Fails it with an event, for an error that no completion will report. */
 void srn_qp_fail_with(struct srn_qp *qp, enum ib_event_type event);
@@ -41,10 +43,10 @@ void srn_qp_complete(struct srn_qp *qp, struct ib_cq *ibcq,
 /* The indices of one of its queues make no sense. */
 void srn_qp_corrupt(struct srn_qp *qp, const struct srn_cause *cause);
 /*
- * Becomes the runner of the side that owns @running, unless it has one, and
+ * Becomes the runner of the side that owns @runner, unless it has one, and
  * repeats @step until that returns a cost of 0 or the budget is spent.
  */
-bool srn_qp_take_turn(struct srn_qp *qp, bool *running,
+bool srn_qp_take_turn(struct srn_qp *qp, struct srn_runner *runner,
 		      int (*step)(struct srn_qp *qp));
 
 static inline void srn_qp_raise(struct srn_qp *qp, enum ib_event_type event)

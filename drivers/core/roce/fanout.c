@@ -18,10 +18,10 @@ static void serve_members(const struct srn_group *group, const struct srn_gid *t
 	struct srn_run run;
 
 	list_for_each_entry_rcu(member, &group->members, link) {
-		if (member->qpn == sender && member->blocks_loopback)
+		if (member->entry == (sender | SRN_MEMBER_BLOCKS_LOOPBACK))
 			continue;
 		run = srn_held_run(held);
-		run.header.qpn = member->qpn;
+		run.header.qpn = srn_member_qpn(member);
 		srn_deliver(to, &run, true);
 	}
 }

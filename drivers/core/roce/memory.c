@@ -67,7 +67,8 @@ static int span_open(struct srn_span *span, const struct srn_buffers *buffers,
 	int err;
 
 	span->length = range.length;
-	if (range.key == SRN_NULL_KEY && !(access & SRN_REMOTE_ACCESS))
+	if (range.key == SRN_NULL_KEY && !(access & SRN_REMOTE_ACCESS) &&
+	    who->adapter->backend->has_null_key)
 		return 0;
 
 	err = hold_key(span, who, &range, access, &grant, cause);

@@ -237,5 +237,5 @@ static int step(struct srn_qp *qp)
 
 void srn_responder_run(struct srn_qp *qp)
 {
-	srn_qp_take_turn(qp, &qp->responder.running, step);
+	srn_qp_take_turn(qp, &qp->responder.runner, step);
 }

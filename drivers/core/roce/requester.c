@@ -346,7 +346,7 @@ void srn_requester_run(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
 
-	if (!qp->wq || !srn_qp_take_turn(qp, &req->running, step))
+	if (!qp->wq || !srn_qp_take_turn(qp, &req->runner, step))
 		return;
 
 	if (srn_qp_sends(qp))

@@ -11,6 +11,7 @@
 #include <softrnic/backend.h>
 
 #include "roce/memory.h"
+#include "roce/runner.h"
 
 /* Packets sent and not yet acknowledged; also the most requests in flight. */
 #define SRN_WINDOW 256
@@ -51,7 +52,7 @@ struct srn_requester {
 
 	u8 retries;		/* since the last progress */
 	u8 rnr_retries;
-	bool running;
+	struct srn_runner runner;
 	bool paused;		/* until the RNR timer fires */
 	bool retrying;		/* more news of the same loss is no news */
 	bool restart_timer;

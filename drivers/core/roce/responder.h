@@ -11,6 +11,7 @@
 #include <softrnic/backend.h>
 
 #include "roce/memory.h"
+#include "roce/runner.h"
 
 struct srn_gid;
 struct srn_held;
@@ -51,7 +52,7 @@ struct srn_responder {
 	u32 msn;
 	bool nak_sent;		/* for this PSN; what follows is dropped quietly */
 	bool established;
-	bool running;
+	struct srn_runner runner;
 
 	/* The message in progress. */
 	u8 operation;		/* 0 between messages */

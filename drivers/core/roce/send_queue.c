@@ -4,6 +4,7 @@
 
 #include "diag/report.h"
 #include "roce/engine.h"
+#include "verbs/ah.h"
 
 #define SRN_NO_MEMORY_PAUSE_US 1000
 
@@ -138,6 +139,21 @@ static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
 	return srn_memory_check(&buffers, cause);
 }
 
+static int complete_address(const struct srn_qp *qp, struct srn_send *send,
+			    struct srn_cause *cause)
+{
+	struct srn_accessor who = srn_qp_accessor(qp, qp->ibqp.pd);
+	struct srn_address *address = &send->datagram.address;
+
+	if (send->flags & SRN_SEND_BY_HANDLE)
+		return srn_ah_resolve(&who, send->datagram.handle, address, cause);
+	if (!address->udp_source_port)
+		address->udp_source_port = rdma_get_udp_sport(address->flow_label,
+							      who.qpn,
+							      send->datagram.qpn);
+	return 0;
+}
+
 static void admit(struct srn_qp *qp, struct srn_wqe *wqe,
 		  struct srn_cause *cause)
 {
@@ -147,6 +163,8 @@ static void admit(struct srn_qp *qp, struct srn_wqe *wqe,
 		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, cause);
 	if (wqe->send.opcode >= SRN_OP_NOP)
 		return;
+	if (qp->service == SRN_SERVICE_UD && complete_address(qp, &wqe->send, cause))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, cause);
 	if (check_length(qp, wqe, cause))
 		return srn_wqe_fail(qp, wqe, IB_WC_LOC_LEN_ERR, cause);
 
@@ -240,7 +258,7 @@ static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
 	/* The state changes first, for a program that queries it at once. */
 	if (wc.status != IB_WC_SUCCESS) {
 		qp->requester.flushing = true;
-		if (srn_qp_is_reliable(qp))
+		if (srn_qp_is_reliable(qp) || qp->wq->ops->skips_sqe)
 			srn_qp_fail(qp);
 		else if (qp->state != IB_QPS_ERR)
 			WRITE_ONCE(qp->state, IB_QPS_SQE);

@@ -42,6 +42,15 @@ int srn_call_reply(struct srn_call *call, const void *reply, size_t size)
 }
 EXPORT_SYMBOL_GPL(srn_call_reply);
 
+static void close_backend(struct srn_context *context)
+{
+	const struct srn_backend *backend =
+		to_srn_adapter(context->ibcontext.device)->backend;
+
+	if (backend->ops.close)
+		backend->ops.close(context);
+}
+
 static int open_context(struct srn_adapter *adapter, struct srn_call *call)
 {
 	int err;
@@ -52,8 +61,13 @@ static int open_context(struct srn_adapter *adapter, struct srn_call *call)
 				 "the doorbell trap decodes 64-bit programs only");
 
 	call->context->caps = call->caps;
-	err = adapter->backend->ops.open(call);
-	return err ?: srn_doorbell_open(call);
+	err = adapter->backend->ops.open ? adapter->backend->ops.open(call) : 0;
+	if (err)
+		return err;
+	err = srn_doorbell_open(call);
+	if (err)
+		close_backend(call->context);
+	return err;
 }
 
 int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
@@ -81,6 +95,7 @@ int srn_query_ucontext(struct ib_ucontext *ibcontext,
 void srn_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
 	srn_doorbell_close(to_srn_context(ibcontext));
+	close_backend(to_srn_context(ibcontext));
 }
 
 /*
@@ -120,6 +135,7 @@ int srn_map_pages(struct srn_call *call, struct vm_area_struct *vma,
 			err = srn_no_memory(&call->cause);
 	return err;
 }
+EXPORT_SYMBOL_GPL(srn_map_pages);
 
 int srn_map_constant(struct srn_call *call, struct vm_area_struct *vma,
 		     const void *contents, size_t size)

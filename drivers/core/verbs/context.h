@@ -15,10 +15,6 @@ static inline int srn_call_end(struct ib_device *ibdev, const char *verb,
 	return err ? srn_refuse(ibdev, verb, &call->cause, err) : 0;
 }
 
-/* Maps the first of @count kernel pages, as many as @vma takes. */
-int srn_map_pages(struct srn_call *call, struct vm_area_struct *vma,
-		  void * const *pages, u32 count);
-
 int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata);
 int srn_query_ucontext(struct ib_ucontext *ibcontext,
 		       struct uverbs_attr_bundle *attrs);

@@ -78,6 +78,10 @@ static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 	struct srn_cq_ring *spare;
 	int err;
 
+	if (!ops->resize)
+		return srn_blame(&call->cause, -EOPNOTSUPP,
+				 SRN_REASON_VERB_UNSUPPORTED,
+				 "this card cannot resize a CQ");
 	err = check_entries(call->caps, entries, &call->cause);
 	if (err)
 		return err;
@@ -130,14 +134,29 @@ static void fire_if_due(struct srn_cq *cq, u64 seen)
 	set_bit(SRN_CQ_EVENT_DUE, &cq->due);
 }
 
-static void overrun(struct srn_cq *cq, const struct srn_completion *wc)
+static void overrun(struct srn_cq *cq, u32 qpn)
 {
 	lockdep_assert_held(&cq->lock);
 	cq->overrun = true;
 	set_bit(SRN_CQ_ERROR_DUE, &cq->due);
 	srn_report(to_srn_adapter(cq->ibcq.device), SRN_REASON_CQ_OVERRUN,
 		   "cq %#x of %u entries has no room for a completion of qp %#x",
-		   cq->handle->id, cq->ring->capacity, wc->qpn);
+		   cq->handle->id, cq->ring->capacity, qpn);
+}
+
+/* Acts on what the ring answered when it was asked to write. */
+static bool account(struct srn_cq *cq, int entries, bool solicited, u32 qpn)
+{
+	lockdep_assert_held(&cq->lock);
+	if (entries > 0) {
+		cq->written += entries;
+		if (solicited)
+			cq->last_solicited = cq->written;
+		fire_if_due(cq, cq->written - 1);
+	} else if (entries) {
+		overrun(cq, qpn);
+	}
+	return entries >= 0;
 }
 
 bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
@@ -150,16 +169,25 @@ bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
 	spin_lock_irqsave(&cq->lock, flags);
 	if (cq->timestamps)
 		wc->timestamp = ktime_get_ns();
+	written = !cq->overrun &&
+		  account(cq, cq->ring->ops->write(cq->ring, wc, wq, srq),
+			  wc->solicited || wc->status != IB_WC_SUCCESS, wc->qpn);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return written;
+}
 
-	written = !cq->overrun && cq->ring->ops->write(cq->ring, wc, wq, srq);
-	if (written) {
-		cq->written++;
-		if (wc->solicited || wc->status != IB_WC_SUCCESS)
-			cq->last_solicited = cq->written;
-		fire_if_due(cq, cq->written - 1);
-	} else if (!cq->overrun) {
-		overrun(cq, wc);
-	}
+bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
+		      bool receive)
+{
+	const struct srn_cq_ops *ops = cq->ring->ops;
+	unsigned long flags;
+	bool written;
+
+	if (!ops->terminate)
+		return true;
+	spin_lock_irqsave(&cq->lock, flags);
+	written = !cq->overrun &&
+		  account(cq, ops->terminate(cq->ring, wq, receive), true, qpn);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return written;
 }

@@ -24,7 +24,7 @@ struct srn_cq {
 	struct srn_cq_ring *ring;
 	enum srn_cq_arming arming;
 	bool overrun;
-	u64 written;		/* completions so far */
+	u64 written;		/* entries so far */
 	u64 last_solicited;	/* @written after the last such completion */
 	u64 last_notified;	/* @written at the last event */
 	unsigned long due;	/* what srn_cq_notify() has to deliver */
@@ -47,6 +47,9 @@ int srn_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
  */
 bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
 		  struct srn_wq *wq, struct srn_srq_ring *srq);
+/* The same for the ring's ->terminate(). */
+bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
+		      bool receive);
 void srn_cq_notify(struct srn_cq *cq);
 
 /* Needs the CQ's lock. */

@@ -50,7 +50,6 @@ static void report_limits(const struct srn_caps *caps,
 	attr->max_cqe = caps->max_cqe;
 	attr->max_mr = caps->max_mr;
 	attr->max_pd = caps->max_pd;
-	attr->max_ah = INT_MAX;
 	attr->max_qp_rd_atom = caps->max_rd_atomic;
 	attr->max_qp_init_rd_atom = caps->max_rd_atomic;
 	attr->max_res_rd_atom = caps->max_rd_atomic * caps->max_qp;
@@ -124,8 +123,8 @@ static int srn_query_device(struct ib_device *ibdev,
 		report_paging(caps->features, &attr->odp_caps);
 	}
 	report_limits(caps, attr);
-
-	if (!udata || !udata->outlen)
+	attr->max_ah = adapter->backend->numbering.last_ah ?: INT_MAX;
+	if (!udata || !udata->outlen || !adapter->backend->ops.query_device)
 		return 0;
 	return srn_call_end(ibdev, "query_device", &call,
 			    adapter->backend->ops.query_device(&call));
@@ -150,7 +149,7 @@ static int srn_query_port(struct ib_device *ibdev, u32 port,
 	attr->max_msg_sz = adapter->caps->max_message;
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->ip_gids = true;
-	attr->gid_tbl_len = SRN_GID_TABLE_SIZE;
+	attr->gid_tbl_len = identity->gids;
 	attr->pkey_tbl_len = 1;
 	attr->bad_pkey_cntr = srn_counter_read(adapter, SRN_FIRST_REASON + SRN_REASON_PKEY);
 	attr->qkey_viol_cntr = srn_counter_read(adapter, SRN_FIRST_REASON + SRN_REASON_QKEY);
@@ -163,7 +162,7 @@ static int srn_get_port_immutable(struct ib_device *ibdev, u32 port,
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
 	if (to_srn_adapter(ibdev)->caps->features & SRN_FEATURE_ROCE_V1)
 		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
-	immutable->gid_tbl_len = SRN_GID_TABLE_SIZE;
+	immutable->gid_tbl_len = to_srn_adapter(ibdev)->backend->identity.gids;
 	immutable->pkey_tbl_len = 1;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
 	return 0;
@@ -198,10 +197,8 @@ static struct net_device *srn_get_netdev(struct ib_device *ibdev, u32 port)
 
 static void srn_get_firmware(struct ib_device *ibdev, char *text)
 {
-	u64 version = to_srn_adapter(ibdev)->backend->identity.firmware_version;
-
-	snprintf(text, IB_FW_VERSION_NAME_MAX, "%u.%u.%04u",
-		 (u16)(version >> 32), (u16)(version >> 16), (u16)version);
+	strscpy(text, to_srn_adapter(ibdev)->backend->identity.firmware,
+		IB_FW_VERSION_NAME_MAX);
 }
 
 static const struct ib_device_ops srn_device_ops = {
@@ -241,7 +238,6 @@ static const struct ib_device_ops srn_device_ops = {
 	.query_pkey = srn_query_pkey,
 	.query_port = srn_query_port,
 	.query_qp = srn_query_qp,
-	.query_ucontext = srn_query_ucontext,
 	.req_notify_cq = srn_req_notify_cq,
 	.rereg_user_mr = srn_rereg_user_mr,
 
@@ -324,6 +320,8 @@ void srn_device_setup(struct srn_adapter *adapter)
 		if (adapter->caps->features & feature_ops[i].feature)
 			ib_set_device_ops(ibdev, feature_ops[i].ops);
 
+	if (backend->ops.query_context)
+		ibdev->ops.query_ucontext = srn_query_ucontext;
 	ibdev->ops.owner = adapter->type->owner;
 	ibdev->ops.driver_id = backend->driver_id;
 	ibdev->ops.uverbs_abi_ver = backend->abi_version;

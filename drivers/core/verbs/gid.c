@@ -107,7 +107,7 @@ const struct srn_gid *srn_gid_any(struct srn_adapter *adapter,
 	const struct srn_gid *entry;
 	unsigned int i;
 
-	for (i = 0; i < SRN_GID_TABLE_SIZE; i++) {
+	for (i = 0; i < SRN_MAX_GIDS; i++) {
 		entry = srn_gid_at(adapter, i);
 		if (entry && entry->ndev == ndev && entry->framing == framing)
 			return entry;
@@ -121,7 +121,7 @@ const struct srn_gid *srn_gid_beside(struct srn_adapter *adapter,
 	const struct srn_gid *entry;
 	unsigned int i;
 
-	for (i = 0; i < SRN_GID_TABLE_SIZE; i++) {
+	for (i = 0; i < SRN_MAX_GIDS; i++) {
 		entry = srn_gid_at(adapter, i);
 		if (entry && entry->framing == from->framing &&
 		    entry->vlan_id == from->vlan_id &&

@@ -64,15 +64,15 @@ static void describe_receive(struct ib_wc *entry,
 	}
 }
 
-static bool kernel_cq_write(struct srn_cq_ring *ring,
-			    const struct srn_completion *wc, struct srn_wq *wq,
-			    struct srn_srq_ring *srq)
+static int kernel_cq_write(struct srn_cq_ring *ring,
+			   const struct srn_completion *wc, struct srn_wq *wq,
+			   struct srn_srq_ring *srq)
 {
 	struct srn_kernel_cq *kcq = to_kernel_cq(ring);
 	struct ib_wc *entry;
 
 	if (kcq->written - kcq->polled == ring->capacity)
-		return false;
+		return -ENOSPC;
 
 	entry = entry_at(kcq, kcq->written++);
 	*entry = (struct ib_wc) {
@@ -86,7 +86,7 @@ static bool kernel_cq_write(struct srn_cq_ring *ring,
 		describe_receive(entry, wc);
 	else
 		entry->opcode = send_opcodes[wc->opcode];
-	return true;
+	return 1;
 }
 
 static void kernel_cq_destroy(struct srn_cq_ring *ring)

@@ -45,7 +45,7 @@ static struct srn_member *find_member(struct srn_group *group, u32 qpn)
 
 	ASSERT_RTNL();
 	list_for_each_entry(member, &group->members, link)
-		if (member->qpn == qpn)
+		if (srn_member_qpn(member) == qpn)
 			return member;
 	return NULL;
 }
@@ -133,9 +133,9 @@ static int add_member(struct srn_group *group, const struct srn_qp *qp,
 	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
 	if (!member)
 		return srn_no_memory(cause);
-	member->qpn = qp->ibqp.qp_num;
+	member->entry = qp->ibqp.qp_num |
+			(qp->blocks_loopback ? SRN_MEMBER_BLOCKS_LOOPBACK : 0);
 	member->attachments = 1;
-	member->blocks_loopback = qp->blocks_loopback;
 	list_add_tail_rcu(&member->link, &group->members);
 	group->member_count++;
 	return 0;

@@ -9,11 +9,13 @@
 
 #define SRN_MULTICAST_QPN 0xffffff
 
+/* Beside the QP's number in a member's entry, as cards keep it. */
+#define SRN_MEMBER_BLOCKS_LOOPBACK BIT(30)
+
 struct srn_member {
 	struct list_head link;
-	u32 qpn;
+	u32 entry;
 	u32 attachments;	/* the RDMA core wants a detach for each */
-	bool blocks_loopback;
 	struct rcu_head rcu;
 };
 
@@ -27,6 +29,11 @@ struct srn_group {
 	bool joined;		/* at the IP level */
 	struct rcu_head rcu;
 };
+
+static inline u32 srn_member_qpn(const struct srn_member *member)
+{
+	return member->entry & SRN_MULTICAST_QPN;
+}
 
 static inline bool srn_is_multicast(const union ib_gid *gid)
 {

@@ -13,7 +13,7 @@ static int alloc_pd(struct srn_pd *pd, struct srn_call *call)
 	pd->handle = srn_table_add(&adapter->pds, pd, call);
 	if (IS_ERR(pd->handle))
 		return PTR_ERR(pd->handle);
-	if (!call->context)
+	if (!call->context || !adapter->backend->ops.alloc_pd)
 		return 0;
 
 	err = adapter->backend->ops.alloc_pd(call, pd->handle->id);

@@ -125,6 +125,20 @@ static u32 max_recv_segments(const struct srn_qp *qp)
 	return qp->cap.max_recv_sge;
 }
 
+static struct srn_handle *assign_number(struct srn_qp *qp, enum ib_qp_type type,
+					struct srn_call *call)
+{
+	struct srn_adapter *adapter = qp->adapter;
+
+	if (type == IB_QPT_GSI)
+		return srn_table_add_at(&adapter->qps, qp, SRN_GSI_QPN,
+					&call->cause);
+	if (type == IB_QPT_XRC_TGT && adapter->backend->numbering.xrc_target_flag)
+		return srn_table_add_in(&adapter->qps, qp, &adapter->xrc_targets,
+					call);
+	return srn_table_add(&adapter->qps, qp, call);
+}
+
 static int create_qp(struct srn_qp *qp, struct ib_qp_init_attr *attr,
 		     struct srn_call *call)
 {
@@ -132,9 +146,7 @@ static int create_qp(struct srn_qp *qp, struct ib_qp_init_attr *attr,
 	struct srn_recv *recv = &qp->responder.recv;
 	int err;
 
-	qp->handle = attr->qp_type == IB_QPT_GSI ?
-		     srn_table_add_at(table, qp, SRN_GSI_QPN, &call->cause) :
-		     srn_table_add(table, qp, call);
+	qp->handle = assign_number(qp, attr->qp_type, call);
 	if (IS_ERR(qp->handle))
 		return PTR_ERR(qp->handle);
 	qp->ibqp.qp_num = qp->handle->id;
@@ -202,18 +214,13 @@ int srn_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 
 void srn_fail_user_qps(struct srn_adapter *adapter)
 {
-	struct srn_handle *handle;
+	unsigned long place = 0;
 	struct srn_qp *qp;
-	unsigned long qpn;
 
-	xa_for_each(&adapter->qps.handles, qpn, handle) {
-		qp = srn_table_get(&adapter->qps, qpn);
-		if (!qp)
-			continue;
-
+	while ((qp = srn_table_next(&adapter->qps, &place))) {
 		srn_qp_lock(qp);
 		if (qp->context && qp->state != IB_QPS_RESET) {
-			srn_qp_fail(qp);
+			srn_qp_stop(qp);
 			srn_qp_run(qp);
 		}
 		srn_qp_unlock(qp);

@@ -54,6 +54,7 @@ struct srn_qp {
 	struct srn_responder responder;
 	struct srn_fault fault;
 	u32 events_due;		/* BIT(IB_EVENT_*), for srn_qp_unlock() */
+	u32 events_held;	/* of a failure, until both sides have flushed */
 	bool completed;		/* its CQs may have to notify */
 
 	struct work_struct work;

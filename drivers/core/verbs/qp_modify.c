@@ -3,6 +3,7 @@
 #include "roce/engine.h"
 #include "verbs/ah.h"
 #include "verbs/context.h"
+#include "verbs/cq.h"
 
 #define SRN_MAX_RETRY	7
 #define SRN_MAX_TIMER	31
@@ -108,7 +109,7 @@ static void enter_state(struct srn_qp *qp, const struct ib_qp_attr *attr,
 {
 	if (next == IB_QPS_ERR) {
 		srn_responder_abandon_reads(qp);
-		srn_qp_fail(qp);
+		srn_qp_stop(qp);
 	} else {
 		if (next == IB_QPS_SQD && qp->state == IB_QPS_RTS)
 			qp->attr.announce_drained =
@@ -121,6 +122,20 @@ static void enter_state(struct srn_qp *qp, const struct ib_qp_attr *attr,
 	srn_qp_run(qp);
 }
 
+static void reset(struct srn_qp *qp)
+{
+	struct ib_cq *ibcqs[] = { qp->ibqp.send_cq, qp->ibqp.recv_cq };
+	unsigned int i;
+
+	srn_qp_reset(qp);
+	for (i = 0; i < ARRAY_SIZE(ibcqs); i++) {
+		struct srn_cq_ring *ring = ibcqs[i] ? to_srn_cq(ibcqs[i])->ring : NULL;
+
+		if (ring && ring->ops->forget)
+			ring->ops->forget(ring, qp->wq);
+	}
+}
+
 static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 		     struct srn_call *call)
 {
@@ -130,7 +145,7 @@ static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 
 	lockdep_assert_held(&qp->modify_lock);
 	err = check_ranges(call->caps, attr, mask, &call->cause);
-	if (!err && call->context)
+	if (!err && call->context && qp->adapter->backend->ops.modify_qp)
 		err = qp->adapter->backend->ops.modify_qp(call, &options);
 	if (err)
 		return err;
@@ -146,7 +161,7 @@ static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 	srn_qp_unlock(qp);
 
 	if (!err && next == IB_QPS_RESET)
-		srn_qp_reset(qp);
+		reset(qp);
 	return err;
 }
 

@@ -44,6 +44,7 @@ static int create_srq(struct srn_srq *srq, struct ib_srq_init_attr *attr,
 	}
 
 	spin_lock_init(&srq->lock);
+	srq->context = call->context;
 	srq->max_wr = attr->attr.max_wr;
 	srq->max_sge = attr->attr.max_sge;
 	if (attr->srq_type == IB_SRQT_XRC)

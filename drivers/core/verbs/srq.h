@@ -8,6 +8,7 @@
 struct srn_srq {
 	struct ib_srq ibsrq;
 	struct srn_handle *handle;
+	struct srn_context *context;	/* NULL for a kernel consumer */
 	u32 max_wr;
 	u32 max_sge;
 	/* Guards the ring's reading end and @limit. Nests inside a QP's lock. */

@@ -79,12 +79,6 @@ struct mlx5_create_ah_reply {
 	u8 reserved[6];
 };
 
-/* The reply to alloc_pd, create_cq and create_srq. */
-struct mlx5_number_reply {
-	u32 number;
-	u32 reserved;
-};
-
 #define MLX5_CQ_UAR_INDEX BIT(1)
 
 struct mlx5_create_cq_request {

@@ -17,9 +17,9 @@ static void describe_context(struct srn_context *context,
 		.qp_table_size = caps->max_qp,
 		.cache_line_size = MLX5_CACHE_LINE,
 		.max_send_wqe_size = MLX5_MAX_SEND_WQE,
-		.max_recv_wqe_size = MLX5_MAX_RECV_WQE,
-		.max_send_blocks = MLX5_MAX_RING,
-		.max_recv_wr = MLX5_MAX_RING,
+		.max_recv_wqe_size = CX_MAX_RECV_WQE,
+		.max_send_blocks = CX_MAX_RING,
+		.max_recv_wr = CX_MAX_RING,
 		.max_srq_wr = caps->max_srq_wr + 1,
 		.ports = 1,
 		.comp_mask = MLX5_OPEN_HAS_NULL_KEY |
@@ -48,7 +48,7 @@ int srn_mlx5_open(struct srn_call *call)
 	if (request.flags & MLX5_CONTEXT_DEVX)
 		return srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_PROBE,
 				 "DEVX is not offered");
-	err = srn_mlx5_check_flags(call, request.flags, 0);
+	err = srn_check_flags(call, request.flags, 0);
 	if (err)
 		return err;
 	if (!(request.library_caps & MLX5_LIB_DYNAMIC_UAR))
@@ -95,9 +95,8 @@ int srn_mlx5_mmap(struct srn_call *call, struct vm_area_struct *vma)
 					     (vma->vm_pgoff & 0xff));
 	if (vma->vm_pgoff == MLX5_PAGE_CLOCK_INFO)
 		return map_clock_info(call, vma);
-	/* Any other errno has the library ask again for contiguous memory. */
-	return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_UNSUPPORTED,
-			 "nothing is offered at page %#lx", vma->vm_pgoff);
+	/* Any errno but EINVAL has the library ask again for contiguous memory. */
+	return srn_map_nothing(call, vma);
 }
 
 int srn_mlx5_query_device(struct srn_call *call)
@@ -110,7 +109,8 @@ int srn_mlx5_query_device(struct srn_call *call)
 }
 
 /* The library builds the address vector itself, and asks only for the MAC. */
-int srn_mlx5_create_ah(struct srn_call *call, const struct srn_address *address)
+int srn_mlx5_create_ah(struct srn_call *call, const struct srn_address *address,
+		       u32 number)
 {
 	struct mlx5_create_ah_reply reply = { .length = sizeof(reply) };
 

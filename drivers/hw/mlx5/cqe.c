@@ -1,50 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/string.h>
 
+#include "../connectx/syndrome.h"
 #include "cqe.h"
 #include "wqe.h"
 
 #define MLX5_CQE_HAS_GRH	BIT(28)
 #define MLX5_CQE_HEADER_SHIFT	24
-#define MLX5_SYNDROME_OTHER	0xff	/* the library says GENERAL_ERR */
-
-static u8 syndrome_of(enum ib_wc_status status)
-{
-	static const u8 syndromes[IB_WC_GENERAL_ERR + 1] = {
-		[IB_WC_LOC_LEN_ERR] = 0x01,
-		[IB_WC_LOC_QP_OP_ERR] = 0x02,
-		[IB_WC_LOC_PROT_ERR] = 0x04,
-		[IB_WC_WR_FLUSH_ERR] = 0x05,
-		[IB_WC_MW_BIND_ERR] = 0x06,
-		[IB_WC_BAD_RESP_ERR] = 0x10,
-		[IB_WC_LOC_ACCESS_ERR] = 0x11,
-		[IB_WC_REM_INV_REQ_ERR] = 0x12,
-		[IB_WC_REM_ACCESS_ERR] = 0x13,
-		[IB_WC_REM_OP_ERR] = 0x14,
-		[IB_WC_RETRY_EXC_ERR] = 0x15,
-		[IB_WC_RNR_RETRY_EXC_ERR] = 0x16,
-		[IB_WC_REM_ABORT_ERR] = 0x22,
-	};
-
-	return syndromes[status] ?: MLX5_SYNDROME_OTHER;
-}
-
-/* The bytes that owners of real cards have reported; 0 where none is known. */
-static u8 vendor_syndrome_of(const struct srn_completion *wc)
-{
-	switch (wc->status) {
-	case IB_WC_LOC_PROT_ERR:
-		return wc->receive ? 0x32 : 0x52;
-	case IB_WC_WR_FLUSH_ERR:
-		return 0xf9;
-	case IB_WC_REM_INV_REQ_ERR:
-		return 0x8a;
-	case IB_WC_REM_ACCESS_ERR:
-		return 0x88;
-	default:
-		return 0;
-	}
-}
 
 static enum mlx5_cqe_opcode describe_receive(struct mlx5_cqe *cqe,
 					     const struct srn_completion *wc)
@@ -83,7 +45,7 @@ static enum mlx5_cqe_opcode describe_receive(struct mlx5_cqe *cqe,
 void srn_mlx5_build_cqe(struct mlx5_cqe *cqe, const struct srn_completion *wc,
 			u32 user_index)
 {
-	u32 wqe_opcode = (u8)(wc->cookie >> MLX5_COOKIE_OPCODE_SHIFT);
+	u32 wqe_opcode = (u8)(wc->cookie >> CX_COOKIE_OPCODE_SHIFT);
 	enum mlx5_cqe_opcode opcode;
 
 	memset(cqe, 0, sizeof(*cqe));
@@ -92,8 +54,8 @@ void srn_mlx5_build_cqe(struct mlx5_cqe *cqe, const struct srn_completion *wc,
 	cqe->wqe_counter = cpu_to_be16(wc->cookie);
 
 	if (wc->status != IB_WC_SUCCESS) {
-		cqe->syndrome = syndrome_of(wc->status);
-		cqe->vendor_syndrome = vendor_syndrome_of(wc);
+		cqe->syndrome = cx_syndrome(wc->status);
+		cqe->vendor_syndrome = cx_vendor_syndrome(wc);
 		opcode = wc->receive ? MLX5_CQE_RECV_ERROR : MLX5_CQE_SEND_ERROR;
 	} else {
 		cqe->length = cpu_to_be32(wc->length);

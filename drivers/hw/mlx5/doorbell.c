@@ -11,17 +11,16 @@ static int store_word(struct srn_context *context, u32 offset, u32 word,
 		      u32 arm_word, struct srn_cause *cause)
 {
 	if (offset == MLX5_UAR_ARM + 4)
-		return srn_ring_arm(context, word & MLX5_INDEX_MASK,
+		return srn_ring_arm(context, word & CX_INDEX_MASK,
 				    arm_word & MLX5_ARM_SOLICITED,
-				    arm_word & MLX5_INDEX_MASK, cause);
+				    arm_word & CX_INDEX_MASK, cause);
 	if (offset >= MLX5_UAR_SEND && offset % MLX5_SEND_REGISTER_SIZE == 4)
-		return srn_ring_qp(context, word >> 8, cause);
+		return srn_ring_qp(context, word >> 8, 0, cause);
 
 	if (offset == MLX5_UAR_ARM)
 		WRITE_ONCE(to_mlx5_context(context)->arm_word, word);
 	else if (offset < MLX5_UAR_SEND || offset % MLX5_SEND_REGISTER_SIZE)
-		return srn_blame(cause, -EINVAL, SRN_REASON_DOORBELL_TARGET,
-				 "no register is there");
+		return srn_ring_nothing(cause);
 	return 0;
 }
 

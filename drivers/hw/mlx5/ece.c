@@ -16,7 +16,7 @@ int srn_mlx5_modify_qp(struct srn_call *call, u32 *options)
 	int err;
 
 	err = srn_call_request(call, &request, sizeof(request)) ?:
-	      srn_mlx5_check_flags(call, request.comp_mask, 0);
+	      srn_check_flags(call, request.comp_mask, 0);
 	if (err)
 		return err;
 

@@ -2,9 +2,6 @@
 /* A ConnectX-5, as libmlx5 sees one. */
 #include "mlx5.h"
 
-#define MLX5_FIRMWARE(major, minor, patch) \
-	((u64)(major) << 32 | (minor) << 16 | (patch))
-
 static const struct srn_backend srn_mlx5 = {
 	.driver_id = RDMA_DRIVER_MLX5,
 	.abi_version = MLX5_ABI_VERSION,
@@ -13,13 +10,16 @@ static const struct srn_backend srn_mlx5 = {
 	.identity = {
 		.model = "ConnectX-5",
 		.hca_type = "MT4119",
-		.firmware_version = MLX5_FIRMWARE(16, 35, 0),
+		.firmware = "16.35.0000",
+		.firmware_version = 16ULL << 32 | 35 << 16,
 		.vendor_oui = 0x02c9,
 		.pci_vendor = 0x15b3,
 		.pci_device = 0x1017,
 		.link_width = IB_WIDTH_4X,
 		.link_speed = IB_SPEED_EDR,
+		.gids = 256,
 	},
+	.has_null_key = true,
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_TIMESTAMPS |
 			    SRN_FEATURE_ROCE_V1 | SRN_FEATURE_UC | SRN_FEATURE_UD |
@@ -32,13 +32,13 @@ static const struct srn_backend srn_mlx5 = {
 		.max_message = SZ_1G,
 		.max_mtu = 4096,
 		.max_qp = SZ_256K,
-		.max_qp_wr = MLX5_MAX_RING,
+		.max_qp_wr = CX_MAX_RING,
 		.max_sge = 30,
 		.max_rd_atomic = 16,
 		.max_cq = SZ_16M,
 		.max_cqe = SZ_4M - 1,
 		.max_srq = SZ_8M,
-		.max_srq_wr = MLX5_MAX_RING - 1,
+		.max_srq_wr = CX_MAX_RING - 1,
 		.max_srq_sge = 31,
 		.max_pd = SZ_8M,
 		.max_mr = SZ_16M,
@@ -50,14 +50,14 @@ static const struct srn_backend srn_mlx5 = {
 	.optional_features = SRN_FEATURE_SELECTIVE,
 	.features_on_request = MLX5_ODP_SRQ_RECEIVE,
 	.ops = {
-		.check_caps = srn_mlx5_check_caps,
+		.check_caps = cx_check_caps,
 		.negotiate = srn_mlx5_negotiate,
 		.open = srn_mlx5_open,
 		.query_context = srn_mlx5_query_context,
 		.mmap = srn_mlx5_mmap,
 		.doorbell = srn_mlx5_doorbell,
 		.query_device = srn_mlx5_query_device,
-		.alloc_pd = srn_mlx5_reply_number,
+		.alloc_pd = cx_reply_number,
 		.create_ah = srn_mlx5_create_ah,
 		.alloc_dm = srn_mlx5_alloc_dm,
 		.modify_qp = srn_mlx5_modify_qp,
@@ -67,20 +67,6 @@ static const struct srn_backend srn_mlx5 = {
 	},
 };
 
-static struct srn_link_type srn_mlx5_type;
-
-static int srn_mlx5_newlink(const char *name, struct net_device *ndev)
-{
-	return srn_link_add(&srn_mlx5_type, name, ndev);
-}
-
-static struct srn_link_type srn_mlx5_type = SRN_LINK_TYPE(srn_mlx5, srn_mlx5_newlink);
-
-module_driver(srn_mlx5_type, srn_link_type_register, srn_link_type_unregister);
-module_param_array_named(netdev, srn_mlx5_type.netdevs, charp,
-			 &srn_mlx5_type.netdev_count, 0444);
-MODULE_PARM_DESC(netdev, "Netdevs that get an adapter, now or when they appear");
-
-MODULE_ALIAS_RDMA_LINK(KBUILD_MODNAME);
+module_srn_backend(srn_mlx5);
 MODULE_DESCRIPTION("Software RoCE adapter with the user ABI of a ConnectX-5");
 MODULE_LICENSE("Dual BSD/GPL");

@@ -3,12 +3,8 @@
 #ifndef SRN_MLX5_MLX5_H
 #define SRN_MLX5_MLX5_H
 
-#include <softrnic/backend.h>
-
+#include "../connectx/queue.h"
 #include "abi.h"
-
-#define MLX5_INDEX_MASK 0xffffff	/* CQ indices, queue numbers, user indices */
-#define MLX5_MAX_RING SZ_32K		/* the rings' counters have 16 bits */
 
 #define MLX5_ODP_SRQ_RECEIVE \
 	(SRN_FEATURE_ODP_RC_SRQ | SRN_FEATURE_ODP_UD_SRQ | SRN_FEATURE_ODP_XRC_SRQ)
@@ -31,42 +27,8 @@ static inline u32 srn_mlx5_cqe_name(const struct srn_call *call, u32 user_index,
 {
 	if (!to_mlx5_context(call->context)->cqe_version)
 		return number;
-	return user_index & MLX5_INDEX_MASK;
+	return user_index & CX_INDEX_MASK;
 }
-
-/* A ring and its doorbell record, in which the library keeps its indices. */
-struct mlx5_queue {
-	struct srn_buffer ring;
-	struct srn_buffer record;
-};
-
-enum mlx5_record_word {
-	MLX5_RECORD_RECV = 0,
-	MLX5_RECORD_CQ_CONSUMED = 0,
-	MLX5_RECORD_SEND = 1,
-};
-
-static inline __be32 *srn_mlx5_record(const struct mlx5_queue *queue,
-				      enum mlx5_record_word word)
-{
-	return srn_buffer_at(&queue->record, word * sizeof(__be32));
-}
-
-/* queue.c */
-int srn_mlx5_queue_pin(struct mlx5_queue *queue, struct srn_call *call,
-		       u64 ring, u64 size, u64 record);
-void srn_mlx5_queue_unpin(struct mlx5_queue *queue);
-/*
- * How far the record is ahead of @taken. Returns -EAGAIN for not at all, and
- * -EINVAL for more than the ring's @entries.
- */
-int srn_mlx5_queue_posted(const struct mlx5_queue *queue,
-			  enum mlx5_record_word word, u16 taken, u32 entries,
-			  struct srn_cause *cause);
-int srn_mlx5_check_ring_size(struct srn_call *call, const char *what,
-			     u32 entries, u32 limit);
-int srn_mlx5_check_flags(struct srn_call *call, u32 flags, u32 offered);
-int srn_mlx5_reply_number(struct srn_call *call, u32 number);
 
 /* context.c */
 int srn_mlx5_open(struct srn_call *call);
@@ -74,10 +36,10 @@ int srn_mlx5_query_context(struct srn_context *context,
 			   struct uverbs_attr_bundle *attrs);
 int srn_mlx5_mmap(struct srn_call *call, struct vm_area_struct *vma);
 int srn_mlx5_query_device(struct srn_call *call);
-int srn_mlx5_create_ah(struct srn_call *call, const struct srn_address *address);
+int srn_mlx5_create_ah(struct srn_call *call, const struct srn_address *address,
+		       u32 number);
 
 /* firmware.c */
-int srn_mlx5_check_caps(const struct srn_caps *caps, struct srn_cause *cause);
 int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_cause *cause);
 
 /* ece.c */

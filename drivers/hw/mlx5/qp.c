@@ -10,7 +10,7 @@
 
 struct mlx5_qp {
 	struct srn_wq wq;
-	struct mlx5_queue queue;
+	struct cx_queue queue;
 	enum ib_qp_type type;
 	u32 name;
 	bool named_by_srq;
@@ -21,10 +21,7 @@ struct mlx5_qp {
 	u16 peeked_blocks;
 	u32 send_count;		/* in WQEs */
 
-	u32 recv_wqes;
-	u32 recv_stride;
-	u32 recv_skip;		/* a signature before the data segments */
-	u32 recv_taken;
+	struct cx_rq rq;
 };
 
 static struct mlx5_qp *to_mlx5_qp(struct srn_wq *wq)
@@ -51,13 +48,13 @@ static void copy_block(const struct mlx5_qp *qp, u32 n, void *wqe)
 static int mlx5_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 			  struct srn_cause *cause)
 {
-	u8 wqe[round_up(MLX5_MAX_UNITS * MLX5_UNIT, MLX5_BLOCK)] __aligned(8);
-	const struct mlx5_control *control = (void *)wqe;
+	const struct mlx5_control *control = (void *)draft->wqe;
+	void *wqe = draft->wqe;
 	struct mlx5_qp *qp = to_mlx5_qp(wq);
 	int posted, blocks, n;
 
-	posted = srn_mlx5_queue_posted(&qp->queue, MLX5_RECORD_SEND,
-				       qp->send_taken, qp->send_blocks, cause);
+	posted = cx_queue_posted(&qp->queue, CX_RECORD_SEND, qp->send_taken,
+				 qp->send_blocks, cause);
 	if (posted < 0)
 		return posted;
 
@@ -74,7 +71,7 @@ static int mlx5_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 			  blocks, posted);
 	}
 
-	draft->send.cookie = control->opcode << MLX5_COOKIE_OPCODE_SHIFT |
+	draft->send.cookie = control->opcode << CX_COOKIE_OPCODE_SHIFT |
 			     qp->send_taken;
 	draft->send.index = qp->send_count;
 	qp->peeked_blocks = min(blocks, posted);
@@ -93,22 +90,8 @@ static int mlx5_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 			  struct srn_cause *cause)
 {
 	struct mlx5_qp *qp = to_mlx5_qp(wq);
-	u32 size = qp->recv_stride - qp->recv_skip;
-	u8 wqe[MLX5_MAX_RECV_WQE] __aligned(8);
-	int posted;
 
-	posted = srn_mlx5_queue_posted(&qp->queue, MLX5_RECORD_RECV,
-				       qp->recv_taken, qp->recv_wqes, cause);
-	if (posted < 0)
-		return posted;
-
-	srn_buffer_read(&qp->queue.ring,
-			(qp->recv_taken & (qp->recv_wqes - 1)) * qp->recv_stride +
-			qp->recv_skip, wqe, size);
-	srn_mlx5_read_recv(wqe, size / MLX5_UNIT, recv);
-	recv->cookie = (u16)qp->recv_taken;
-	recv->index = qp->recv_taken++;
-	return 0;
+	return cx_rq_take(&qp->rq, &qp->queue, recv, cause);
 }
 
 /* The library zeroes its own indices and the record after the command. */
@@ -118,14 +101,14 @@ static void mlx5_qp_reset(struct srn_wq *wq)
 
 	qp->send_taken = 0;
 	qp->send_count = 0;
-	qp->recv_taken = 0;
+	qp->rq.taken = 0;
 }
 
 static void mlx5_qp_destroy(struct srn_wq *wq)
 {
 	struct mlx5_qp *qp = to_mlx5_qp(wq);
 
-	srn_mlx5_queue_unpin(&qp->queue);
+	cx_queue_unpin(&qp->queue);
 	kfree(qp);
 }
 
@@ -142,18 +125,16 @@ static int check_request(struct srn_call *call,
 			 const struct mlx5_create_qp_request *request)
 {
 	if (request->recv_wqes &&
-	    (request->recv_wqe_shift < ilog2(MLX5_UNIT) ||
-	     request->recv_wqe_shift > ilog2(MLX5_MAX_RECV_WQE)))
+	    (request->recv_wqe_shift < ilog2(CX_UNIT) ||
+	     request->recv_wqe_shift > ilog2(CX_MAX_RECV_WQE)))
 		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
 				 "receive WQEs of 2^%u bytes; the range is %u to %u",
-				 request->recv_wqe_shift, MLX5_UNIT,
-				 MLX5_MAX_RECV_WQE);
+				 request->recv_wqe_shift, CX_UNIT,
+				 CX_MAX_RECV_WQE);
 
-	return srn_mlx5_check_flags(call, request->flags, MLX5_QP_FLAGS) ?:
-	       srn_mlx5_check_ring_size(call, "send queue",
-					request->send_blocks, MLX5_MAX_RING) ?:
-	       srn_mlx5_check_ring_size(call, "receive queue",
-					request->recv_wqes, MLX5_MAX_RING);
+	return srn_check_flags(call, request->flags, MLX5_QP_FLAGS) ?:
+	       srn_check_ring(call, "send queue", request->send_blocks, CX_MAX_RING) ?:
+	       srn_check_ring(call, "receive queue", request->recv_wqes, CX_MAX_RING);
 }
 
 /* The sizes come from the vendor's request; the library has rounded them. */
@@ -161,17 +142,20 @@ static void lay_out(struct mlx5_qp *qp,
 		    const struct mlx5_create_qp_request *request,
 		    struct ib_qp_cap *cap)
 {
+	struct cx_rq *rq = &qp->rq;
+
 	if (request->recv_wqes) {
-		qp->recv_wqes = request->recv_wqes;
-		qp->recv_stride = BIT(request->recv_wqe_shift);
-		qp->recv_skip = request->flags & MLX5_QP_SIGNATURE ? MLX5_UNIT : 0;
+		rq->entries = request->recv_wqes;
+		rq->stride = BIT(request->recv_wqe_shift);
+		rq->offset = request->flags & MLX5_QP_SIGNATURE ? CX_UNIT : 0;
+		rq->max_sge = (rq->stride - rq->offset) / CX_UNIT;
 	}
-	qp->send_offset = qp->recv_wqes * qp->recv_stride;
+	qp->send_offset = rq->entries * rq->stride;
 	qp->send_blocks = request->send_blocks;
 
 	/* An XRC initiator can have room for receives, but has no CQ for them. */
-	cap->max_recv_wr = qp->type == IB_QPT_XRC_INI ? 0 : qp->recv_wqes;
-	cap->max_recv_sge = (qp->recv_stride - qp->recv_skip) / MLX5_UNIT;
+	cap->max_recv_wr = qp->type == IB_QPT_XRC_INI ? 0 : rq->entries;
+	cap->max_recv_sge = rq->max_sge;
 }
 
 struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
@@ -201,8 +185,8 @@ struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 
 	size = qp->send_offset + qp->send_blocks * MLX5_BLOCK;
 	if (size)
-		err = srn_mlx5_queue_pin(&qp->queue, call, request.ring, size,
-					 request.record);
+		err = cx_queue_pin(&qp->queue, call, request.ring, size,
+				   request.record, CX_RECORD_SEND);
 	err = err ?: srn_call_reply(call, &reply, sizeof(reply));
 	if (err) {
 		mlx5_qp_destroy(&qp->wq);

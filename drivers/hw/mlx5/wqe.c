@@ -1,32 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/kernel.h>
-#include <linux/string.h>
-
 #include "wqe.h"
-
-#define MLX5_INLINE		BIT(31)
-#define MLX5_END_OF_LIST	0x100
-
-struct mlx5_data {
-	__be32 length;
-	__be32 key;
-	__be64 address;
-};
 
 struct mlx5_xrc {
 	__be32 srqn;
 	u8 reserved[12];
-};
-
-struct mlx5_remote {
-	__be64 address;
-	__be32 key;
-	__be32 reserved;
-};
-
-struct mlx5_atomic {
-	__be64 operand;
-	__be64 compare;
 };
 
 #define MLX5_AV_FULL		BIT(31)
@@ -81,71 +58,9 @@ static_assert(offsetof(struct mlx5_umr, state) == 48);
 static_assert(offsetof(struct mlx5_umr, start) == 64);
 static_assert(sizeof(struct mlx5_umr) == 112);
 
-struct reader {
-	const u8 *next;
-	u32 left;
-	struct srn_cause *cause;
-};
-
-static const void *take(struct reader *r, u32 size, const char *what)
+static int read_address(struct cx_reader *r, struct srn_send *send)
 {
-	const void *segment = r->next;
-
-	if (size > r->left) {
-		srn_blame(r->cause, 0, SRN_REASON_WQE_MALFORMED,
-			  "its %s needs %u bytes, and the WQE has %u left", what,
-			  size, r->left);
-		return NULL;
-	}
-	r->next += size;
-	r->left -= size;
-	return segment;
-}
-
-static void convert_data(const struct mlx5_data *data, struct srn_segment *to)
-{
-	to->address = be64_to_cpu(data->address);
-	to->length = be32_to_cpu(data->length);
-	to->key = be32_to_cpu(data->key);
-}
-
-/* Data and inline segments, in any mix. 63 units always fit in a draft. */
-static int read_payload(struct reader *r, struct srn_send_draft *draft)
-{
-	struct srn_send *send = &draft->send;
-
-	while (r->left) {
-		struct srn_segment *segment = &draft->segments[send->segment_count];
-		const u8 *bytes;
-		u32 length;
-
-		convert_data((const void *)r->next, segment);
-		length = segment->length & ~MLX5_INLINE;
-		if (!(segment->length & MLX5_INLINE)) {
-			take(r, sizeof(struct mlx5_data), "data segment");
-			/* The card reads a length of 0 as 2 GiB. */
-			segment->length = length ?: 1U << 31;
-			send->segment_count++;
-			continue;
-		}
-
-		bytes = take(r, round_up(sizeof(__be32) + length, MLX5_UNIT),
-			     "inline data");
-		if (!bytes)
-			return -EINVAL;
-		memcpy(draft->inline_data + send->inline_length,
-		       bytes + sizeof(__be32), length);
-		segment->address = send->inline_length;
-		segment->length = length;
-		send->inline_length += length;
-		send->inline_mask |= BIT_ULL(send->segment_count++);
-	}
-	return 0;
-}
-
-static int read_address(struct reader *r, struct srn_send *send)
-{
-	const struct mlx5_av *av = take(r, sizeof(*av), "address vector");
+	const struct mlx5_av *av = cx_take(r, sizeof(*av), "address vector");
 	struct srn_address *address = &send->datagram.address;
 	u32 word;
 
@@ -168,7 +83,7 @@ static int read_address(struct reader *r, struct srn_send *send)
 	return 0;
 }
 
-static int read_transport(struct reader *r, enum ib_qp_type type,
+static int read_transport(struct cx_reader *r, enum ib_qp_type type,
 			  struct srn_send *send)
 {
 	const struct mlx5_xrc *xrc;
@@ -178,32 +93,10 @@ static int read_transport(struct reader *r, enum ib_qp_type type,
 	if (type != IB_QPT_XRC_INI)
 		return 0;
 
-	xrc = take(r, sizeof(*xrc), "XRC segment");
+	xrc = cx_take(r, sizeof(*xrc), "XRC segment");
 	if (!xrc)
 		return -EINVAL;
 	send->srqn = be32_to_cpu(xrc->srqn);
-	return 0;
-}
-
-static int read_remote(struct reader *r, struct srn_send *send)
-{
-	const struct mlx5_remote *remote;
-	const struct mlx5_atomic *atomic;
-
-	remote = take(r, sizeof(*remote), "remote address");
-	if (!remote)
-		return -EINVAL;
-	send->remote.address = be64_to_cpu(remote->address);
-	send->remote.key = be32_to_cpu(remote->key);
-	if (send->opcode != SRN_OP_COMPARE_SWAP && send->opcode != SRN_OP_FETCH_ADD)
-		return 0;
-
-	atomic = take(r, sizeof(*atomic), "atomic segment");
-	if (!atomic)
-		return -EINVAL;
-	send->remote.operand = be64_to_cpu(atomic->operand);
-	if (send->opcode == SRN_OP_COMPARE_SWAP)
-		send->remote.compare = be64_to_cpu(atomic->compare);
 	return 0;
 }
 
@@ -215,10 +108,10 @@ static u32 window_access(u8 bits)
 }
 
 /* A UMR edits a key. The library uses it to bind, unbind and invalidate. */
-static int read_umr(struct reader *r, struct srn_send *send)
+static int read_umr(struct cx_reader *r, struct srn_send *send)
 {
-	const struct mlx5_umr *umr = take(r, sizeof(*umr), "key context");
-	const struct mlx5_data *region;
+	const struct mlx5_umr *umr = cx_take(r, sizeof(*umr), "key context");
+	const struct cx_data *region;
 	u64 mask;
 
 	if (!umr)
@@ -238,7 +131,7 @@ static int read_umr(struct reader *r, struct srn_send *send)
 	if (umr->state & MLX5_KEY_FREE)
 		return 0;
 
-	region = take(r, sizeof(*region), "region");
+	region = cx_take(r, sizeof(*region), "region");
 	if (!region)
 		return -EINVAL;
 	send->bind.start = be64_to_cpu(umr->start);
@@ -249,40 +142,12 @@ static int read_umr(struct reader *r, struct srn_send *send)
 	return 0;
 }
 
-static enum srn_opcode convert_opcode(u8 opcode)
-{
-	switch (opcode) {
-	case MLX5_OP_NOP:
-		return SRN_OP_NOP;
-	case MLX5_OP_SEND:
-		return SRN_OP_SEND;
-	case MLX5_OP_SEND_IMM:
-		return SRN_OP_SEND_IMM;
-	case MLX5_OP_SEND_INV:
-		return SRN_OP_SEND_INV;
-	case MLX5_OP_WRITE:
-		return SRN_OP_WRITE;
-	case MLX5_OP_WRITE_IMM:
-		return SRN_OP_WRITE_IMM;
-	case MLX5_OP_READ:
-		return SRN_OP_READ;
-	case MLX5_OP_COMPARE_SWAP:
-		return SRN_OP_COMPARE_SWAP;
-	case MLX5_OP_FETCH_ADD:
-		return SRN_OP_FETCH_ADD;
-	case MLX5_OP_UMR:
-		return SRN_OP_BIND_MW;
-	default:
-		return SRN_OP_MALFORMED;
-	}
-}
-
-static int read_send(struct reader *r, const struct mlx5_control *control,
+static int read_send(struct cx_reader *r, const struct mlx5_control *control,
 		     enum ib_qp_type type, struct srn_send_draft *draft)
 {
 	struct srn_send *send = &draft->send;
 
-	if (!take(r, sizeof(*control), "control segment"))
+	if (!cx_take(r, sizeof(*control), "control segment"))
 		return -EINVAL;
 
 	switch (send->opcode) {
@@ -296,10 +161,10 @@ static int read_send(struct reader *r, const struct mlx5_control *control,
 	case SRN_OP_SEND:
 	case SRN_OP_SEND_IMM:
 	case SRN_OP_SEND_INV:
-		return read_transport(r, type, send) ?: read_payload(r, draft);
+		return read_transport(r, type, send) ?: cx_read_payload(r, draft);
 	default:
-		return read_transport(r, type, send) ?: read_remote(r, send) ?:
-		       read_payload(r, draft);
+		return read_transport(r, type, send) ?: cx_read_remote(r, send) ?:
+		       cx_read_payload(r, draft);
 	}
 }
 
@@ -307,10 +172,11 @@ void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
 			struct srn_send_draft *draft, struct srn_cause *cause)
 {
 	const struct mlx5_control *control = wqe;
-	struct reader r = { wqe, srn_mlx5_wqe_size(control), cause };
+	struct cx_reader r = { wqe, srn_mlx5_wqe_size(control), cause };
 	struct srn_send *send = &draft->send;
 
-	send->opcode = convert_opcode(control->opcode);
+	send->opcode = control->opcode == MLX5_OP_UMR ?
+		       SRN_OP_BIND_MW : cx_convert_opcode(control->opcode);
 	send->immediate = control->immediate;
 	send->key = be32_to_cpu(control->immediate);
 	if (control->flags & MLX5_CONTROL_SIGNALED)
@@ -322,14 +188,4 @@ void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
 
 	if (read_send(&r, control, type, draft))
 		send->opcode = SRN_OP_MALFORMED;
-}
-
-void srn_mlx5_read_recv(const void *segments, u32 count, struct srn_recv *recv)
-{
-	const struct mlx5_data *data = segments;
-	u32 n;
-
-	for (n = 0; n < count && be32_to_cpu(data[n].key) != MLX5_END_OF_LIST; n++)
-		convert_data(&data[n], &recv->segments[n]);
-	recv->segment_count = n;
 }

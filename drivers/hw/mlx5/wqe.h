@@ -3,27 +3,13 @@
 #ifndef SRN_MLX5_WQE_H
 #define SRN_MLX5_WQE_H
 
-#include <softrnic/reasons.h>
-#include <softrnic/work.h>
+#include "../connectx/wqe.h"
 
-#define MLX5_UNIT		16	/* segments are multiples of this */
-#define MLX5_BLOCK		64	/* and send WQEs of this */
+#define MLX5_BLOCK		64	/* send WQEs are multiples of this */
 #define MLX5_MAX_UNITS		63
 #define MLX5_MAX_SEND_WQE	960	/* the most whole blocks in 63 units */
-#define MLX5_MAX_RECV_WQE	512
 
-enum mlx5_opcode {
-	MLX5_OP_NOP		= 0x00,
-	MLX5_OP_SEND_INV	= 0x01,
-	MLX5_OP_WRITE		= 0x08,
-	MLX5_OP_WRITE_IMM	= 0x09,
-	MLX5_OP_SEND		= 0x0a,
-	MLX5_OP_SEND_IMM	= 0x0b,
-	MLX5_OP_READ		= 0x10,
-	MLX5_OP_COMPARE_SWAP	= 0x11,
-	MLX5_OP_FETCH_ADD	= 0x12,
-	MLX5_OP_UMR		= 0x25,
-};
+#define MLX5_OP_UMR		0x25
 
 #define MLX5_CONTROL_SOLICITED	0x02
 #define MLX5_CONTROL_SIGNALED	0x08
@@ -41,15 +27,12 @@ struct mlx5_control {
 	__be32 immediate;	/* or a key */
 };
 
-static_assert(sizeof(struct mlx5_control) == MLX5_UNIT);
+static_assert(sizeof(struct mlx5_control) == CX_UNIT);
 
 static inline u32 srn_mlx5_wqe_size(const struct mlx5_control *control)
 {
-	return (control->units & MLX5_MAX_UNITS) * MLX5_UNIT;
+	return (control->units & MLX5_MAX_UNITS) * CX_UNIT;
 }
-
-/* What a send's CQE must repeat: its first block's number and its opcode. */
-#define MLX5_COOKIE_OPCODE_SHIFT 16
 
 /*
  * Reads a private, 8-byte aligned copy of a send WQE: its control segment and
@@ -58,7 +41,5 @@ static inline u32 srn_mlx5_wqe_size(const struct mlx5_control *control)
  */
 void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
 			struct srn_send_draft *draft, struct srn_cause *cause);
-/* Reads a copy of a receive WQE's data segments, at most @count of them. */
-void srn_mlx5_read_recv(const void *segments, u32 count, struct srn_recv *recv);
 
 #endif

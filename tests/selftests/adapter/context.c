@@ -46,8 +46,7 @@ static struct ibv_pd *parent_domain(struct ibv_parent_domain_init_attr attr)
 
 	attr.pd = near.pd;
 	pd = ibv_alloc_parent_domain(near.ctx, &attr);
-	if (!pd && errno == EOPNOTSUPP && !is_softrnic(&near))
-		skip("the library has no parent domains for this device");
+	skip_if_unsupported(!pd, "parent domains");
 	CHECK(pd);
 	return pd;
 }
@@ -132,8 +131,7 @@ static void imported_context_shares_pd_and_mr(void)
 
 	end_prepare(&owner, &near, CONFIG());
 	imported.ctx = ibv_import_device(dup(near.ctx->cmd_fd));
-	if (!imported.ctx && errno == EOPNOTSUPP && !is_softrnic(&near))
-		skip("the device cannot import a context");
+	skip_if_unsupported(!imported.ctx, "context import");
 	CHECK(imported.ctx);
 	imported.pd = MUST(ibv_import_pd(imported.ctx, near.pd->handle));
 

@@ -72,6 +72,7 @@ static void destroying_a_qp_keeps_the_others_entries(void)
 /* At every position in the ring, with entries pending. */
 static void resize_keeps_entries(void)
 {
+	need_library(LIB_RESIZE_CQ);
 	set_up(create_cq(7));
 	for (int round = 0; round < 24; round++) {
 		int size = round % 2 ? 7 : 31, pending = round % 5;
@@ -90,18 +91,22 @@ static void resize_keeps_entries(void)
 
 static void resize_below_the_pending_entries(void)
 {
+	need_library(LIB_RESIZE_CQ);
 	set_up(create_cq(31));
 	complete_writes(0, 20);
-	CHECK_EQ(ibv_resize_cq(a.send_cq, 7), EINVAL);
-	CHECK_EQ(ibv_resize_cq(a.send_cq, near.attr.max_cqe + 1), EINVAL);
+	/* libbnxt_re keeps them itself. After a refusal, it would unmap the ring. */
+	CHECK_EQ(ibv_resize_cq(a.send_cq, 7), vendor_of(&near) == BNXT ? 0 : EINVAL);
+	CHECK_EQ(abs(ibv_resize_cq(a.send_cq, near.attr.max_cqe + 1)), EINVAL);
 	expect_writes(0, 20);
 	transfer_each(&a);
 }
 
 static void overrun(void)
 {
+	need_library(LIB_OVERRUN_EVENT);
 	set_up(create_cq(3));
-	for (int id = 0; id < a.send_cq->cqe + 2; id++)
+	/* libbnxt_re doubles a ring, and then tells late what it has polled. */
+	for (int id = 0; id < a.send_cq->cqe * (vendor_of(&near) == BNXT ? 2 : 1) + 2; id++)
 		post(&a, IBV_WR_RDMA_WRITE, id, 0, 8);
 	expect_async(&near, IBV_EVENT_CQ_ERR, a.send_cq);
 	expect_writes(0, a.send_cq->cqe);
@@ -115,8 +120,8 @@ static struct ibv_cq_ex *create_extended(struct ibv_cq_init_attr_ex attr, const 
 {
 	struct ibv_cq_ex *cq = ibv_create_cq_ex(near.ctx, &attr);
 
-	if (!is_softrnic(&near))
-		skip("only softrnic is known to have %s", feature);
+	if (!is_softrnic(&near) || vendor_of(&near) != MLX5)
+		skip("only libmlx5 on softrnic is known to have %s", feature);
 	CHECK(cq);
 	set_up(ibv_cq_ex_to_cq(cq));
 	return cq;

@@ -66,7 +66,7 @@ static void deepest_queues(void)
 	struct ibv_qp_init_attr_ex attr;
 	struct end a, b;
 
-	end_prepare(&a, &near, CONFIG(.wr_api = true));
+	end_prepare(&a, &near, CONFIG(.wr_api = vendor_of(&near) == MLX5));
 	attr = end_qp_attr(&a);
 	attr.send_ops_flags = IBV_QP_EX_WITH_SEND;
 	attr.cap.max_send_wr = depth;
@@ -100,6 +100,7 @@ static void inline_limit_found_by_probing(void)
 	struct work work;
 	struct end a, b;
 
+	inline_up_to(1);
 	end_prepare(&a, &near, CONFIG());
 	for (unsigned int stride = 1024; stride; stride /= 2) {
 		cap.max_inline_data += stride;
@@ -112,7 +113,8 @@ static void inline_limit_found_by_probing(void)
 		}
 	}
 	step("the limit is %u bytes", cap.max_inline_data);
-	CHECK(cap.max_inline_data >= 220 && cap.max_inline_data < 2047);
+	CHECK(cap.max_inline_data >= (vendor_of(&near) == BNXT ? 96 : 220) &&
+	      cap.max_inline_data < 2047);
 
 	connect_pair(&a, &b, CONFIG(.inline_size = cap.max_inline_data, .mtu = IBV_MTU_256));
 	work_init(&work, &a, IBV_WR_SEND, 1, 0, cap.max_inline_data);
@@ -122,13 +124,13 @@ static void inline_limit_found_by_probing(void)
 	expect_kernel_log_silent(log);
 }
 
-/* mlx5 rings count in 16 bits. */
+/* ConnectX rings count in 16 bits, and the others' indices have wrapped long before. */
 static void ring_counters_wrap(void)
 {
 	static struct work works[64];
 	struct end a, b;
 
-	need_mlx5();
+	need_softrnic();
 	if (machine_is_slow() && !options.full)
 		skip("on a debug kernel, runs with --full");
 	connect_pair(&a, &b, CONFIG(.depth = ARRAY_SIZE(works)));
@@ -195,6 +197,7 @@ static void largest_message(void)
 	CHECK(!memcmp(target->addr + size - CHUNK, source->addr + size - CHUNK, CHUNK));
 
 	work.sge[0].length++;
+	need_library(LIB_ERRORS);
 	if (!ibv_post_send(a.qp, &work.wr, &bad))
 		expect_send_error(&a, 1, IBV_WC_LOC_LEN_ERR);
 	CHECK_EQ(((u8 *)target->addr)[size], 0);

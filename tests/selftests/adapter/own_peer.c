@@ -20,6 +20,8 @@ static void every_operation(int type)
 
 	connect_to_itself(&end, CONFIG(.type = type));
 	for (int i = 0; i < ARRAY_SIZE(ops) && (type == IBV_QPT_RC || is_send(ops[i])); i++) {
+		if (is_atomic(ops[i]) && !has_atomics())
+			continue;
 		step("opcode %d", ops[i]);
 		scramble(&end, 0, end.cfg.size);
 		work_init(&work, &end, ops[i], i, 1, is_atomic(ops[i]) ? 8 : len);
@@ -91,6 +93,7 @@ static void bad_rkey(int op)
 	struct ibv_wc wc;
 	struct end end;
 
+	need_library(LIB_ERRORS);
 	connect_to_itself(&end, CONFIG());
 	post_recv(&end, 2, 0, 8);
 	work_init(&work, &end, op, 1, 0, 8);

@@ -9,8 +9,7 @@ static void reregister(struct end *end, int flags, struct ibv_pd *pd, size_t off
 {
 	int err = ibv_rereg_mr(end->mr, flags, pd, end->buf + offset, len, access);
 
-	if (err && errno == EOPNOTSUPP && !is_softrnic(end->node))
-		skip("the device cannot re-register in this way");
+	skip_if_unsupported(err, "such re-registration");
 	CHECK_OK(err);
 }
 
@@ -73,7 +72,10 @@ static void deregistration_stops_a_transfer(void)
 	CHECK_OK(ibv_dereg_mr(b.mr));
 	memset(b.buf, 0, 2 * MIB);
 	memset(b.model, 0, 2 * MIB);
-	CHECK_EQ(next_wc(a.send_cq).wr_id, 1);
+	if (library_has(LIB_ERRORS))
+		CHECK_EQ(next_wc(a.send_cq).wr_id, 1);
+	else
+		settle();
 	check_memory(&b);
 }
 
@@ -133,8 +135,7 @@ static u32 null_key(struct end *end)
 {
 	struct ibv_mr *mr = ibv_alloc_null_mr(end->pd);
 
-	if (!mr && errno == EOPNOTSUPP && !is_softrnic(end->node))
-		skip("the device has no null MR");
+	skip_if_unsupported(!mr, "null MR");
 	CHECK(mr);
 	return mr->lkey;
 }
@@ -158,7 +159,7 @@ static void null_mr_discards(void)
 	struct ibv_sge sges[2];
 	struct end a, b;
 
-	connect_pair(&a, &b, CONFIG(.sges = 2));
+	connect_pair(&a, &b, CONFIG(.sges = sges_up_to(2)));
 	sges[0] = sge_at(&b, 0, 5000);
 	sges[0].lkey = null_key(&b);
 	sges[1] = sge_at(&b, 5000, 100);

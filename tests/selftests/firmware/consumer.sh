@@ -19,25 +19,34 @@ unload() {
 	[[ ! -e /sys/module/$MODULE ]] || rmmod "$MODULE"
 }
 
+# needing FEATURE CASE: rxe has them all, as far as it is tested here.
+needing() {
+	! is_softrnic || need_feature "$1"
+	in_kernel "$2"
+}
+
 softrnic_only() {
-	need_softrnic
-	in_kernel "$1"
+	need_feature "$1"
+	in_kernel "$2"
 }
 
 blocking_switched_off() {
-	need_softrnic
+	need_feature block_multicast_loopback
 	with_profile a block_multicast_loopback=off
 	in_kernel blocking_is_not_offered
 }
 
-for name in shared_receive_queue inline_data atomics drain; do
-	add_case "$name" in_kernel "$name"
-done
-for name in dma_region_has_no_remote_rights blocking_is_offered bad_create_flags; do
-	add_case "$name" softrnic_only "$name"
-done
+add_case shared_receive_queue needing srq shared_receive_queue
+add_case atomics needing atomics atomics
+add_case inline_data in_kernel inline_data
+add_case drain in_kernel drain
+add_case dma_region_has_no_remote_rights softrnic_only max_mr dma_region_has_no_remote_rights
+add_case blocking_is_offered softrnic_only block_multicast_loopback blocking_is_offered
+add_case bad_create_flags softrnic_only ud bad_create_flags
 add_cases blocking_switched_off
 trap 'unload; clean_up' EXIT
 create_network
+# A request of the module has two SGEs.
+[[ $SELFTEST_BACKEND != mana ]] || { modprobe "$LINK_TYPE" && write_profile a max_sge=2; }
 add_adapter a
 run_cases

@@ -19,7 +19,7 @@ mckey_with_and_without_loopback() {
 	local -A options=([239.2.0.1]='' [239.2.0.2]=-l) started
 	local group name
 
-	need_softrnic
+	need_feature multicast
 	for group in "${!options[@]}"; do
 		spawn b "$scratch/receiver.$group" mckey -m "$group" -b "${ADDRESS[b4]}" \
 			${options[$group]:+"${options[$group]}"}

@@ -9,14 +9,14 @@ source "$(dirname "$0")/lib/profile.sh"
 paged() {
 	local counter=/sys/class/infiniband/st_${1:1:1}/ports/1/hw_counters/page_faults before
 
-	need_softrnic
+	need_feature odp
 	before=$(<"$counter")
 	stock "$1" "$next_port" "${@:2}"
 	(($(<"$counter") > before)) || fail "no page was faulted in"
 }
 
 stall() {
-	need_softrnic
+	need_feature odp
 	modprobe -q fuse || skip "this kernel has no FUSE"
 	program firmware/tools/stall "$1"
 }

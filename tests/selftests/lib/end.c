@@ -18,6 +18,11 @@ static struct ibv_cq *create_cq(struct end *end)
 
 void end_prepare(struct end *end, struct node *node, const struct config *cfg)
 {
+	need_library(LIB_RC);
+	if (cfg->wr_api)
+		need_library(LIB_WR_API);
+	if (cfg->signal_all)
+		need_library(LIB_SIGNAL_ALL);
 	*end = (struct end){ .node = node, .cfg = *cfg, .pd = cfg->pd ?: node->pd };
 
 	end->buf = map_memory(cfg->size);
@@ -76,8 +81,28 @@ void end_open(struct end *end, struct node *node, const struct config *cfg)
 
 	end_prepare(end, node, cfg);
 	attr = end_qp_attr(end);
-	end->qp = MUST(ibv_create_qp_ex(node->ctx, &attr));
+	end->qp = ibv_create_qp_ex(node->ctx, &attr);
+	skip_if_unsupported(!end->qp && cfg->type != IBV_QPT_RC, "QPs of this type");
+	MUST(end->qp);
 	end->cap = attr.cap;
+}
+
+unsigned int inline_up_to(unsigned int wanted)
+{
+	struct ibv_qp_init_attr_ex attr;
+	struct ibv_qp *qp;
+	struct end end;
+
+	end_prepare(&end, &near, CONFIG(.size = PAGE, .depth = 1));
+	do {
+		end.cfg.inline_size = wanted;
+		attr = end_qp_attr(&end);
+		qp = ibv_create_qp_ex(near.ctx, &attr);
+	} while (!qp && wanted--);
+	CHECK_OK(ibv_destroy_qp(MUST(qp)));
+	if (!attr.cap.max_inline_data)
+		skip("the device grants no inline data");
+	return wanted;
 }
 
 struct ibv_ah_attr path_between(const struct node *from, const struct node *to)
@@ -160,6 +185,8 @@ enum ibv_qp_state end_state(const struct end *end)
 	struct ibv_qp_init_attr init;
 	struct ibv_qp_attr attr;
 
+	if (!library_has(LIB_QUERY_QP))
+		return query_in_kernel(end->qp).qp_state;
 	CHECK_OK(ibv_query_qp(end->qp, &attr, IBV_QP_STATE, &init));
 	return attr.qp_state;
 }
@@ -185,6 +212,8 @@ void connect_ends(struct end *a, struct end *b)
 
 static void end_reset(struct end *end)
 {
+	if (end->qp->state != IBV_QPS_RESET)
+		need_library(LIB_REUSE);
 	end_move(end, IBV_QPS_RESET);
 	/* A task of rxe that is failing the QP can undo the first reset. */
 	if (is_rxe(end->node))

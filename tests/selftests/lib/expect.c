@@ -47,7 +47,7 @@ void expect_done(struct end *end, enum ibv_wr_opcode op, u64 id, u32 len)
 	check_wc(&wc, end, id, IBV_WC_SUCCESS);
 	CHECK_EQ(wc.opcode, opcodes[op]);
 	/* Verbs define the length only for requests that bring data back. */
-	if (op == IBV_WR_RDMA_READ || is_atomic(op))
+	if ((op == IBV_WR_RDMA_READ || is_atomic(op)) && library_has(LIB_READ_LENGTH))
 		CHECK_EQ(wc.byte_len, len);
 }
 
@@ -78,20 +78,25 @@ struct ibv_wc expect_recv(struct end *end, enum ibv_wr_opcode op, u64 id, u32 le
 	return wc;
 }
 
-struct ibv_wc expect_send_error(struct end *end, u64 id, enum ibv_wc_status status)
+static struct ibv_wc expect_error(struct end *end, struct ibv_cq *cq, u64 id,
+				  enum ibv_wc_status status)
 {
-	struct ibv_wc wc = next_wc(end->send_cq);
+	struct ibv_wc wc;
 
+	need_library(LIB_ERRORS);
+	wc = next_wc(cq);
 	check_wc(&wc, end, id, status);
 	return wc;
 }
 
+struct ibv_wc expect_send_error(struct end *end, u64 id, enum ibv_wc_status status)
+{
+	return expect_error(end, end->send_cq, id, status);
+}
+
 struct ibv_wc expect_recv_error(struct end *end, u64 id, enum ibv_wc_status status)
 {
-	struct ibv_wc wc = next_wc(end->recv_cq);
-
-	check_wc(&wc, end, id, status);
-	return wc;
+	return expect_error(end, end->recv_cq, id, status);
 }
 
 /*
@@ -189,6 +194,12 @@ void expect_async(struct node *node, enum ibv_event_type type, const void *objec
 {
 	struct ibv_async_event event;
 
+	if (vendor_of(node) == MANA) {
+		if (type == IBV_EVENT_COMM_EST || type == IBV_EVENT_SQ_DRAINED)
+			skip("mana raises no event \"%s\"", ibv_event_type_str(type));
+		if (type == IBV_EVENT_QP_ACCESS_ERR || type == IBV_EVENT_QP_REQ_ERR)
+			type = IBV_EVENT_QP_FATAL;
+	}
 	if (!readable(node->ctx->async_fd, wait_seconds()))
 		FAIL("timed out waiting for the event \"%s\"", ibv_event_type_str(type));
 	CHECK_OK(ibv_get_async_event(node->ctx, &event));

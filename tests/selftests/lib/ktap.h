@@ -11,6 +11,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define KIB			1024UL

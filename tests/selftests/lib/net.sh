@@ -44,6 +44,24 @@ need_softrnic() {
 	is_softrnic || skip "this is specific to softrnic"
 }
 
+# has_feature ADAPTER KEY: whether a softrnic adapter has that capability in force.
+has_feature() {
+	grep -qE "^$2 .* (on|[0-9]+)$" "/sys/kernel/debug/softrnic/$1/caps"
+}
+
+need_feature() {
+	need_softrnic
+	has_feature st_a "$1" || skip "the adapter has no $1"
+}
+
+# The release of rdma-core, from the name of libibverbs.so.1.MINOR.RELEASE.PATCH.
+rdma_core_release() {
+	local name
+	name=$(readlink -f "$(ldconfig -p | awk '$1 == "libibverbs.so.1" { print $NF; exit }')")
+	name=${name%.*}
+	echo "${name##*.}"
+}
+
 # A look at the module, since stable kernels gain features too. It is slow, so
 # the scripts inherit the answer.
 if [[ ! ${SELFTEST_SIDE_B-} ]]; then

@@ -102,6 +102,33 @@ void need_mlx5(void)
 	need_softrnic();
 }
 
+void need_back_end(const char *name)
+{
+	need_softrnic();
+	if (strcmp(read_sysfs(&near, "board_id") + strlen("softrnic_"), name))
+		skip("this is specific to softrnic_%s", name);
+}
+
+bool has_atomics(void)
+{
+	return near.attr.atomic_cap != IBV_ATOMIC_NONE && far.attr.atomic_cap != IBV_ATOMIC_NONE;
+}
+
+void need_atomics(void)
+{
+	if (!has_atomics())
+		skip("the device reports no atomics");
+}
+
+unsigned int sges_up_to(unsigned int wanted)
+{
+	wanted = MIN(wanted, MIN(near.attr.max_sge, far.attr.max_sge));
+	if (wanted < 2)
+		skip("the device reports one SGE");
+	need_library(LIB_SGE_LISTS);
+	return wanted;
+}
+
 void need_capability(unsigned int flag, const char *name)
 {
 	if (!(near.attr.device_cap_flags & far.attr.device_cap_flags & flag))

@@ -4,6 +4,7 @@
 #define SELFTEST_H
 
 #include <infiniband/verbs.h>
+#include <rdma/ib_user_verbs.h>
 
 #include "ktap.h"
 
@@ -40,11 +41,35 @@ bool is_softrnic(const struct node *node);
 bool uses_ipv4(const struct node *node);
 void need_softrnic(void);
 void need_mlx5(void);
+void need_back_end(const char *name);
+bool has_atomics(void);
+void need_atomics(void);
+/* As many SGEs as both devices take, up to @wanted. Skips if that is below two. */
+unsigned int sges_up_to(unsigned int wanted);
 void need_capability(unsigned int flag, const char *name);
 /* Skips the rest of the case if either device is rxe. Call it as late as possible. */
 void rxe_defect(const char *reason);
 /* The same for a defect that Linux 7.3 does not have. */
 void old_rxe_defect(const char *reason);
+
+/* library.c: the limits of the vendors' libraries */
+
+enum vendor { OTHER_VENDOR, MLX5, MLX4, BNXT, MANA };
+
+enum library_feature {
+	LIB_RC, LIB_WR_API, LIB_ERRORS, LIB_POST_IN_ERROR, LIB_POST_IN_DRAIN, LIB_REUSE,
+	LIB_QUERY_QP, LIB_SOLICITED, LIB_EXACT_ARMING, LIB_SIGNAL_ALL, LIB_READ_LENGTH,
+	LIB_MANY_READS, LIB_SGE_LISTS, LIB_INLINE_LISTS, LIB_OVERRUN_EVENT, LIB_RESIZE_CQ,
+};
+
+enum vendor vendor_of(const struct node *node);
+int rdma_core_release(void);
+/* Both concern the libraries of both devices. */
+bool library_has(enum library_feature feature);
+void need_library(enum library_feature feature);
+/* For a verb that has just @failed, or not. softrnic_mlx5 must have them all. */
+void skip_if_unsupported(bool failed, const char *what);
+struct ib_uverbs_query_qp_resp query_in_kernel(const struct ibv_qp *qp);
 
 /* end.c: a QP with its CQs and a registered buffer */
 
@@ -102,6 +127,8 @@ void *map_memory(size_t size);
 void end_prepare(struct end *end, struct node *node, const struct config *cfg);
 struct ibv_qp_init_attr_ex end_qp_attr(const struct end *end);
 void end_open(struct end *end, struct node *node, const struct config *cfg);
+/* The most inline data that the near device grants, up to @wanted. Skips at 0. */
+unsigned int inline_up_to(unsigned int wanted);
 /* Fills in the attributes that the step up to @state needs, and returns their mask. */
 int end_transition(const struct end *end, enum ibv_qp_state state, struct ibv_qp_attr *attr);
 void end_move(struct end *end, enum ibv_qp_state state);
@@ -123,6 +150,8 @@ struct work {
 };
 
 bool is_atomic(enum ibv_wr_opcode op);
+/* For a test that needs any request with a response. */
+enum ibv_wr_opcode add_or_read(void);
 bool is_send(enum ibv_wr_opcode op);
 bool consumes_receive(enum ibv_wr_opcode op);
 __be32 immediate_of(u64 id);
@@ -170,6 +199,7 @@ void expect_memory(const struct end *end);
 void expect_refusal(struct work *work, enum ibv_wc_status status);
 void expect_cq_event(struct end *end, struct ibv_cq *cq);
 void expect_no_cq_event(struct end *end);
+/* On mana, which has one event for a QP, errors are that one and others skip. */
 void expect_async(struct node *node, enum ibv_event_type type, const void *object);
 void expect_no_async(struct node *node);
 

@@ -67,6 +67,15 @@ run_rping() {
 
 	server=("${common[@]}" -s)
 	client=("${common[@]}" -c -v)
+	if [[ $SELFTEST_BACKEND == mana ]] && (($(rdma_core_release) < 57)); then
+		# It would wait for a flush, which libmana never reports. -V has checked the data.
+		spawn "$far" "$scratch/server" "${server[@]}"
+		wait_for listening $! cm
+		spawn "$near" "$scratch/client" stdbuf -oL "${client[@]}"
+		wait_for grep -q 'ping data: rdma-ping-9:' "$scratch/client"
+		not grep mismatch "$scratch/client"
+		return
+	fi
 	converse cm
 	check_eq "the number of pings" "$(grep -c '^ping data' "$scratch/client")" 10
 }
@@ -100,11 +109,22 @@ run_perftest() {
 	check_match "the report" "$output" $'\n'" *$size +${count}[[:space:]]+([0-9]|inf)"
 }
 
+# Skips a program that needs more than the adapter or its library has.
+need_support() {
+	case $SELFTEST_BACKEND:$* in
+	mlx4:*' -N'* | mana:*' -N'*) skip "the library has no ibv_wr_*() interface" ;;
+	bnxt:*' -N'*) (($(rdma_core_release) > 55)) || skip "libbnxt_re 44 has no ibv_wr_*()" ;;
+	mana:*_ud_*) skip "the adapter has no ud" ;;
+	mana:*atomic*) skip "the adapter has no atomics" ;;
+	esac
+}
+
 # stock PATH PORT PROGRAM [OPTION...]
 stock() {
 	local near=${1:0:1} far=${1:1:1} version=${1:2:1} port=$2 server client output
 
 	[[ $1 != *b* ]] || need_side_b
+	need_support "${@:3}"
 	case $3 in
 	*pingpong) run_pingpong "${@:3}" ;;
 	rping) run_rping ;;

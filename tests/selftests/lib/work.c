@@ -13,6 +13,11 @@ bool is_atomic(enum ibv_wr_opcode op)
 	return op == IBV_WR_ATOMIC_CMP_AND_SWP || op == IBV_WR_ATOMIC_FETCH_AND_ADD;
 }
 
+enum ibv_wr_opcode add_or_read(void)
+{
+	return has_atomics() ? IBV_WR_ATOMIC_FETCH_AND_ADD : IBV_WR_RDMA_READ;
+}
+
 bool is_send(enum ibv_wr_opcode op)
 {
 	return op == IBV_WR_SEND || op == IBV_WR_SEND_WITH_IMM || op == IBV_WR_SEND_WITH_INV;
@@ -68,6 +73,7 @@ void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, u64 id
 	work_aim(work, offset, peer->mr->rkey);
 
 	if (is_atomic(op)) {
+		need_atomics();
 		wr->wr.atomic.compare_add = random_u64();
 		wr->wr.atomic.swap = random_u64();
 	}
@@ -151,6 +157,8 @@ void work_post(struct work *work)
 {
 	struct ibv_send_wr *bad;
 
+	if (work->wr.send_flags & IBV_SEND_INLINE && work->wr.num_sge > 1)
+		need_library(LIB_INLINE_LISTS);
 	if (work->end->cfg.wr_api)
 		post_with_wr_api(work->end, &work->wr);
 	else
@@ -273,6 +281,8 @@ void transfer_each(struct end *end)
 	if (end->cfg.type == IBV_QPT_UC)
 		return;
 	transfer(end, IBV_WR_RDMA_READ, 6, 5000);
+	if (!has_atomics())
+		return;
 	transfer(end, IBV_WR_ATOMIC_FETCH_AND_ADD, 8, 8);
 	transfer(end, IBV_WR_ATOMIC_CMP_AND_SWP, 16, 8);
 }

@@ -8,7 +8,7 @@ source "$(dirname "$0")/../lib/net.sh"
 readonly V1='IB/RoCE v1'
 
 need_v1() {
-	[[ $SELFTEST_BACKEND == mlx5 ]] || skip "$SELFTEST_BACKEND has no RoCEv1 GIDs"
+	need_feature roce_v1
 }
 
 # Scripts hard-code index 3.

@@ -18,15 +18,19 @@ says_that_it_is_softrnic() {
 }
 
 looks_like_a_pci_function() {
-	[[ $SELFTEST_BACKEND == mlx5 ]] || skip "the ids are those of a ConnectX-5"
-	check_attribute device/vendor '^0x15b3$'
-	check_attribute device/device '^0x1017$'
-	check_attribute device/modalias '^pci:v000015B3d00001017'
+	local -A ids=([mlx5]='15b3 1017 MT4119' [mlx4]='15b3 1007 MT4103'
+		[bnxt]='14e4 1750 0x1750' [mana]='1414 00ba MANA')
+	local vendor device type
+	need_softrnic
+	read -r vendor device type <<<"${ids[$SELFTEST_BACKEND]}"
+	check_attribute device/vendor "^0x$vendor\$"
+	check_attribute device/device "^0x$device\$"
+	check_attribute device/modalias "^pci:v0000${vendor^^}d0000${device^^}"
 	check_attribute device/numa_node '^(-1|[0-9]+)$'
 	check_attribute device/local_cpus '^[0-9a-f,]*[1-9a-f][0-9a-f,]*$'
-	check_attribute hca_type '^MT4119$'
+	check_attribute hca_type "^$type\$"
 	check_attribute hw_rev '^(0x)?[0-9a-f]+$'
-	check_attribute fw_ver '^[0-9]+\.[0-9]+\.[0-9]+$'
+	check_attribute fw_ver '^[0-9]+(\.[0-9]+){2,3}$'
 	# UCX goes up two levels instead of following the link.
 	[[ $(realpath "$ADAPTER")/../.. -ef $ADAPTER/device ]]
 }
@@ -50,7 +54,8 @@ resources_are_listed() {
 		check_match "the list of ${kind}s" "$listing" "st_a.* pid $hold_pid comm hold"
 	done
 	listing=$(rdma resource show qp link st_a/1)
-	check_eq "the number of RC QPs" "$(grep -c 'type RC state RTS' <<<"$listing")" 6
+	check_eq "the number of RC QPs" "$(grep -c 'type RC state RTS' <<<"$listing")" \
+		"$([[ $SELFTEST_BACKEND == mana ]] && echo 8 || echo 6)"
 	check_match "the list of QPs" "$listing" 'lqpn 1 type GSI state RTS'
 	hold_finish
 	check_eq "the list afterwards" "$(rdma resource show qp pid "$hold_pid")" ''

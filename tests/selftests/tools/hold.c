@@ -29,7 +29,9 @@ static void idle(void)
 	struct end a[PAIRS], b[PAIRS];
 
 	for (int i = 0; i < PAIRS; i++) {
-		connect_pair(&a[i], &b[i], CONFIG(.type = i ? IBV_QPT_RC : IBV_QPT_UD,
+		bool datagram = !i && vendor_of(&near) != MANA;
+
+		connect_pair(&a[i], &b[i], CONFIG(.type = datagram ? IBV_QPT_UD : IBV_QPT_RC,
 						  .events = true));
 		transfer_each(&a[i]);
 		post_recv(&a[i], 1, 0, PAGE);

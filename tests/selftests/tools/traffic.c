@@ -71,7 +71,7 @@ static void run_mix(bool atomics)
 
 static void random_mix(void)
 {
-	run_mix(true);
+	run_mix(has_atomics());
 }
 
 /* For the control: after a loss, rxe may complete an atomic without its result. */

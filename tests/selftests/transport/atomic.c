@@ -5,12 +5,6 @@
 #define ADDERS	4
 #define DEPTH	16
 
-static void need_atomics(void)
-{
-	if (near.attr.atomic_cap == IBV_ATOMIC_NONE || far.attr.atomic_cap == IBV_ATOMIC_NONE)
-		skip("the device reports no atomics");
-}
-
 static void set_word(struct end *end, size_t offset, u64 value)
 {
 	memcpy(end->buf + offset, &value, sizeof(value));

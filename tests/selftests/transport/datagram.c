@@ -31,11 +31,12 @@ static void edge_sizes(int wr_api)
 
 static void inline_data_round_the_ring(void)
 {
+	u32 most = inline_up_to(188);
 	struct work work;
 	struct end a, b;
 
-	connect_pair(&a, &b, UD(.inline_size = 188, .depth = 2));
-	for (u32 len = 1; len <= 188; len += 3) {
+	connect_pair(&a, &b, UD(.inline_size = most, .depth = 2));
+	for (u32 len = 1; len <= most; len += 3) {
 		work_init(&work, &a, IBV_WR_SEND, len, len, len);
 		work.wr.send_flags |= IBV_SEND_INLINE;
 		work_run(&work);
@@ -47,7 +48,7 @@ static void header_has_its_own_sge(void)
 	struct ibv_sge sges[2];
 	struct end a, b;
 
-	connect_pair(&a, &b, UD(.sges = 2));
+	connect_pair(&a, &b, UD(.sges = sges_up_to(2)));
 	sges[0] = sge_at(&b, PAGE, GRH_SIZE);
 	sges[1] = sge_at(&b, 0, 100);
 	post_recv_list(&b, 1, sges, 2);
@@ -211,6 +212,9 @@ static void larger_than_the_mtu(void)
 	post(&a, IBV_WR_SEND, 2, 0, 8);
 	expect_send_error(&a, 1, IBV_WC_LOC_LEN_ERR);
 	expect_send_error(&a, 2, IBV_WC_WR_FLUSH_ERR);
+	/* libbnxt_re goes on flushing a queue that has failed, so there is no way back. */
+	if (vendor_of(&near) == BNXT)
+		return expect_state(&a, IBV_QPS_ERR);
 	expect_state(&a, IBV_QPS_SQE);
 	transfer(&b, IBV_WR_SEND, 0, 33);
 	CHECK_OK(ibv_modify_qp(a.qp, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_RTS },

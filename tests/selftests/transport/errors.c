@@ -51,8 +51,10 @@ static void forgive(struct end *end, size_t offset, size_t len)
 static void expect_flushes(struct end *end)
 {
 	expect_recv_error(end, FLUSHED, IBV_WC_WR_FLUSH_ERR);
-	post(end, IBV_WR_RDMA_WRITE, FLUSHED, 0, 8);
-	expect_send_error(end, FLUSHED, IBV_WC_WR_FLUSH_ERR);
+	if (library_has(LIB_POST_IN_ERROR)) {
+		post(end, IBV_WR_RDMA_WRITE, FLUSHED, 0, 8);
+		expect_send_error(end, FLUSHED, IBV_WC_WR_FLUSH_ERR);
+	}
 	expect_empty(end->send_cq);
 	expect_empty(end->recv_cq);
 }
@@ -121,6 +123,8 @@ static void bad_rkey(int op)
 		expect_flushes(&b);
 		old_rxe_defect("raises no event for an access error");
 		expect_async(&far, IBV_EVENT_QP_ACCESS_ERR, b.qp);
+		if (vendor_of(&near) == MANA)
+			expect_async(&near, IBV_EVENT_QP_FATAL, a.qp);
 		expect_log(&far, mark, "%s: qp %#x", flaw_reasons[flaw], b.qp->qp_num);
 	}
 	expect_no_async(&near);
@@ -242,6 +246,27 @@ static void earlier_work_completes_first(int status)
 	check_memory(&b);
 }
 
+/* Some CQEs name no request: their library blames the oldest that it has left. */
+static void unsignalled_work_is_not_blamed(void)
+{
+	struct work work;
+	struct end a, b;
+
+	connect_pair(&a, &b, CONFIG());
+	for (int id = 0; id < 4; id++) {
+		work_init(&work, &a, IBV_WR_RDMA_WRITE, id, id * 4 * KIB, 3000);
+		work.wr.send_flags = 0;
+		if (id == 3)
+			work.wr.wr.rdma.rkey ^= 0x55;
+		else
+			work_apply(&work);
+		work_post(&work);
+	}
+	expect_send_error(&a, 3, IBV_WC_REM_ACCESS_ERR);
+	expect_empty(a.send_cq);
+	check_memory(&b);
+}
+
 static void other_qps_are_untouched(void)
 {
 	struct end a, b, c, d;
@@ -276,6 +301,7 @@ const struct test_case test_cases[] = {
 	CASE(peer_has_a_smaller_path_mtu),
 	CASE_WITH(earlier_work_completes_first, "local", IBV_WC_LOC_PROT_ERR),
 	CASE_WITH(earlier_work_completes_first, "remote", IBV_WC_REM_ACCESS_ERR),
+	CASE(unsignalled_work_is_not_blamed),
 	CASE(other_qps_are_untouched),
 	{}
 };

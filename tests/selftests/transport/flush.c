@@ -33,6 +33,7 @@ static void error_with_full_queues(void)
 {
 	struct end a, b;
 
+	need_library(LIB_ERRORS);
 	open_pair(&a, &b, CONFIG(.depth = OUTSTANDING, .size = PAGE));
 	for (int round = 0; round < rounds(20, 1000); round++) {
 		int accepted = random_below(16), incoming = random_below(16);
@@ -61,6 +62,7 @@ static void late_posts_wake_a_waiter(int type)
 {
 	struct end a, b;
 
+	need_library(LIB_POST_IN_ERROR);
 	connect_pair(&a, &b, CONFIG(.type = type, .events = true));
 	end_move(&a, IBV_QPS_ERR);
 	for (int id = 0; id < 3; id++) {
@@ -120,6 +122,7 @@ static void two_qps_fail_each_other(int op)
 	struct work works[2];
 	struct end ends[2];
 
+	need_library(LIB_ERRORS);
 	open_pair(&ends[0], &ends[1], CONFIG(.size = 2 * PAGE));
 	for (int round = 0; round < rounds(10, 100); round++) {
 		step("round %d", round);

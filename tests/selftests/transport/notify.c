@@ -18,6 +18,7 @@ static void one_event_per_arming(void)
 {
 	struct end a, b;
 
+	need_library(LIB_EXACT_ARMING);
 	connect_pair(&a, &b, CONFIG(.events = true));
 	for (int round = 0; round < 10; round++) {
 		step("round %d", round);
@@ -43,6 +44,7 @@ static void arming_an_idle_cq_is_silent(void)
 	expect_no_cq_event(&b);
 	send_one(&a, IBV_WR_SEND, 0);
 	expect_cq_event(&b, b.recv_cq);
+	need_library(LIB_EXACT_ARMING);
 	send_one(&a, IBV_WR_SEND, 0);
 	expect_no_cq_event(&b);
 }
@@ -51,6 +53,7 @@ static void solicited_only(enum ibv_qp_type type, enum ibv_wr_opcode op)
 {
 	struct end a, b;
 
+	need_library(LIB_SOLICITED);
 	connect_pair(&a, &b, CONFIG(.type = type, .events = true));
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, SOLICITED));
 	send_one(&a, op, 0);
@@ -73,6 +76,7 @@ static void errors_count_as_solicited(void)
 {
 	struct end a, b;
 
+	need_library(LIB_SOLICITED);
 	connect_pair(&a, &b, CONFIG(.events = true));
 	post_recv(&b, 1, 0, 8);
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, SOLICITED));
@@ -86,6 +90,7 @@ static void wider_arming_wins(int first)
 {
 	struct end a, b;
 
+	need_library(LIB_SOLICITED);
 	connect_pair(&a, &b, CONFIG(.events = true));
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, first));
 	CHECK_OK(ibv_req_notify_cq(b.recv_cq, !first));
@@ -112,12 +117,12 @@ static void no_wakeup_is_lost(void)
 	}
 }
 
-/* mlx5 arms with its consumer index, and UCX relies on the event. */
+/* Every library arms with its consumer index. UCX relies on the event, as does libbnxt_re 44. */
 static void arming_behind_fires_at_once(void)
 {
 	struct end a, b;
 
-	need_mlx5();
+	need_softrnic();
 	connect_pair(&a, &b, CONFIG(.events = true));
 	post_recv(&a, 1, 0, 8);
 	post(&b, IBV_WR_SEND, 1, 0, 8);

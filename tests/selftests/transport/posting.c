@@ -74,19 +74,20 @@ static void unsignalled(int signal_all)
 /* Entries of every length, so that the ring's end falls into every part of one. */
 static void rings_wrap(int wr_api)
 {
+	unsigned int sges = sges_up_to(12);
 	struct work work;
 	struct end a, b;
 
-	connect_pair(&a, &b, CONFIG(.depth = 2, .sges = 12, .inline_size = 200, .size = 2 * PAGE,
-				    .wr_api = wr_api));
+	connect_pair(&a, &b, CONFIG(.depth = 2, .sges = sges, .size = 2 * PAGE, .wr_api = wr_api,
+				    .inline_size = vendor_of(&near) == MANA ? 0 : 16 * sges));
 	for (int id = 0; id < rounds(150, 1000); id++) {
 		step("request %d", id);
 		work_init(&work, &a, random_below(2) ? IBV_WR_SEND : IBV_WR_RDMA_WRITE, id,
 			  random_below(PAGE), 0);
-		work.wr.num_sge = 1 + random_below(12);
+		work.wr.num_sge = 1 + random_below(sges);
 		for (int i = 0; i < work.wr.num_sge; i++)
 			work.sge[i] = sge_at(&a, random_below(PAGE), 1 + random_below(16));
-		if (random_below(2))
+		if (random_below(2) && a.cap.max_inline_data && library_has(LIB_INLINE_LISTS))
 			work.wr.send_flags |= IBV_SEND_INLINE;
 		work_run(&work);
 	}
@@ -95,8 +96,9 @@ static void rings_wrap(int wr_api)
 /* A full queue behind one doorbell, with more READs than may be outstanding. */
 static void full_queue_in_one_post(int rd_atomic)
 {
-	static const enum ibv_wr_opcode ops[] = {
-		IBV_WR_RDMA_READ, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD, IBV_WR_RDMA_READ,
+	const enum ibv_wr_opcode ops[] = {
+		IBV_WR_RDMA_READ, IBV_WR_RDMA_READ, add_or_read(),
+		library_has(LIB_MANY_READS) ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE,
 		IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE,
 	};
 	static struct work works[256];
@@ -105,7 +107,7 @@ static void full_queue_in_one_post(int rd_atomic)
 	connect_pair(&a, &b, CONFIG(.depth = ARRAY_SIZE(works), .size = 2 * KIB * ARRAY_SIZE(works),
 				    .rd_atomic = rd_atomic));
 	for (int id = 0; id < ARRAY_SIZE(works); id++) {
-		enum ibv_wr_opcode op = ops[id / 8 % ARRAY_SIZE(ops)];
+		enum ibv_wr_opcode op = ops[(id / 8 + 3) % ARRAY_SIZE(ops)];
 
 		work_init(&works[id], &a, op, id, id * 2 * KIB,
 			  is_atomic(op) ? 8 : 1 + random_below(2 * KIB));

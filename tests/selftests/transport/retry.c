@@ -13,7 +13,7 @@ static void late_receive(int op)
 
 	connect_pair(&a, &b, CONFIG(.rnr_retry = RNR_FOREVER, .min_rnr_timer = 12, .retry_cnt = 1));
 	post_applied(&a, op, 1, 0, 5000);
-	post_applied(&a, IBV_WR_ATOMIC_FETCH_AND_ADD, 2, 8 * KIB, 8);
+	post_applied(&a, add_or_read(), 2, 8 * KIB, 8);
 	/* Room for many more than seven retries. */
 	settle();
 	settle();
@@ -23,7 +23,7 @@ static void late_receive(int op)
 	post_recv(&b, 2, 0, 5000);
 	expect_recv(&b, op, 1, 5000);
 	expect_done(&a, op, 1, 5000);
-	expect_done(&a, IBV_WR_ATOMIC_FETCH_AND_ADD, 2, 8);
+	expect_done(&a, add_or_read(), 2, 8);
 	expect_empty(b.recv_cq);
 	check_memory(&a);
 	check_memory(&b);

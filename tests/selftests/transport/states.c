@@ -10,6 +10,7 @@ static void query_returns_what_was_set(void)
 	struct ibv_qp_attr attr;
 	struct end a, b;
 
+	need_library(LIB_QUERY_QP);
 	open_pair(&a, &b, CONFIG(.mtu = IBV_MTU_512, .timeout = 19, .retry_cnt = 5, .rnr_retry = 6,
 				 .min_rnr_timer = 9, .rd_atomic = 8, .signal_all = true,
 				 .access = IBV_ACCESS_REMOTE_READ));
@@ -212,6 +213,7 @@ static void send_queue_drain(void)
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1 };
 	struct end a, b;
 
+	need_library(LIB_POST_IN_DRAIN);
 	connect_pair(&a, &b, CONFIG());
 	post_applied(&a, IBV_WR_RDMA_WRITE, 1, 0, 60 * KIB);
 	expect_done(&a, IBV_WR_RDMA_WRITE, 1, 0);
@@ -240,6 +242,7 @@ static void drain_waits_for_started_work(void)
 	struct ibv_qp_init_attr init;
 	struct end a, b;
 
+	need_library(LIB_QUERY_QP);
 	open_pair(&a, &b, CONFIG(.timeout = 15));
 	climb(&a, IBV_QPS_RTS);
 	climb(&b, IBV_QPS_INIT);

@@ -80,10 +80,10 @@ static void several_sges(int wr_api)
 	struct work work;
 	struct end a, b;
 
-	connect_pair(&a, &b, CONFIG(.sges = 30, .wr_api = wr_api));
+	connect_pair(&a, &b, CONFIG(.sges = sges_up_to(30), .wr_api = wr_api));
 	for (int i = 0; i < ARRAY_SIZE(ops) * ARRAY_SIZE(counts); i++) {
 		work_init(&work, &a, ops[i % ARRAY_SIZE(ops)], i, 5, 0);
-		work.wr.num_sge = counts[i / ARRAY_SIZE(ops)];
+		work.wr.num_sge = MIN(counts[i / ARRAY_SIZE(ops)], a.cfg.sges);
 		step("opcode %d with %d SGEs", work.wr.opcode, work.wr.num_sge);
 		scattered(&a, work.sge, work.wr.num_sge, 1500);
 		scramble(&b, 0, b.cfg.size);
@@ -97,8 +97,8 @@ static void scattered_receive(void)
 	struct ibv_sge sges[30];
 	struct end a, b;
 
-	connect_pair(&a, &b, CONFIG(.sges = ARRAY_SIZE(sges)));
-	for (int count = 2; count <= ARRAY_SIZE(sges); count += 7) {
+	connect_pair(&a, &b, CONFIG(.sges = sges_up_to(ARRAY_SIZE(sges))));
+	for (int count = b.cfg.sges; count > 1; count -= 7) {
 		u32 len = 0;
 
 		step("%d SGEs", count);
@@ -117,13 +117,14 @@ static void scattered_receive(void)
 	}
 }
 
-static void empty_sge_in_the_middle(void)
+/* libmlx4 writes it as inline data, even in a READ. */
+static void empty_sge_in_the_middle(int op)
 {
 	struct work work;
 	struct end a, b;
 
-	connect_pair(&a, &b, CONFIG(.sges = 3));
-	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 100);
+	connect_pair(&a, &b, CONFIG(.sges = sges_up_to(3)));
+	work_init(&work, &a, op, 1, 0, 100);
 	work.sge[1] = sge_at(&a, 1000, 0);
 	work.sge[2] = sge_at(&a, 2000, 100);
 	work.wr.num_sge = 3;
@@ -136,9 +137,9 @@ static void inline_data(int wr_api)
 	struct work work;
 	struct end a, b;
 
-	connect_pair(&a, &b, CONFIG(.inline_size = 220, .sges = 3, .wr_api = wr_api));
+	connect_pair(&a, &b, CONFIG(.inline_size = inline_up_to(220), .sges = 3, .wr_api = wr_api));
 	for (int i = 0; i < ARRAY_SIZE(sizes) * ARRAY_SIZE(outbound); i++) {
-		u32 len = sizes[i / ARRAY_SIZE(outbound)];
+		u32 len = MIN(sizes[i / ARRAY_SIZE(outbound)], a.cfg.inline_size);
 
 		work_init(&work, &a, outbound[i % ARRAY_SIZE(outbound)], i, i * 256, len - len / 2);
 		step("opcode %d, %u bytes", work.wr.opcode, len);
@@ -158,7 +159,7 @@ static void inline_data_is_copied_at_post(void)
 	struct work work;
 	struct end a, b;
 
-	connect_pair(&a, &b, CONFIG(.inline_size = 64));
+	connect_pair(&a, &b, CONFIG(.inline_size = inline_up_to(64)));
 	work_init(&work, &a, IBV_WR_SEND, 1, 0, 64);
 	work.wr.send_flags |= IBV_SEND_INLINE;
 	work_apply(&work);
@@ -204,8 +205,8 @@ static void write_imm_leaves_the_receive_buffer(void)
 /* Every kind of request crosses the wrap, in each of its packets. */
 static void psn_wrap(void)
 {
-	static const enum ibv_wr_opcode ops[] = {
-		IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD,
+	const enum ibv_wr_opcode ops[] = {
+		IBV_WR_SEND, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, add_or_read(),
 	};
 	struct end a, b;
 
@@ -233,7 +234,8 @@ const struct test_case test_cases[] = {
 	CASE_WITH(several_sges, "classic", false),
 	CASE_WITH(several_sges, "wr_api", true),
 	CASE(scattered_receive),
-	CASE(empty_sge_in_the_middle),
+	CASE_WITH(empty_sge_in_the_middle, "write", IBV_WR_RDMA_WRITE),
+	CASE_WITH(empty_sge_in_the_middle, "read", IBV_WR_RDMA_READ),
 	CASE_WITH(inline_data, "classic", false),
 	CASE_WITH(inline_data, "wr_api", true),
 	CASE(inline_data_is_copied_at_post),

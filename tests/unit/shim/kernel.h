@@ -33,6 +33,12 @@ typedef __s64 s64;
 #define cpu_to_be32		htobe32
 #define cpu_to_be64		htobe64
 #define cpu_to_le32		htole32
+#define cpu_to_le16		htole16
+#define cpu_to_le64		htole64
+#define le16_to_cpu		le16toh
+#define le32_to_cpu		le32toh
+#define le64_to_cpu		le64toh
+#define swab32			__builtin_bswap32
 #define be16_to_cpu		be16toh
 #define be32_to_cpu		be32toh
 #define be64_to_cpu		be64toh
@@ -79,6 +85,7 @@ enum ib_wc_status {
 	IB_WC_RETRY_EXC_ERR,
 	IB_WC_RNR_RETRY_EXC_ERR,
 	IB_WC_REM_ABORT_ERR = 16,
+	IB_WC_FATAL_ERR = 19,
 	IB_WC_GENERAL_ERR = 21,
 };
 

@@ -27,7 +27,8 @@ static struct ibv_qp *try_qp(enum ibv_qp_type type, struct ibv_qp_cap cap)
 
 static void *new_qp(void)
 {
-	return try_qp(IBV_QPT_UD, (struct ibv_qp_cap){ 1, 1, 1, 1 });
+	return try_qp(near.attr.max_mcast_grp ? IBV_QPT_UD : IBV_QPT_RC,
+		      (struct ibv_qp_cap){ 1, 1, 1, 1 });
 }
 
 static struct ibv_cq *try_cq(int entries)
@@ -69,21 +70,27 @@ static void *exhaust(u64 count, void *(*create)(void))
 
 	while (count--)
 		last = MUST(create());
-	CHECK_REFUSED(create(), ENOMEM);
+	/* libbnxt_re's clean-up does not keep the errno of every verb. */
+	CHECK(!create());
+	CHECK(errno == ENOMEM || vendor_of(&near) == BNXT);
 	return last;
 }
 
 /* Destroying one makes room again. The node has a PD, and the QPs share a CQ. */
 static void numbers_of_objects(void)
 {
+	/* On one adapter, both nodes' PDs count. */
+	CHECK_OK(ibv_dealloc_pd(far.pd));
 	CHECK_OK(ibv_dealloc_pd(exhaust(limit("max_pd", near.attr.max_pd) - 1, new_pd)));
 	exhaust(1, new_pd);
 	CHECK_OK(ibv_destroy_qp(exhaust(limit("max_qp", near.attr.max_qp), new_qp)));
 	exhaust(1, new_qp);
 	CHECK_OK(ibv_destroy_cq(exhaust(limit("max_cq", near.attr.max_cq) - 1, new_cq)));
 	exhaust(1, new_cq);
-	CHECK_OK(ibv_destroy_srq(exhaust(limit("max_srq", near.attr.max_srq), new_srq)));
-	exhaust(1, new_srq);
+	if (near.attr.max_srq) {
+		CHECK_OK(ibv_destroy_srq(exhaust(limit("max_srq", near.attr.max_srq), new_srq)));
+		exhaust(1, new_srq);
+	}
 	CHECK_OK(ibv_dereg_mr(exhaust(limit("max_mr", near.attr.max_mr), new_mr)));
 	exhaust(1, new_mr);
 }

@@ -41,6 +41,9 @@ static void atomics(void)
 
 	CHECK_EQ(near.attr.atomic_cap, on ? IBV_ATOMIC_HCA : IBV_ATOMIC_NONE);
 	connect_pair(&a, &b, CONFIG(.size = PAGE));
+	/* Or work_init() would skip. */
+	near.attr.atomic_cap = IBV_ATOMIC_HCA;
+	far.attr.atomic_cap = IBV_ATOMIC_HCA;
 	work_init(&work, &a, IBV_WR_ATOMIC_FETCH_AND_ADD, 1, 0, 8);
 	if (on)
 		work_run(&work);

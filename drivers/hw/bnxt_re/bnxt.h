@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the files of the bnxt_re back end share. */
+#ifndef SRN_BNXT_RE_BNXT_H
+#define SRN_BNXT_RE_BNXT_H
+
+#include <linux/bitfield.h>
+#include <softrnic/backend.h>
+
+#include "abi.h"
+#include "wqe.h"
+
+/* The library keeps this many entries of a send ring free. */
+#define BNXT_SEND_SPARE 129
+
+struct bnxt_context {
+	void *shared_page;
+	/* rdma-core 44 and its like, which send no request when they open. */
+	bool legacy;
+};
+
+static inline struct bnxt_context *to_bnxt_context(struct srn_context *context)
+{
+	return (struct bnxt_context *)context->private;
+}
+
+/* A work ring. Only doorbells tell how far the library has filled it. */
+struct bnxt_ring {
+	struct srn_buffer buffer;
+	u32 entries;
+	u32 producer;		/* as last rung */
+	u32 taken;		/* free-running */
+};
+
+/* How far the library has been told of the failure of one side of a QP. */
+struct bnxt_failure {
+	bool listed;		/* a CQE has made it flush that side */
+	bool owed;		/* it has requests to flush, and no CQE for them */
+};
+
+struct bnxt_qp {
+	struct srn_wq wq;
+	struct bnxt_ring send;
+	struct bnxt_ring recv;
+	u64 handle;		/* the library's pointer, which CQEs repeat */
+	bool datagram;
+	bool legacy;
+	bool has_srq;
+
+	/* For cq.c, and zeroed in RESET. */
+	struct bnxt_progress {
+		struct bnxt_failure send;
+		struct bnxt_failure recv;
+		u32 retired;	/* the sends that CQEs have covered */
+		bool sends_ended;	/* no send CQE may follow */
+		bool terminated;	/* and no receive CQE either */
+	} told;
+};
+
+static inline struct bnxt_qp *to_bnxt_qp(struct srn_wq *wq)
+{
+	return container_of(wq, struct bnxt_qp, wq);
+}
+
+/* ring.c */
+int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
+		      const char *what, u64 address, u32 entries);
+/* Copies the oldest WQE, and returns how many there are, as peek_send() fails. */
+int srn_bnxt_ring_peek(const struct bnxt_ring *ring, struct bnxt_wqe *wqe,
+		       struct srn_cause *cause);
+void srn_bnxt_ring_pop(struct bnxt_ring *ring);
+/* Returns as an SRQ's take() does. */
+int srn_bnxt_ring_take_recv(struct bnxt_ring *ring, struct srn_recv *recv,
+			    struct srn_cause *cause);
+
+/* context.c */
+int srn_bnxt_open(struct srn_call *call);
+void srn_bnxt_close(struct srn_context *context);
+int srn_bnxt_mmap(struct srn_call *call, struct vm_area_struct *vma);
+int srn_bnxt_doorbell(struct srn_context *context, const struct srn_store *store,
+		      struct srn_cause *cause);
+int srn_bnxt_alloc_pd(struct srn_call *call, u32 pdn);
+int srn_bnxt_create_ah(struct srn_call *call, const struct srn_address *address,
+		       u32 number);
+
+/* cq.c, qp.c and srq.c */
+struct srn_cq_ring *srn_bnxt_create_cq(struct srn_call *call, u32 cqn,
+				       const struct ib_cq_init_attr *attr);
+struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
+				  struct ib_qp_init_attr *attr);
+struct srn_srq_ring *srn_bnxt_create_srq(struct srn_call *call, u32 srqn,
+					 struct ib_srq_init_attr *attr);
+
+#endif

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The completion ring, and how it tells of a failure.
+ *
+ * The library flushes by itself whichever queues are on a CQ's flush list. A
+ * failed CQE lists its own side, and a terminal CQE or an error event both. A
+ * CQE for a side that may be listed would corrupt the library's indices.
+ */
+#include "bnxt.h"
+#include "cqe.h"
+
+struct bnxt_cq {
+	struct srn_cq_ring ring;
+	struct srn_buffer buffer;
+	u32 entries;
+	u32 produced;		/* into this buffer */
+	u32 consumer;		/* as last rung */
+	bool cut_off;		/* doorbells still speak of the old buffer */
+};
+
+static struct bnxt_cq *to_bnxt_cq(struct srn_cq_ring *ring)
+{
+	return container_of(ring, struct bnxt_cq, ring);
+}
+
+static u32 used(const struct bnxt_cq *cq)
+{
+	return (cq->produced - cq->consumer) & (cq->entries - 1);
+}
+
+static void publish(struct bnxt_cq *cq, const struct bnxt_cqe *cqe)
+{
+	u32 index = cq->produced++;
+	struct bnxt_cqe *slot = srn_buffer_at(&cq->buffer,
+					      (index & (cq->entries - 1)) * sizeof(*cqe));
+
+	memcpy(slot, cqe, offsetof(struct bnxt_cqe, type));
+	slot->status = cqe->status;
+	slot->flags = cqe->flags;
+	slot->tag = cqe->tag;
+	/* The program polls this byte; the data and the rest come first. */
+	smp_store_release(&slot->type,
+			  cqe->type | (index & cq->entries ? 0 : BNXT_CQE_PHASE));
+}
+
+/* One entry stays free for the cut-off of a resize. */
+static int publish_all(struct bnxt_cq *cq, const struct bnxt_cqe *cqes, int count)
+{
+	int n;
+
+	if (used(cq) + count >= cq->entries)
+		return -ENOSPC;
+	for (n = 0; n < count; n++)
+		publish(cq, &cqes[n]);
+	return count;
+}
+
+/* Retires the sends before number @end. Repeating an index would walk a lap. */
+static int cover(struct bnxt_qp *qp, u32 end, struct bnxt_cqe *cqe)
+{
+	if (qp->told.sends_ended || qp->told.retired == end)
+		return 0;
+	qp->told.retired = end;
+	srn_bnxt_build_send(cqe, qp->handle, end & (qp->send.entries - 1),
+			    IB_WC_SUCCESS);
+	return 1;
+}
+
+static int describe_send(struct bnxt_qp *qp, const struct srn_completion *wc,
+			 struct bnxt_cqe *cqes)
+{
+	struct bnxt_progress *told = &qp->told;
+	int count;
+
+	if (wc->status == IB_WC_SUCCESS)
+		return cover(qp, wc->cookie + 1, cqes);
+
+	/* A failed CQE blames the oldest request that the library has left. */
+	count = cover(qp, wc->cookie, cqes);
+	told->sends_ended = true;
+	/* A terminal CQE crashes libraries up to 56 if the QP has an SRQ. */
+	if (told->send.listed || (wc->status == IB_WC_WR_FLUSH_ERR && !qp->has_srq)) {
+		told->send.owed = true;
+		return count;
+	}
+	told->send.listed = true;
+	srn_bnxt_build_send(&cqes[count], qp->handle, 0, wc->status);
+	return count + 1;
+}
+
+/*
+ * The first receive to flush gets a failed CQE where it can. With a terminal
+ * CQE in each of a QP's CQs, two pollers of rdma-core 64 can deadlock.
+ */
+static int describe_recv(struct bnxt_qp *qp, const struct srn_completion *wc,
+			 struct bnxt_cqe *cqe)
+{
+	struct bnxt_progress *told = &qp->told;
+
+	if (wc->status != IB_WC_SUCCESS && !qp->has_srq) {
+		if (told->recv.listed || told->terminated) {
+			told->recv.owed = true;
+			return 0;
+		}
+		told->recv.listed = true;
+	}
+	srn_bnxt_build_recv(cqe, qp->handle, qp->datagram, wc);
+	return 1;
+}
+
+static int bnxt_cq_write(struct srn_cq_ring *ring,
+			 const struct srn_completion *wc, struct srn_wq *wq,
+			 struct srn_srq_ring *srq)
+{
+	struct bnxt_qp *qp = to_bnxt_qp(wq);
+	struct bnxt_cqe cqes[2];
+
+	return publish_all(to_bnxt_cq(ring), cqes,
+			   wc->receive ? describe_recv(qp, wc, cqes) :
+					 describe_send(qp, wc, cqes));
+}
+
+static int bnxt_cq_terminate(struct srn_cq_ring *ring, struct srn_wq *wq,
+			     bool receive)
+{
+	struct bnxt_qp *qp = to_bnxt_qp(wq);
+	struct bnxt_failure *side = receive ? &qp->told.recv : &qp->told.send;
+	struct bnxt_cqe cqes[2];
+	int count = 0;
+
+	if (!receive) {
+		/* Or unsignalled successes would be flushed. */
+		count = cover(qp, qp->send.taken, cqes);
+		qp->told.sends_ended = true;
+	}
+	/* For a listed side, an entry of nobody's wakes whoever waits. */
+	if (side->owed && (!side->listed || qp->told.terminated))
+		srn_bnxt_build_marker(&cqes[count++], BNXT_CQE_TERMINAL,
+				      side->listed ? 0 : qp->handle);
+	side->listed |= side->owed;
+	side->owed = false;
+	qp->told.terminated |= receive;
+	return publish_all(to_bnxt_cq(ring), cqes, count);
+}
+
+static void bnxt_cq_rung(struct srn_cq_ring *ring, u64 value)
+{
+	struct bnxt_cq *cq = to_bnxt_cq(ring);
+
+	if (FIELD_GET(BNXT_DOORBELL_TYPE, value) == BNXT_RING_CUT_OFF_SEEN)
+		cq->cut_off = false;
+	else if (!cq->cut_off)
+		cq->consumer = FIELD_GET(BNXT_DOORBELL_INDEX, value);
+}
+
+/* Arming is also one of the few times that the library tells its index. */
+static u32 bnxt_cq_unpolled(struct srn_cq_ring *ring, u32 index)
+{
+	bnxt_cq_rung(ring, index);
+	return used(to_bnxt_cq(ring));
+}
+
+static void bnxt_cq_destroy(struct srn_cq_ring *ring)
+{
+	srn_buffer_unpin(&to_bnxt_cq(ring)->buffer);
+	kfree(to_bnxt_cq(ring));
+}
+
+static struct srn_cq_ring *alloc_cq(struct srn_call *call, u32 wanted,
+				    const struct srn_cq_ops *ops)
+{
+	struct bnxt_cq *cq = kzalloc(sizeof(*cq), GFP_KERNEL_ACCOUNT);
+	struct bnxt_queue_request request;
+	int err;
+
+	if (!cq)
+		return ERR_PTR(srn_no_memory(&call->cause));
+	cq->ring.ops = ops;
+	cq->entries = roundup_pow_of_two(wanted + 1);
+	cq->ring.capacity = cq->entries - 1;
+	/* Newer libraries double a small request, and ring only twice a lap. */
+	if (!to_bnxt_context(call->context)->legacy &&
+	    wanted <= call->caps->max_cqe / 2)
+		cq->ring.capacity = cq->entries / 2;
+
+	err = srn_call_request(call, &request, sizeof(request)) ?:
+	      srn_buffer_pin(&cq->buffer, call, "ring", request.ring,
+			     cq->entries * sizeof(struct bnxt_cqe),
+			     sizeof(struct bnxt_cqe));
+	if (err) {
+		kfree(cq);
+		return ERR_PTR(err);
+	}
+	return &cq->ring;
+}
+
+static struct srn_cq_ring *bnxt_cq_prepare_resize(struct srn_cq_ring *ring,
+						  struct srn_call *call,
+						  u32 entries)
+{
+	return alloc_cq(call, entries, ring->ops);
+}
+
+/*
+ * The library saves what lies before the cut-off, so any size will do. That
+ * is as well: after a refusal it unmaps the ring that is still in use.
+ */
+static int bnxt_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *other,
+			  struct srn_cause *cause)
+{
+	struct bnxt_cq *cq = to_bnxt_cq(ring), *spare = to_bnxt_cq(other);
+	struct bnxt_cqe cqe;
+
+	srn_bnxt_build_marker(&cqe, BNXT_CQE_CUT_OFF, 0);
+	publish(cq, &cqe);
+	swap(*cq, *spare);
+	cq->cut_off = true;
+	return 0;
+}
+
+static const struct srn_cq_ops bnxt_cq_ops = {
+	.write = bnxt_cq_write,
+	.terminate = bnxt_cq_terminate,
+	.rung = bnxt_cq_rung,
+	.unpolled = bnxt_cq_unpolled,
+	.prepare_resize = bnxt_cq_prepare_resize,
+	.resize = bnxt_cq_resize,
+	.destroy = bnxt_cq_destroy,
+};
+
+struct srn_cq_ring *srn_bnxt_create_cq(struct srn_call *call, u32 cqn,
+				       const struct ib_cq_init_attr *attr)
+{
+	struct bnxt_create_cq_reply reply = { .cqn = cqn, .phase = BNXT_CQE_PHASE };
+	int err = srn_call_reply(call, &reply, sizeof(reply));
+
+	return err ? ERR_PTR(err) : alloc_cq(call, attr->cqe, &bnxt_cq_ops);
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A Broadcom BCM57508, as libbnxt_re sees one. */
+#include "bnxt.h"
+
+/* Doorbells and WQEs have 20 bits for a number. */
+#define BNXT_LAST_ID (SZ_1M - 1)
+
+static int bnxt_check_caps(const struct srn_caps *caps, struct srn_cause *cause)
+{
+	if (caps->max_sge != BNXT_MAX_SGE)
+		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "max_sge cannot be %llu; libbnxt_re works only with %u",
+				 caps->max_sge, BNXT_MAX_SGE);
+	/* The library would cut its ring to the limit, and we would not. */
+	return srn_check_ring_limit("max_cqe", caps->max_cqe, 1, cause);
+}
+
+static const struct srn_backend srn_bnxt = {
+	.driver_id = RDMA_DRIVER_BNXT_RE,
+	.old_rival = "bnxt_re",
+	.abi_version = BNXT_ABI_VERSION,
+	.context_size = sizeof(struct bnxt_context),
+	.identity = {
+		.model = "BCM57508",
+		.hca_type = "0x1750",
+		.firmware = "229.0.141.0",
+		.firmware_version = 229 | 141 << 16,
+		.vendor_oui = 0x14e4,
+		.pci_vendor = 0x14e4,
+		.pci_device = BNXT_CHIP,
+		.link_width = IB_WIDTH_4X,
+		.link_speed = IB_SPEED_EDR,
+		.gids = 256,
+	},
+	.numbering = {
+		/* The library misreads the high byte of a datagram's source. */
+		.last_qp = U16_MAX,
+		.last_cq = BNXT_LAST_ID,
+		.last_srq = BNXT_LAST_ID,
+		.last_ah = BNXT_LAST_ID,
+	},
+	.caps = {
+		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_ROCE_V1 |
+			    SRN_FEATURE_UD | SRN_FEATURE_SRQ,
+		.max_mr_size = BIT_ULL(40),
+		.max_message = SZ_1G,
+		.max_mtu = 4096,
+		.max_qp = 65472,
+		/* A send CQE has 16 bits for the index. */
+		.max_qp_wr = SZ_64K - BNXT_SEND_SPARE,
+		.max_sge = BNXT_MAX_SGE,
+		.max_rd_atomic = 16,
+		.max_cq = SZ_128K,
+		.max_cqe = SZ_1M - 1,
+		.max_srq = SZ_8K,
+		.max_srq_wr = SZ_64K - 1,
+		.max_srq_sge = BNXT_MAX_SGE,
+		.max_pd = SZ_64K,
+		.max_mr = SZ_256K,
+	},
+	.ops = {
+		.check_caps = bnxt_check_caps,
+		.open = srn_bnxt_open,
+		.close = srn_bnxt_close,
+		.mmap = srn_bnxt_mmap,
+		.doorbell = srn_bnxt_doorbell,
+		.alloc_pd = srn_bnxt_alloc_pd,
+		.create_ah = srn_bnxt_create_ah,
+		.create_cq = srn_bnxt_create_cq,
+		.create_qp = srn_bnxt_create_qp,
+		.create_srq = srn_bnxt_create_srq,
+	},
+};
+
+module_srn_backend(srn_bnxt);
+MODULE_DESCRIPTION("Software RoCE adapter with the user ABI of a Broadcom BCM57508");
+MODULE_LICENSE("Dual BSD/GPL");

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A QP's two rings. The PSN entries behind the send ring are the library's. */
+#include "bnxt.h"
+
+/* On reading one of these, the library flushes both queues. */
+#define BNXT_FLUSHING_EVENTS (BIT(IB_EVENT_QP_FATAL) | BIT(IB_EVENT_QP_REQ_ERR) | \
+			      BIT(IB_EVENT_QP_ACCESS_ERR))
+
+static int bnxt_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
+			  struct srn_cause *cause)
+{
+	struct bnxt_qp *qp = to_bnxt_qp(wq);
+	struct bnxt_wqe wqe;
+	int posted = srn_bnxt_ring_peek(&qp->send, &wqe, cause);
+
+	if (posted < 0)
+		return posted;
+	srn_bnxt_read_send(&wqe, qp->datagram, qp->legacy, draft, cause);
+	draft->send.cookie = qp->send.taken;
+	draft->send.index = qp->send.taken;
+	return 0;
+}
+
+static void bnxt_pop_send(struct srn_wq *wq)
+{
+	srn_bnxt_ring_pop(&to_bnxt_qp(wq)->send);
+}
+
+static int bnxt_take_recv(struct srn_wq *wq, struct srn_recv *recv,
+			  struct srn_cause *cause)
+{
+	int left = srn_bnxt_ring_take_recv(&to_bnxt_qp(wq)->recv, recv, cause);
+
+	return min(left, 0);
+}
+
+static void bnxt_qp_rung(struct srn_wq *wq, u64 value)
+{
+	struct bnxt_qp *qp = to_bnxt_qp(wq);
+	struct bnxt_ring *ring = FIELD_GET(BNXT_DOORBELL_TYPE, value) == BNXT_RING_SQ ?
+				 &qp->send : &qp->recv;
+
+	ring->producer = FIELD_GET(BNXT_DOORBELL_INDEX, value);
+}
+
+/* rdma-core 56 would then follow the NULL receive queue of a QP on an SRQ. */
+static u32 bnxt_qp_events(struct srn_wq *wq, u32 due)
+{
+	return to_bnxt_qp(wq)->has_srq ? due & ~BNXT_FLUSHING_EVENTS : due;
+}
+
+static void bnxt_qp_reset(struct srn_wq *wq)
+{
+	struct bnxt_qp *qp = to_bnxt_qp(wq);
+
+	qp->send.producer = 0;
+	qp->send.taken = 0;
+	qp->recv.producer = 0;
+	qp->recv.taken = 0;
+	memset(&qp->told, 0, sizeof(qp->told));
+}
+
+static void bnxt_qp_destroy(struct srn_wq *wq)
+{
+	struct bnxt_qp *qp = to_bnxt_qp(wq);
+
+	srn_buffer_unpin(&qp->recv.buffer);
+	srn_buffer_unpin(&qp->send.buffer);
+	kfree(qp);
+}
+
+static const struct srn_wq_ops bnxt_wq_ops = {
+	.peek_send = bnxt_peek_send,
+	.pop_send = bnxt_pop_send,
+	.take_recv = bnxt_take_recv,
+	.rung = bnxt_qp_rung,
+	.events = bnxt_qp_events,
+	.reset = bnxt_qp_reset,
+	.destroy = bnxt_qp_destroy,
+	/* Only a reset takes a send queue off the library's flush list. */
+	.skips_sqe = true,
+};
+
+static int pin_rings(struct bnxt_qp *qp, struct srn_call *call,
+		     const struct ib_qp_cap *cap)
+{
+	struct bnxt_create_qp_request request;
+	int err;
+
+	err = srn_call_request(call, &request, sizeof(request)) ?:
+	      srn_bnxt_ring_pin(&qp->send, call, "send ring", request.send_ring,
+				cap->max_send_wr + BNXT_SEND_SPARE);
+	qp->handle = request.handle;
+	if (err || qp->has_srq)
+		return err;
+	return srn_bnxt_ring_pin(&qp->recv, call, "receive ring",
+				 request.recv_ring, cap->max_recv_wr + 1);
+}
+
+struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
+				  struct ib_qp_init_attr *attr)
+{
+	struct bnxt_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	struct bnxt_number_reply reply = { .number = qpn };
+	struct ib_qp_cap *cap = &attr->cap;
+	int err;
+
+	if (!qp)
+		return ERR_PTR(srn_no_memory(&call->cause));
+	qp->wq.ops = &bnxt_wq_ops;
+	qp->datagram = attr->qp_type == IB_QPT_UD;
+	qp->legacy = to_bnxt_context(call->context)->legacy;
+	qp->has_srq = attr->srq;
+	err = srn_check_limit(&call->cause, "max_inline_data",
+			      cap->max_inline_data, BNXT_MAX_INLINE) ?:
+	      pin_rings(qp, call, cap) ?:
+	      srn_call_reply(call, &reply, sizeof(reply));
+	if (err) {
+		bnxt_qp_destroy(&qp->wq);
+		return ERR_PTR(err);
+	}
+	cap->max_send_sge = BNXT_MAX_SGE;
+	cap->max_recv_sge = BNXT_MAX_SGE;
+	cap->max_inline_data = BNXT_MAX_INLINE;
+	return &qp->wq;
+}

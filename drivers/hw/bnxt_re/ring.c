@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What send queues, receive queues and SRQs have in common. */
+#include "bnxt.h"
+
+/* No command carries a depth: both sides round the same number up. */
+int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
+		      const char *what, u64 address, u32 entries)
+{
+	ring->entries = roundup_pow_of_two(entries);
+	return srn_buffer_pin(&ring->buffer, call, what, address,
+			      ring->entries * sizeof(struct bnxt_wqe),
+			      sizeof(struct bnxt_wqe));
+}
+
+static struct bnxt_wqe *oldest(const struct bnxt_ring *ring)
+{
+	return srn_buffer_at(&ring->buffer, (ring->taken & (ring->entries - 1)) *
+					    sizeof(struct bnxt_wqe));
+}
+
+int srn_bnxt_ring_peek(const struct bnxt_ring *ring, struct bnxt_wqe *wqe,
+		       struct srn_cause *cause)
+{
+	u32 posted = (ring->producer - ring->taken) & (ring->entries - 1);
+
+	if (ring->producer && ring->producer >= ring->entries)
+		return srn_blame(cause, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
+				 "a doorbell gave index %u in a ring of %u",
+				 ring->producer, ring->entries);
+	if (!posted)
+		return -EAGAIN;
+	memcpy(wqe, oldest(ring), sizeof(*wqe));
+	return posted;
+}
+
+/*
+ * The libraries leave unused fields as they are, such as the SGE of an empty
+ * receive, and OR some others into place.
+ */
+void srn_bnxt_ring_pop(struct bnxt_ring *ring)
+{
+	memset(oldest(ring), 0, sizeof(struct bnxt_wqe));
+	ring->taken++;
+}
+
+int srn_bnxt_ring_take_recv(struct bnxt_ring *ring, struct srn_recv *recv,
+			    struct srn_cause *cause)
+{
+	struct bnxt_wqe wqe;
+	int posted = srn_bnxt_ring_peek(ring, &wqe, cause);
+
+	if (posted < 0)
+		return posted;
+	srn_bnxt_read_recv(&wqe, recv);
+	recv->index = ring->taken;
+	srn_bnxt_ring_pop(ring);
+	return posted - 1;
+}

@@ -1,0 +1,115 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A ring and its doorbell record, in which the library keeps its index. */
+#ifndef SRN_CONNECTX_QUEUE_H
+#define SRN_CONNECTX_QUEUE_H
+
+#include <softrnic/backend.h>
+
+#include "wqe.h"
+
+#define CX_INDEX_MASK	0xffffff	/* CQ indices and queue numbers */
+#define CX_MAX_RING	SZ_32K		/* the work rings count in 16 bits */
+
+struct cx_queue {
+	struct srn_buffer ring;
+	struct srn_buffer record;
+};
+
+enum cx_record_word {
+	CX_RECORD_RECV = 0,
+	CX_RECORD_CQ_CONSUMED = 0,
+	CX_RECORD_SEND = 1,	/* from mlx5 on */
+};
+
+static inline __be32 *cx_record(const struct cx_queue *queue,
+				enum cx_record_word word)
+{
+	return srn_buffer_at(&queue->record, word * sizeof(__be32));
+}
+
+/* Pins the record up to its word @last. On failure too, the caller unpins. */
+static inline int cx_queue_pin(struct cx_queue *queue, struct srn_call *call,
+			       u64 ring, u64 size, u64 record,
+			       enum cx_record_word last)
+{
+	/* With these alignments, no CQE or record word crosses a page. */
+	return srn_buffer_pin(&queue->ring, call, "ring", ring, size, 64) ?:
+	       srn_buffer_pin(&queue->record, call, "doorbell record", record,
+			      (last + 1) * sizeof(__be32), sizeof(__be32));
+}
+
+static inline void cx_queue_unpin(struct cx_queue *queue)
+{
+	srn_buffer_unpin(&queue->record);
+	srn_buffer_unpin(&queue->ring);
+}
+
+/*
+ * How far the record is ahead of @taken. Returns -EAGAIN for not at all, and
+ * -EINVAL for more than the ring's @entries.
+ */
+static inline int cx_queue_posted(const struct cx_queue *queue,
+				  enum cx_record_word word, u16 taken,
+				  u32 entries, struct srn_cause *cause)
+{
+	u16 record, ahead;
+
+	if (!entries)
+		return -EAGAIN;
+	record = be32_to_cpu(READ_ONCE(*cx_record(queue, word)));
+	/* The library wrote the entries before the record. */
+	smp_rmb();
+	ahead = record - taken;
+	if (ahead > entries)
+		return srn_blame(cause, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
+				 "the %s doorbell record is %u, %u ahead in a ring of %u",
+				 word == CX_RECORD_SEND ? "send" : "receive",
+				 record, ahead, entries);
+	return ahead ?: -EAGAIN;
+}
+
+/* A QP's own receives, within its ring. */
+struct cx_rq {
+	u32 offset;		/* of the first WQE's data segments */
+	u32 entries;
+	u32 stride;
+	u32 max_sge;
+	u32 taken;
+};
+
+static inline int cx_rq_take(struct cx_rq *rq, const struct cx_queue *queue,
+			     struct srn_recv *recv, struct srn_cause *cause)
+{
+	int posted = cx_queue_posted(queue, CX_RECORD_RECV, rq->taken,
+				     rq->entries, cause);
+	u8 wqe[CX_MAX_RECV_WQE] __aligned(8);
+
+	if (posted < 0)
+		return posted;
+	srn_buffer_read(&queue->ring,
+			rq->offset + (rq->taken & (rq->entries - 1)) * rq->stride,
+			wqe, rq->max_sge * CX_UNIT);
+	cx_read_recv(wqe, rq->max_sge, recv);
+	recv->cookie = (u16)rq->taken;
+	recv->index = rq->taken++;
+	return 0;
+}
+
+/* The reply to alloc_pd, create_cq and create_srq. */
+static inline int cx_reply_number(struct srn_call *call, u32 number)
+{
+	u32 reply[2] = { number };
+
+	return srn_call_reply(call, reply, sizeof(reply));
+}
+
+/* The libraries round these up to one below a power of two before we see them. */
+static inline int cx_check_caps(const struct srn_caps *caps,
+				struct srn_cause *cause)
+{
+	return srn_check_ring_limit("max_cqe", caps->max_cqe, 1, cause) ?:
+	       srn_check_ring_limit("max_srq_wr", caps->max_srq_wr, 1, cause) ?:
+	       srn_check_ring_limit("max_srq_sge", caps->max_srq_sge, 1, cause);
+}
+
+#endif

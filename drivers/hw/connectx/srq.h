@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The shared receive queue: a list linked through a ring's entries. */
+#ifndef SRN_CONNECTX_SRQ_H
+#define SRN_CONNECTX_SRQ_H
+
+#include "queue.h"
+
+struct cx_srq_wqe {
+	u8 reserved0[2];
+	__be16 next;
+	u8 reserved1[12];
+	u8 segments[CX_MAX_RECV_WQE - CX_UNIT];
+} __aligned(8);
+
+static_assert(offsetof(struct cx_srq_wqe, segments) == CX_UNIT);
+
+struct cx_srq {
+	struct srn_srq_ring ring;
+	struct cx_queue queue;
+	u32 name;		/* tells the library whose completion it is */
+	u32 entries;
+	u32 stride;
+	u32 max_sge;
+	u16 head;
+	u16 taken;
+};
+
+static inline struct cx_srq *to_cx_srq(struct srn_srq_ring *ring)
+{
+	return container_of(ring, struct cx_srq, ring);
+}
+
+static inline int cx_srq_take(struct srn_srq_ring *ring, struct srn_recv *recv,
+			      struct srn_cause *cause)
+{
+	struct cx_srq *srq = to_cx_srq(ring);
+	struct cx_srq_wqe wqe;
+	int posted;
+
+	posted = cx_queue_posted(&srq->queue, CX_RECORD_RECV, srq->taken,
+				 srq->entries, cause);
+	if (posted < 0)
+		return posted;
+	srn_buffer_read(&srq->queue.ring, srq->head * srq->stride, &wqe,
+			srq->stride);
+	cx_read_recv(wqe.segments, srq->max_sge, recv);
+	recv->cookie = srq->head;
+	recv->index = srq->head;
+	/* Follow the link now: the library rewrites it after the completion. */
+	srq->head = be16_to_cpu(wqe.next) & (srq->entries - 1);
+	srq->taken++;
+	return posted - 1;
+}
+
+static inline void cx_srq_destroy(struct srn_srq_ring *ring)
+{
+	cx_queue_unpin(&to_cx_srq(ring)->queue);
+	kfree(to_cx_srq(ring));
+}
+
+/* Raises the sizes in @attr to those of the ring. */
+static inline struct srn_srq_ring *cx_srq_create(struct srn_call *call, u64 ring,
+						 u64 record, u32 srqn, u32 name,
+						 struct ib_srq_attr *attr)
+{
+	static const struct srn_srq_ops ops = {
+		.take = cx_srq_take,
+		.destroy = cx_srq_destroy,
+	};
+	struct cx_srq *srq = kzalloc(sizeof(*srq), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!srq)
+		return ERR_PTR(srn_no_memory(&call->cause));
+	srq->ring.ops = &ops;
+	srq->name = name;
+	/* One entry is always free, to end the list. */
+	srq->entries = roundup_pow_of_two(attr->max_wr + 1);
+	srq->stride = roundup_pow_of_two((max(attr->max_sge, 1U) + 1) * CX_UNIT);
+	srq->max_sge = srq->stride / CX_UNIT - 1;
+
+	err = cx_queue_pin(&srq->queue, call, ring, srq->entries * srq->stride,
+			   record, CX_RECORD_RECV) ?:
+	      cx_reply_number(call, srqn);
+	if (err) {
+		cx_srq_destroy(&srq->ring);
+		return ERR_PTR(err);
+	}
+	attr->max_wr = srq->entries - 1;
+	attr->max_sge = srq->max_sge;
+	return &srq->ring;
+}
+
+#endif

@@ -1,0 +1,177 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The WQE segments that every generation of ConnectX has. All are big-endian.
+ * This folder is no module: each back end of the family includes it.
+ */
+#ifndef SRN_CONNECTX_WQE_H
+#define SRN_CONNECTX_WQE_H
+
+#include <linux/kernel.h>
+#include <linux/string.h>
+#include <softrnic/reasons.h>
+#include <softrnic/work.h>
+
+#define CX_UNIT			16	/* segments are multiples of this */
+#define CX_MAX_RECV_WQE		512
+#define CX_INLINE		BIT(31)
+#define CX_END_OF_LIST		0x100
+
+/* What a send's CQE must repeat: its place in the ring and its opcode. */
+#define CX_COOKIE_OPCODE_SHIFT	16
+
+enum cx_opcode {
+	CX_OP_NOP		= 0x00,
+	CX_OP_SEND_INV		= 0x01,
+	CX_OP_WRITE		= 0x08,
+	CX_OP_WRITE_IMM		= 0x09,
+	CX_OP_SEND		= 0x0a,
+	CX_OP_SEND_IMM		= 0x0b,
+	CX_OP_READ		= 0x10,
+	CX_OP_COMPARE_SWAP	= 0x11,
+	CX_OP_FETCH_ADD		= 0x12,
+};
+
+struct cx_data {
+	__be32 length;
+	__be32 key;
+	__be64 address;
+};
+
+struct cx_remote {
+	__be64 address;
+	__be32 key;
+	__be32 reserved;
+};
+
+struct cx_atomic {
+	__be64 operand;
+	__be64 compare;
+};
+
+/* Walks a private, 8-byte aligned copy of a WQE. */
+struct cx_reader {
+	const u8 *next;
+	u32 left;
+	struct srn_cause *cause;
+};
+
+static inline const void *cx_take(struct cx_reader *r, u32 size, const char *what)
+{
+	const void *segment = r->next;
+
+	if (size > r->left) {
+		srn_blame(r->cause, 0, SRN_REASON_WQE_MALFORMED,
+			  "its %s needs %u bytes, and the WQE has %u left", what,
+			  size, r->left);
+		return NULL;
+	}
+	r->next += size;
+	r->left -= size;
+	return segment;
+}
+
+static inline enum srn_opcode cx_convert_opcode(u8 opcode)
+{
+	switch (opcode) {
+	case CX_OP_NOP:
+		return SRN_OP_NOP;
+	case CX_OP_SEND:
+		return SRN_OP_SEND;
+	case CX_OP_SEND_IMM:
+		return SRN_OP_SEND_IMM;
+	case CX_OP_SEND_INV:
+		return SRN_OP_SEND_INV;
+	case CX_OP_WRITE:
+		return SRN_OP_WRITE;
+	case CX_OP_WRITE_IMM:
+		return SRN_OP_WRITE_IMM;
+	case CX_OP_READ:
+		return SRN_OP_READ;
+	case CX_OP_COMPARE_SWAP:
+		return SRN_OP_COMPARE_SWAP;
+	case CX_OP_FETCH_ADD:
+		return SRN_OP_FETCH_ADD;
+	default:
+		return SRN_OP_MALFORMED;
+	}
+}
+
+static inline void cx_convert_data(const struct cx_data *data,
+				   struct srn_segment *to)
+{
+	to->address = be64_to_cpu(data->address);
+	to->length = be32_to_cpu(data->length);
+	to->key = be32_to_cpu(data->key);
+}
+
+/* Data and inline segments, in any mix. 63 units always fit in a draft. */
+static inline int cx_read_payload(struct cx_reader *r, struct srn_send_draft *draft)
+{
+	struct srn_send *send = &draft->send;
+
+	while (r->left) {
+		struct srn_segment *segment = &draft->segments[send->segment_count];
+		const u8 *bytes;
+		u32 length;
+
+		cx_convert_data((const void *)r->next, segment);
+		length = segment->length & ~CX_INLINE;
+		if (!(segment->length & CX_INLINE)) {
+			cx_take(r, sizeof(struct cx_data), "data segment");
+			/* The cards read a length of 0 as 2 GiB. */
+			segment->length = length ?: 1U << 31;
+			send->segment_count++;
+			continue;
+		}
+		bytes = cx_take(r, round_up(sizeof(__be32) + length, CX_UNIT),
+				"inline data");
+		if (!bytes)
+			return -EINVAL;
+		/* So this is how libmlx4 writes an empty SGE, also for a READ. */
+		if (!length)
+			continue;
+		memcpy(draft->inline_data + send->inline_length,
+		       bytes + sizeof(__be32), length);
+		segment->address = send->inline_length;
+		segment->length = length;
+		send->inline_length += length;
+		send->inline_mask |= BIT_ULL(send->segment_count++);
+	}
+	return 0;
+}
+
+static inline int cx_read_remote(struct cx_reader *r, struct srn_send *send)
+{
+	const struct cx_remote *remote;
+	const struct cx_atomic *atomic;
+
+	remote = cx_take(r, sizeof(*remote), "remote address");
+	if (!remote)
+		return -EINVAL;
+	send->remote.address = be64_to_cpu(remote->address);
+	send->remote.key = be32_to_cpu(remote->key);
+	if (send->opcode != SRN_OP_COMPARE_SWAP && send->opcode != SRN_OP_FETCH_ADD)
+		return 0;
+
+	atomic = cx_take(r, sizeof(*atomic), "atomic segment");
+	if (!atomic)
+		return -EINVAL;
+	send->remote.operand = be64_to_cpu(atomic->operand);
+	if (send->opcode == SRN_OP_COMPARE_SWAP)
+		send->remote.compare = be64_to_cpu(atomic->compare);
+	return 0;
+}
+
+/* Reads a copy of a receive WQE's data segments, at most @count of them. */
+static inline void cx_read_recv(const void *segments, u32 count,
+				struct srn_recv *recv)
+{
+	const struct cx_data *data = segments;
+	u32 n;
+
+	for (n = 0; n < count && be32_to_cpu(data[n].key) != CX_END_OF_LIST; n++)
+		cx_convert_data(&data[n], &recv->segments[n]);
+	recv->segment_count = n;
+}
+
+#endif

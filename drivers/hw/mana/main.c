@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A Microsoft Azure Network Adapter, as libmana sees one. */
+#include "mana.h"
+
+/* The library rounds a CQ up to a power of two before we see it. */
+static int mana_check_caps(const struct srn_caps *caps, struct srn_cause *cause)
+{
+	return srn_check_ring_limit("max_cqe", caps->max_cqe, 0, cause);
+}
+
+static const struct srn_backend srn_mana = {
+	.driver_id = MANA_DRIVER_ID,
+	.abi_version = MANA_ABI_VERSION,
+	.identity = {
+		.model = "Azure MANA",
+		.hca_type = "MANA",
+		.firmware = "0.0.0",
+		.vendor_oui = 0x1414,
+		.pci_vendor = 0x1414,
+		.pci_device = 0x00ba,
+		.link_width = IB_WIDTH_4X,
+		.link_speed = IB_SPEED_EDR,
+		.gids = 16,
+	},
+	.numbering.qp_shift = MANA_TAG_BITS,
+	.caps = {
+		.features = SRN_FEATURE_ERROR_CQES,
+		.max_mr_size = U64_MAX,
+		.max_message = SZ_16M,
+		.max_mtu = 4096,
+		.max_qp = SZ_64K,
+		.max_qp_wr = SZ_32K,
+		.max_sge = MANA_MAX_SGE,
+		.max_rd_atomic = 16,
+		.max_cq = SZ_64K,
+		.max_cqe = SZ_1M,
+		.max_pd = SZ_64K,
+		.max_mr = SZ_1M,
+	},
+	/* rdma-core 56.1 fills a longer list with copies of its first entry. */
+	.default_profile = "max_sge=1",
+	.features_on_request = SRN_FEATURE_ERROR_CQES,
+	.ops = {
+		.check_caps = mana_check_caps,
+		.negotiate = srn_mana_negotiate,
+		.mmap = srn_mana_mmap,
+		.doorbell = srn_mana_doorbell,
+		.create_cq = srn_mana_create_cq,
+		.create_qp = srn_mana_create_qp,
+	},
+};
+
+module_srn_backend(srn_mana);
+MODULE_DESCRIPTION("Software RoCE adapter with the user ABI of an Azure MANA");
+MODULE_LICENSE("Dual BSD/GPL");

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A QP's four rings. */
+#include "mana.h"
+
+/* The library keeps notes for the card's firmware behind the send ring. */
+#define MANA_ROLLBACK_SIZE	16
+#define MANA_MAX_RING		SZ_16M
+/* Every READ searches this one. */
+#define MANA_READ_RING		SZ_4K
+
+/* Only a WQE's later units can wrap. */
+static void copy_units(const struct mana_ring *ring, u32 position, void *wqe,
+		       u32 from, u32 end)
+{
+	for (; from < end; from += MANA_UNIT)
+		memcpy(wqe + from,
+		       srn_buffer_at(&ring->buffer, (position + from) & (ring->size - 1)),
+		       MANA_UNIT);
+}
+
+/* Copies up to @room bytes of the WQE at @position, and returns its size. */
+static int copy_wqe(const struct mana_ring *ring, u32 position, void *wqe, u32 room,
+		    u32 (*size_of)(const struct mana_header *header),
+		    struct srn_cause *cause)
+{
+	u32 posted = ring->producer - position, size;
+
+	if (!posted)
+		return -EAGAIN;
+	copy_units(ring, position, wqe, 0, MANA_UNIT);
+	size = size_of(wqe);
+	if (posted > ring->size || size > posted)
+		return srn_blame(cause, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
+				 "a doorbell gave %u bytes in a ring of %u, for a WQE of %u",
+				 posted, ring->size, size);
+	copy_units(ring, position, wqe, MANA_UNIT, min(size, room));
+	return size;
+}
+
+/*
+ * Moves *@position past the list for @psn. A READ that found the send ring
+ * full has left its list behind, so the last one that is not ahead counts.
+ */
+static bool find_scatter_list(const struct mana_ring *ring, u32 *position, u32 psn,
+			      struct mana_recv_wqe *list)
+{
+	struct srn_cause ignored;
+	struct mana_recv_wqe next;
+	bool found = false;
+	int size;
+
+	while ((size = copy_wqe(ring, *position, &next, sizeof(next),
+				srn_mana_recv_size, &ignored)) > 0) {
+		u32 behind = (psn - srn_mana_read_psn(&next)) & MANA_PSN_MASK;
+
+		if (behind > MANA_PSN_MASK / 2)
+			break;
+		found = !behind;
+		memcpy(list, &next, min_t(u32, size, sizeof(next)));
+		*position += size;
+	}
+	return found;
+}
+
+/* The library has numbered the packets, and completions must speak its way. */
+static void note_psns(struct mana_qp *qp, u32 first_psn, struct srn_send *send,
+		      struct srn_cause *cause)
+{
+	const struct mana_position *popped = &qp->progress.popped;
+	u32 before = (first_psn - 1) & MANA_PSN_MASK;
+
+	if (send->index && before != popped->last_psn &&
+	    send->opcode != SRN_OP_MALFORMED) {
+		send->opcode = SRN_OP_MALFORMED;
+		srn_blame(cause, 0, SRN_REASON_WQE_MALFORMED,
+			  "it starts at psn %#x, and the one before ended at %#x; rdma-core 56.1 builds lists wrongly",
+			  first_psn, popped->last_psn);
+	}
+	send->cookie = qp->progress.peeked.last_psn |
+		       FIELD_PREP(MANA_COOKIE_PSN_BEFORE, before) |
+		       (popped->silent ? MANA_COOKIE_AFTER_SILENT : 0);
+}
+
+static int mana_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
+			  struct srn_cause *cause)
+{
+	struct mana_qp *qp = to_mana_qp(wq);
+	struct mana_position *peeked = &qp->progress.peeked;
+	struct mana_recv_wqe *list = (void *)draft->wqe;
+	struct mana_send_wqe *wqe = (void *)(list + 1);
+	int size;
+
+	BUILD_BUG_ON(sizeof(*list) + sizeof(*wqe) > sizeof(draft->wqe));
+	*peeked = qp->progress.popped;
+	size = copy_wqe(&qp->rings[MANA_SENDS], peeked->sends, wqe, sizeof(*wqe),
+			srn_mana_send_size, cause);
+	if (size < 0)
+		return size;
+	if (!srn_mana_is_read(wqe) ||
+	    !find_scatter_list(&qp->rings[MANA_READS], &peeked->reads,
+			       srn_mana_first_psn(wqe), list))
+		list = NULL;
+
+	peeked->sends += size;
+	peeked->last_psn = srn_mana_read_send(wqe, list, qp->max_sge, draft, cause);
+	peeked->silent = !(draft->send.flags & SRN_SEND_SIGNALED);
+	draft->send.index = qp->progress.send_count;
+	note_psns(qp, srn_mana_first_psn(wqe), &draft->send, cause);
+	return 0;
+}
+
+static void mana_pop_send(struct srn_wq *wq)
+{
+	struct mana_progress *progress = &to_mana_qp(wq)->progress;
+
+	progress->popped = progress->peeked;
+	progress->send_count++;
+}
+
+static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
+			  struct srn_cause *cause)
+{
+	struct mana_qp *qp = to_mana_qp(wq);
+	struct mana_progress *progress = &qp->progress;
+	struct mana_recv_wqe wqe;
+	int size;
+
+	size = copy_wqe(&qp->rings[MANA_RECEIVES], progress->receives, &wqe,
+			sizeof(wqe), srn_mana_recv_size, cause);
+	if (size < 0)
+		return size;
+	/* The library does not check. The QP fails, and then flushes this one. */
+	if (wqe.header.sges > qp->max_sge) {
+		if (!progress->refused_recv) {
+			progress->refused_recv = true;
+			return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
+					 "receive wqe %u has %u SGEs, and max_sge is %u",
+					 progress->recv_count, wqe.header.sges,
+					 qp->max_sge);
+		}
+		wqe.header.sges = 0;
+	}
+	srn_mana_read_recv(&wqe, recv);
+	/* The library drops a CQE that does not repeat the whole position. */
+	recv->cookie = progress->receives;
+	recv->index = progress->recv_count++;
+	progress->receives += size;
+	return 0;
+}
+
+static void mana_qp_rung(struct srn_wq *wq, u64 value)
+{
+	to_mana_qp(wq)->rings[value & MANA_DOORBELL_QUEUE].producer =
+		FIELD_GET(MANA_DOORBELL_POSITION, value);
+}
+
+/* The card has one event for a QP, and raises it even with an error CQE. */
+static u32 mana_qp_events(struct srn_wq *wq, u32 due)
+{
+	return due & SRN_EVENT_FAILED ? BIT(IB_EVENT_QP_FATAL) : 0;
+}
+
+static void mana_qp_reset(struct srn_wq *wq)
+{
+	struct mana_qp *qp = to_mana_qp(wq);
+	int kind;
+
+	for (kind = 0; kind < MANA_RINGS; kind++)
+		qp->rings[kind].producer = 0;
+	memset(&qp->progress, 0, sizeof(qp->progress));
+}
+
+static void mana_qp_destroy(struct srn_wq *wq)
+{
+	struct mana_qp *qp = to_mana_qp(wq);
+	int kind;
+
+	for (kind = MANA_RINGS; kind--;)
+		srn_buffer_unpin(&qp->rings[kind].buffer);
+	kfree(qp);
+}
+
+static const struct srn_wq_ops mana_wq_ops = {
+	.peek_send = mana_peek_send,
+	.pop_send = mana_pop_send,
+	.take_recv = mana_take_recv,
+	.rung = mana_qp_rung,
+	.events = mana_qp_events,
+	.reset = mana_qp_reset,
+	.destroy = mana_qp_destroy,
+};
+
+static int pin_ring(struct mana_qp *qp, struct srn_call *call,
+		    const struct mana_create_qp_request *request,
+		    enum mana_ring_kind kind, const char *what, u32 limit)
+{
+	struct mana_ring *ring = &qp->rings[kind];
+
+	ring->size = request->sizes[kind] - (kind == MANA_SENDS ? MANA_ROLLBACK_SIZE : 0);
+	if (ring->size < SZ_4K || ring->size > limit || !is_power_of_2(ring->size))
+		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "the %s has %u bytes, not a power of two from 4096 to %u",
+				 what, ring->size, limit);
+	return srn_buffer_pin(&ring->buffer, call, what, request->rings[kind],
+			      ring->size, MANA_UNIT);
+}
+
+struct srn_wq *srn_mana_create_qp(struct srn_call *call, u32 qpn,
+				  struct ib_qp_init_attr *attr)
+{
+	struct mana_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	struct mana_create_qp_request request;
+	u32 reply[MANA_RINGS] = {
+		[MANA_SENDS] = qpn,
+		[MANA_RESPONSES] = qpn | MANA_QUEUE_TAG,
+		[MANA_READS] = qpn | MANA_QUEUE_TAG,
+		[MANA_RECEIVES] = qpn,
+	};
+	int err;
+
+	if (!qp)
+		return ERR_PTR(srn_no_memory(&call->cause));
+	qp->wq.ops = &mana_wq_ops;
+	qp->qpn = qpn;
+	qp->max_sge = call->caps->max_sge;
+	qp->error_cqes = call->caps->features & SRN_FEATURE_ERROR_CQES;
+	err = srn_call_request(call, &request, sizeof(request)) ?:
+	      pin_ring(qp, call, &request, MANA_SENDS, "send ring", MANA_MAX_RING) ?:
+	      pin_ring(qp, call, &request, MANA_READS, "READ ring", MANA_READ_RING) ?:
+	      pin_ring(qp, call, &request, MANA_RECEIVES, "receive ring", MANA_MAX_RING) ?:
+	      srn_call_reply(call, reply, sizeof(reply));
+	if (err) {
+		mana_qp_destroy(&qp->wq);
+		return ERR_PTR(err);
+	}
+	/* Even a ring for no receives takes some, and the library ignores INLINE. */
+	attr->cap.max_recv_wr = max(attr->cap.max_recv_wr, 1U);
+	attr->cap.max_recv_sge = qp->max_sge;
+	attr->cap.max_inline_data = 0;
+	return &qp->wq;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The completion queue entry. All of it is big-endian. */
+#ifndef SRN_MLX4_CQE_H
+#define SRN_MLX4_CQE_H
+
+#include <softrnic/work.h>
+
+enum mlx4_cqe_opcode {
+	/* A send repeats its WQE's opcode. */
+	MLX4_CQE_RECV_WRITE_IMM,
+	MLX4_CQE_RECV,
+	MLX4_CQE_RECV_IMM,
+	MLX4_CQE_RECV_INV,
+	MLX4_CQE_RESIZE = 0x16,
+	MLX4_CQE_ERROR = 0x1e,
+};
+
+#define MLX4_CQE_OWNER		0x80
+#define MLX4_CQE_IS_SEND	0x40
+
+struct mlx4_cqe {
+	__be32 qpn;
+	__be32 immediate;	/* or the invalidated key */
+	__be32 source;		/* a QP, or the SRQ of an XRC target */
+	u8 reserved0[8];
+	__be32 length;
+	__be16 wqe_index;
+	u8 vendor_syndrome;
+	u8 syndrome;
+	u8 reserved1[3];
+	u8 opcode;
+};
+
+static_assert(offsetof(struct mlx4_cqe, wqe_index) == 24);
+static_assert(sizeof(struct mlx4_cqe) == 32);
+
+/* Fills in everything but the owner bit. @xrc_srqn is 0 for other QPs. */
+void srn_mlx4_build_cqe(struct mlx4_cqe *cqe, const struct srn_completion *wc,
+			u32 xrc_srqn);
+
+#endif

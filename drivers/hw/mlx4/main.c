@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A ConnectX-3 Pro, as libmlx4 sees one. */
+#include "mlx4.h"
+
+static const struct srn_backend srn_mlx4 = {
+	.driver_id = RDMA_DRIVER_MLX4,
+	.abi_version = MLX4_ABI_VERSION,
+	.identity = {
+		.model = "ConnectX-3 Pro",
+		.hca_type = "MT4103",
+		.firmware = "2.42.5000",
+		.firmware_version = 2ULL << 32 | 42 << 16 | 5000,
+		.vendor_oui = 0x02c9,
+		.pci_vendor = 0x15b3,
+		.pci_device = 0x1007,
+		.link_width = IB_WIDTH_4X,
+		.link_speed = IB_SPEED_QDR,
+		.gids = 128,
+	},
+	.numbering = {
+		.last_qp = MLX4_TABLE_SIZE - 1,
+		.last_srq = MLX4_TABLE_SIZE - 1,
+		.xrc_target_flag = MLX4_XRC_TARGET,
+	},
+	.caps = {
+		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_ROCE_V1 |
+			    SRN_FEATURE_UC | SRN_FEATURE_UD | SRN_FEATURE_SRQ |
+			    SRN_FEATURE_XRC | SRN_FEATURE_WINDOWS |
+			    SRN_FEATURE_MULTICAST | SRN_FEATURE_BLOCK_LOOPBACK,
+		.max_mr_size = U64_MAX,
+		.max_message = SZ_1G,
+		.max_mtu = 4096,
+		.max_qp = 393144,
+		.max_qp_wr = 16351,
+		.max_sge = 32,
+		.max_rd_atomic = 16,
+		.max_cq = 65408,
+		.max_cqe = SZ_4M - 1,
+		.max_srq = 65472,
+		.max_srq_wr = SZ_16K - 1,
+		.max_srq_sge = 31,
+		.max_pd = 32764,
+		.max_mr = 524032,
+		.max_groups = SZ_8K,
+		.max_group_members = 244,
+	},
+	.ops = {
+		.check_caps = cx_check_caps,
+		.open = srn_mlx4_open,
+		.mmap = srn_mlx4_mmap,
+		.doorbell = srn_mlx4_doorbell,
+		.query_device = srn_mlx4_query_device,
+		.alloc_pd = cx_reply_number,
+		.create_cq = srn_mlx4_create_cq,
+		.create_qp = srn_mlx4_create_qp,
+		.create_srq = srn_mlx4_create_srq,
+	},
+};
+
+module_srn_backend(srn_mlx4);
+MODULE_DESCRIPTION("Software RoCE adapter with the user ABI of a ConnectX-3 Pro");
+MODULE_LICENSE("Dual BSD/GPL");

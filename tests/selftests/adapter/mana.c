@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Where libmana would mislead a program, if the adapter let it; with any profile. */
+#include "selftest.h"
+
+static struct end a, b;
+
+static bool error_cqes_are_on(void)
+{
+	char *line = MUST(strstr(MUST(read_text("/sys/kernel/debug/softrnic/%s/caps", near.name)),
+				 "\nerror_cqe "));
+
+	return !strncmp(strchr(line + 1, '\n') - 3, " on", 3);
+}
+
+/* With error CQEs and a library that reads them, @status; or else nothing at all. */
+static void expect_failure(struct end *end, struct ibv_cq *cq, u64 id, enum ibv_wc_status status)
+{
+	struct ibv_wc wc;
+
+	if (error_cqes_are_on() && library_has(LIB_ERRORS)) {
+		wc = next_wc(cq);
+		check_wc(&wc, end, id, status);
+	} else {
+		expect_state(end, IBV_QPS_ERR);
+		settle();
+		expect_empty(cq);
+	}
+}
+
+static void failure_is_never_a_success(void)
+{
+	struct work works[3];
+
+	need_back_end("mana");
+	connect_pair(&a, &b, CONFIG());
+	/* A receive at position 0 is what rdma-core 56 would match with a careless CQE. */
+	post_recv(&a, 7, 0, 8);
+	post_recv(&b, 7, 0, 8);
+	for (int id = 0; id < 3; id++) {
+		work_init(&works[id], &a, IBV_WR_RDMA_WRITE, id, 0, 3000);
+		works[id].wr.next = id < 2 ? &works[id + 1].wr : NULL;
+	}
+	works[1].wr.wr.rdma.rkey ^= 0x55;
+	work_post(works);
+
+	expect_done(&a, IBV_WR_RDMA_WRITE, 0, 3000);
+	expect_failure(&a, a.send_cq, 1, IBV_WC_REM_ACCESS_ERR);
+	expect_failure(&a, a.send_cq, 2, IBV_WC_WR_FLUSH_ERR);
+	expect_failure(&a, a.recv_cq, 7, IBV_WC_WR_FLUSH_ERR);
+	expect_failure(&b, b.recv_cq, 7, IBV_WC_WR_FLUSH_ERR);
+	expect_async(&near, IBV_EVENT_QP_FATAL, a.qp);
+	expect_async(&far, IBV_EVENT_QP_FATAL, b.qp);
+	expect_no_async(&near);
+	expect_empty(a.send_cq);
+}
+
+static void owner_gets_no_event_for_its_own_move(void)
+{
+	need_back_end("mana");
+	connect_pair(&a, &b, CONFIG());
+	post_recv(&a, 1, 0, 8);
+	end_move(&a, IBV_QPS_ERR);
+	end_move(&a, IBV_QPS_ERR);
+	expect_failure(&a, a.recv_cq, 1, IBV_WC_WR_FLUSH_ERR);
+	expect_no_async(&near);
+	expect_empty(a.recv_cq);
+}
+
+/* The library matches CQEs by QP number and PSN alone, and a reset leaves them. */
+static void old_cqe_completes_nothing_after_a_reset(void)
+{
+	need_back_end("mana");
+	connect_pair(&a, &b, CONFIG());
+	post_recv(&b, 1, 0, 8);
+	post_applied(&a, IBV_WR_SEND, 1, 0, 8);
+	expect_memory(&b);
+	settle();
+	end_move(&a, IBV_QPS_RESET);
+	end_move(&b, IBV_QPS_RESET);
+	connect_ends(&a, &b);
+	post_recv(&a, 2, 0, 8);
+	post(&a, IBV_WR_SEND, 2, 0, 8);
+	expect_empty(a.send_cq);
+	post_recv(&b, 3, 0, 8);
+	expect_recv(&b, IBV_WR_SEND, 3, 8);
+	expect_done(&a, IBV_WR_SEND, 2, 8);
+}
+
+/* From rdma-core 62 on, the low bits tell which of a QP's rings is meant. */
+static void qp_numbers_are_multiples_of_four(void)
+{
+	need_back_end("mana");
+	for (int i = 0; i < 5; i++) {
+		end_open(&a, &near, CONFIG(.size = PAGE));
+		CHECK_EQ(a.qp->qp_num % 4, 0);
+	}
+}
+
+/* It would send from the program's buffer, later and under its key. */
+static void no_inline_data_is_granted(void)
+{
+	need_back_end("mana");
+	end_open(&a, &near, CONFIG(.inline_size = 64));
+	CHECK_EQ(a.cap.max_inline_data, 0);
+}
+
+/* The library does not check the limit, and 56.1 repeats a list's first SGE. */
+static void list_arrives_whole_or_fails(void)
+{
+	struct work work;
+
+	need_back_end("mana");
+	connect_pair(&a, &b, CONFIG(.sges = near.attr.max_sge));
+	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 100);
+	work.sge[1] = sge_at(&a, PAGE, 2000);
+	work.wr.num_sge = 2;
+	if (near.attr.max_sge > 1 && library_has(LIB_SGE_LISTS))
+		return work_run(&work);
+	work_post(&work);
+	expect_failure(&a, a.send_cq, 1, IBV_WC_LOC_QP_OP_ERR);
+	check_memory(&b);
+}
+
+static void receive_with_too_many_sges_fails_the_qp(void)
+{
+	struct ibv_sge sges[MAX_SGES];
+
+	need_back_end("mana");
+	connect_pair(&a, &b, CONFIG());
+	for (int i = 0; i <= far.attr.max_sge; i++)
+		sges[i] = sge_at(&b, 8 * i, 8);
+	post_recv_list(&b, 1, sges, far.attr.max_sge + 1);
+	post(&a, IBV_WR_SEND, 1, 0, 8);
+	expect_failure(&b, b.recv_cq, 1, IBV_WC_WR_FLUSH_ERR);
+	expect_async(&far, IBV_EVENT_QP_FATAL, b.qp);
+	check_memory(&b);
+}
+
+/* The library has posted the READ's scatter list by the time it finds no room. */
+static void refused_read_leaves_no_buffer_behind(void)
+{
+	struct ibv_send_wr *bad;
+	struct work work;
+	int count = 0;
+
+	need_back_end("mana");
+	connect_pair(&a, &b, CONFIG(.depth = 64));
+	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 0);
+	while (!ibv_post_send(a.qp, &work.wr, &bad))
+		CHECK(++count < 1000);
+	work_init(&work, &a, IBV_WR_RDMA_READ, 2, 0, 100);
+	CHECK(ibv_post_send(a.qp, &work.wr, &bad));
+	while (count--)
+		expect_done(&a, IBV_WR_RDMA_WRITE, 1, 0);
+	transfer(&a, IBV_WR_RDMA_READ, PAGE, 100);
+}
+
+static void library_sees_an_overrun(void)
+{
+	struct ibv_wc wc;
+
+	need_back_end("mana");
+	end_open(&a, &near, CONFIG(.depth = 128,
+				   .send_cq = MUST(ibv_create_cq(near.ctx, 1, NULL, NULL, 0))));
+	end_open(&b, &far, CONFIG());
+	connect_ends(&a, &b);
+	for (int id = 0; id <= a.send_cq->cqe; id++)
+		post_applied(&a, IBV_WR_RDMA_WRITE, id, 8 * id, 8);
+	expect_memory(&b);
+	settle();
+	CHECK_EQ(ibv_poll_cq(a.send_cq, 1, &wc), -1);
+}
+
+const struct test_case test_cases[] = {
+	CASE(failure_is_never_a_success),
+	CASE(owner_gets_no_event_for_its_own_move),
+	CASE(old_cqe_completes_nothing_after_a_reset),
+	CASE(qp_numbers_are_multiples_of_four),
+	CASE(no_inline_data_is_granted),
+	CASE(list_arrives_whole_or_fails),
+	CASE(receive_with_too_many_sges_fails_the_qp),
+	CASE(refused_read_leaves_no_buffer_behind),
+	CASE(library_sees_an_overrun),
+	{}
+};

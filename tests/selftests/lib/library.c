@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What the vendors' libraries cannot do, whatever the adapter offers. */
+#include <limits.h>
+#include <unistd.h>
+
+#include "selftest.h"
+
+#define ANY	0, INT_MAX
+
+static const struct limit {
+	enum library_feature feature;
+	enum vendor vendor;
+	int first, last;	/* releases of rdma-core */
+	const char *why;
+} limits[] = {
+	{ LIB_WR_API, MLX4, ANY, "create_qp_ex() has no ibv_wr_*() interface" },
+	{ LIB_WR_API, MANA, ANY, "mana_create_qp_ex() has no ibv_wr_*() interface" },
+	{ LIB_WR_API, BNXT, 0, 55, "bnxt_re_create_qp() has no ibv_wr_*() interface" },
+	{ LIB_RC, MANA, 0, 52, "mana_create_qp() makes only raw packet QPs" },
+	{ LIB_ERRORS, MANA, 0, 56, "mana_poll_cq() reports no error and no flush" },
+	{ LIB_POST_IN_ERROR, MANA, ANY, "mana_post_send() and mana_post_recv() refuse ERR" },
+	{ LIB_POST_IN_ERROR, BNXT, 0, 55, "bnxt_re_post_send() refuses ERR" },
+	{ LIB_POST_IN_DRAIN, MANA, 57, INT_MAX, "mana_post_send() refuses SQD" },
+	{ LIB_POST_IN_DRAIN, BNXT, 0, 55, "bnxt_re_post_send() refuses SQD" },
+	{ LIB_REUSE, BNXT, 0, 55, "bnxt_re_modify_qp() resets only some of its indices" },
+	{ LIB_QUERY_QP, MANA, ANY, "it has no query_qp" },
+	{ LIB_SOLICITED, MANA, ANY, "mana_arm_cq() refuses solicited-only" },
+	{ LIB_EXACT_ARMING, BNXT, 0, 55, "bnxt_re_poll_cq() repeats each arming" },
+	{ LIB_SIGNAL_ALL, MANA, 0, 56, "mana_post_send() ignores sq_sig_all" },
+	{ LIB_READ_LENGTH, MANA, ANY, "mana_poll_cq() gives no byte_len for sends" },
+	{ LIB_MANY_READS, MANA, ANY, "get_queue_size() leaves room for 128 READs" },
+	{ LIB_SGE_LISTS, MANA, 0, 56, "gdma_post_sq_wqe() repeats a list's first SGE" },
+	{ LIB_INLINE_LISTS, BNXT, 0, 55, "bnxt_re_build_sge() overlaps inline pieces" },
+	{ LIB_OVERRUN_EVENT, MANA, ANY, "only gdma_read_cqe() can tell an overrun" },
+	{ LIB_RESIZE_CQ, MANA, ANY, "it has no resize_cq" },
+	{ LIB_RESIZE_CQ, BNXT, 0, 55, "it has no resize_cq" },
+};
+
+enum vendor vendor_of(const struct node *node)
+{
+	switch (node->attr.vendor_id) {
+	case 0x02c9:
+		/* The ConnectX-3 and its Pro. */
+		return node->attr.vendor_part_id == 4099 || node->attr.vendor_part_id == 4103 ?
+		       MLX4 : MLX5;
+	case 0x14e4:
+		return BNXT;
+	case 0x1414:
+		return MANA;
+	default:
+		return OTHER_VENDOR;
+	}
+}
+
+/* The library's file is libibverbs.so.1.MINOR.RELEASE.PATCH. */
+int rdma_core_release(void)
+{
+	static const char prefix[] = "libibverbs.so.1.";
+	static int release;
+
+	if (!release) {
+		char *name = MUST(strstr(MUST(read_text("/proc/self/maps")), prefix));
+
+		release = atoi(strchr(name + strlen(prefix), '.') + 1);
+	}
+	return release;
+}
+
+static const struct limit *find_limit(enum library_feature feature)
+{
+	for (const struct limit *l = limits; l < limits + ARRAY_SIZE(limits); l++)
+		if (l->feature == feature &&
+		    (l->vendor == vendor_of(&near) || l->vendor == vendor_of(&far)) &&
+		    l->first <= rdma_core_release() && rdma_core_release() <= l->last)
+			return l;
+	return NULL;
+}
+
+bool library_has(enum library_feature feature)
+{
+	return !find_limit(feature);
+}
+
+void need_library(enum library_feature feature)
+{
+	static const char * const names[] = {
+		[MLX5] = "libmlx5", [MLX4] = "libmlx4", [BNXT] = "libbnxt_re", [MANA] = "libmana",
+	};
+	const struct limit *limit = find_limit(feature);
+
+	if (limit)
+		skip("%s %d: %s", names[limit->vendor], rdma_core_release(), limit->why);
+}
+
+/* The features test holds what each back end lacks against the manual. */
+void skip_if_unsupported(bool failed, const char *what)
+{
+	if (failed && errno == EOPNOTSUPP && !(is_softrnic(&near) && vendor_of(&near) == MLX5))
+		skip("the device or its library has no %s", what);
+}
+
+/* With the kernel's command, which needs nothing of a vendor's library. */
+struct ib_uverbs_query_qp_resp query_in_kernel(const struct ibv_qp *qp)
+{
+	struct ib_uverbs_query_qp_resp reply = {};
+	struct {
+		struct ib_uverbs_cmd_hdr header;
+		u64 reply;
+		u32 handle;
+		u32 mask;
+	} command = {
+		{ IB_USER_VERBS_CMD_QUERY_QP, sizeof(command) / 4, sizeof(reply) / 4 },
+		(uintptr_t)&reply, qp->handle, IBV_QP_STATE,
+	};
+
+	CHECK_EQ(write(qp->context->cmd_fd, &command, sizeof(command)), sizeof(command));
+	return reply;
+}
