@@ -15,6 +15,7 @@
 #include "diag/debugfs.h"
 #include "diag/log.h"
 #include "diag/profile.h"
+#include "dump/management.h"
 #include "firmware.h"
 #include "netdev.h"
 #include "verbs/device.h"
@@ -79,10 +80,10 @@ static int negotiate(struct srn_firmware *firmware, struct srn_profile *profile,
 }
 
 static int start_firmware(struct srn_firmware *firmware,
-			  const struct srn_link_type *type, const char *name)
+			  const struct srn_link_type *type, const char *name,
+			  const char *text)
 {
 	struct srn_profile *profile = kmalloc(sizeof(*profile), GFP_KERNEL);
-	char *text = srn_configfs_profile(name);
 	int err = -ENOMEM;
 
 	if (profile && text) {
@@ -92,7 +93,6 @@ static int start_firmware(struct srn_firmware *firmware,
 			pr_err("cannot add %*pE: %s\n", (int)strlen(name), name,
 			       profile->error);
 	}
-	kfree(text);
 	kfree(profile);
 	return err;
 }
@@ -117,11 +117,14 @@ static void init_tables(struct srn_adapter *adapter)
 	srn_table_init(&adapter->dms, "device memories", 0, U16_MAX, U16_MAX);
 }
 
+/* Takes @profile over, unless it fails. */
 static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
 					 const struct srn_firmware *firmware,
+					 const char *profile,
 					 struct net_device *ndev)
 {
 	struct srn_adapter *adapter = ib_alloc_device(srn_adapter, ibdev);
+	int kind;
 
 	if (!adapter)
 		return NULL;
@@ -130,10 +133,14 @@ static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
 	adapter->backend = type->backend;
 	adapter->firmware = *firmware;
 	adapter->caps = &adapter->firmware.active;
+	adapter->profile = profile;
 	adapter->ndev = ndev;
 	dev_hold(ndev);
 	INIT_LIST_HEAD(&adapter->link);
 	init_tables(adapter);
+	srn_injection_init(&adapter->injection);
+	for (kind = 0; kind < SRN_OBJECT_KINDS; kind++)
+		srn_failures_init(&adapter->failures[kind]);
 	srn_device_setup(adapter);
 	return adapter;
 }
@@ -143,8 +150,19 @@ void srn_adapter_dealloc(struct ib_device *ibdev)
 {
 	struct srn_adapter *adapter = to_srn_adapter(ibdev);
 
+	int kind;
+
+	rtnl_lock();
+	srn_management_destroy(adapter);
+	srn_rules_detach(adapter);
+	rtnl_unlock();
 	/* The GIDs are gone, but a packet may have found one just before. */
 	synchronize_net();
+	srn_injection_stop(&adapter->injection);
+	kvfree(adapter->dumps.snapshot);
+	for (kind = 0; kind < SRN_OBJECT_KINDS; kind++)
+		srn_failures_destroy(&adapter->failures[kind]);
+	kfree(adapter->profile);
 	srn_debugfs_remove(adapter);
 	srn_log_destroy(adapter->log);
 	free_percpu(adapter->counters);
@@ -174,7 +192,7 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 		return -ENOMEM;
 
 	rtnl_lock();
-	err = srn_parent_create(adapter);
+	err = srn_parent_create(adapter) ?: srn_management_create(adapter, name);
 	rtnl_unlock();
 	if (err)
 		return err;
@@ -188,6 +206,7 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 		srn_debugfs_add(adapter);
 		rtnl_lock();
 		srn_netdev_follow(adapter);
+		srn_rules_attach(adapter);
 		rtnl_unlock();
 		ib_device_put(ibdev);
 	}
@@ -198,16 +217,17 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 int srn_adapter_add(const struct srn_link_type *type, const char *name,
 		    struct net_device *ndev)
 {
+	char *profile = srn_configfs_profile(name);
 	struct srn_firmware firmware = {};
 	struct srn_adapter *adapter;
 	int err;
 
-	err = start_firmware(&firmware, type, name);
-	if (err)
-		return err;
-	adapter = alloc_adapter(type, &firmware, ndev);
-	if (!adapter)
-		return -ENOMEM;
+	err = start_firmware(&firmware, type, name, profile);
+	adapter = err ? NULL : alloc_adapter(type, &firmware, profile, ndev);
+	if (!adapter) {
+		kfree(profile);
+		return err ?: -ENOMEM;
+	}
 
 	err = claim_netdev(adapter, name);
 	if (err)

@@ -6,6 +6,9 @@
 #include <linux/netdevice.h>
 #include <softrnic/backend.h>
 
+#include "dump/contexts.h"
+#include "dump/dump.h"
+#include "inject/rule.h"
 #include "table.h"
 
 #define SRN_PORT 1
@@ -16,6 +19,7 @@ struct srn_adapter {
 	const struct srn_backend *backend;
 	struct srn_firmware firmware;
 	const struct srn_caps *caps;	/* the firmware's active ones */
+	const char *profile;		/* its text when the adapter was added */
 	struct net_device *ndev;
 
 	struct srn_table pds;
@@ -32,6 +36,8 @@ struct srn_adapter {
 	struct srn_log *log;
 	struct dentry *debugfs;
 	struct srn_parent *parent;
+	struct srn_injection injection;
+	struct srn_failures failures[SRN_OBJECT_KINDS];
 	atomic_t held_bytes;
 	atomic_t dm_bytes;
 	/* While it registers the adapter, which is when QP 1 is made. */
@@ -39,6 +45,8 @@ struct srn_adapter {
 
 	/* Guarded by RTNL. */
 	struct list_head link;
+	struct net_device __rcu *management;
+	struct srn_dumps dumps;
 	u32 group_count;
 	bool port_active;	/* as last announced */
 	bool netdev_gone;
@@ -54,7 +62,8 @@ static inline struct srn_adapter *to_srn_adapter(struct ib_device *ibdev)
 
 static inline bool srn_port_active(const struct srn_adapter *adapter)
 {
-	return netif_running(adapter->ndev) && netif_carrier_ok(adapter->ndev);
+	return netif_running(adapter->ndev) && netif_carrier_ok(adapter->ndev) &&
+	       !READ_ONCE(adapter->injection.port_down);
 }
 
 /* Returns -ENFILE, and logs nothing, if an RDMA device has that name. */

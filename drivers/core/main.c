@@ -62,6 +62,7 @@ module_init(srn_init);
 module_exit(srn_exit);
 
 MODULE_DESCRIPTION("Software RoCE adapter that speaks vendors' user ABIs: core");
+MODULE_VERSION(SRN_VERSION);
 MODULE_LICENSE("Dual BSD/GPL");
 /* Programs need uverbs, and srn_client relies on registering after it. */
 MODULE_SOFTDEP("pre: ib_uverbs");

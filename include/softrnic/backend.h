@@ -13,6 +13,7 @@
 #include <rdma/uverbs_ioctl.h>
 #include <softrnic/buffer.h>
 #include <softrnic/caps.h>
+#include <softrnic/dump.h>
 #include <softrnic/queue.h>
 
 #define SRN_MAX_AUTOLINKS	16
@@ -46,7 +47,9 @@ struct srn_numbering {
 struct srn_context {
 	struct ib_ucontext ibcontext;
 	const struct srn_caps *caps;
-	struct file *doorbell;	/* the core's */
+	/* The core's. */
+	struct file *doorbell;
+	u32 resets;		/* that the adapter had had when it was opened */
 	u64 private[];		/* context_size bytes for the back end */
 };
 
@@ -127,6 +130,7 @@ struct srn_backend {
 	const char *default_profile;	/* which the user's lines follow */
 	u32 optional_features;		/* that only a profile turns on */
 	u32 features_on_request;	/* off until the driver asks */
+	const struct srn_dump_segment *segments;
 	struct srn_backend_ops ops;
 };
 

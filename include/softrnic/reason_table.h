@@ -77,5 +77,10 @@ SRN_NOISE(QP_TYPE, qp_wrong_type)
 SRN_NOISE(QP_STATE, qp_wrong_state)
 SRN_NOISE(WRONG_PEER, wrong_peer)
 
+/* Fault rules */
+SRN_ERROR(INJECTED, fault_injected)
+SRN_NOISE(INJECTED_PACKET, packet_fault_injected)
+SRN_ERROR(DEVICE_RESET, device_was_reset)
+
 #undef SRN_ERROR
 #undef SRN_NOISE

@@ -19,12 +19,13 @@ TIMEOUT = 3600
 # An emulated CPU takes two seconds to start Python, for each call of a test.
 QUICK_COMMAND_TESTS = ("refusals.bad_settings", "refusals.failed_negotiation",
                        "lifetime.advice_for_a_pair_works", "inspecting.log",
-                       "inspecting.caps_follow*")
+                       "inspecting.caps_follow*", "faults.from_a_rule*")
 
 
 # What "make test" runs on each back end after the first, beside its own test.
 QUICK_SELFTESTS = ("--path", "ab4", "cq", "features", "datagram", "errors",
-                   "flush", "notify", "srq", "transfer", "vendors")
+                   "flush", "notify", "srq", "transfer", "vendors",
+                   "fault_errors", "dumps:live*,failures*")
 
 
 def _with_errors(options: Options, backend: str) -> Options:

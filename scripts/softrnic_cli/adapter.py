@@ -61,6 +61,18 @@ def netdev(name: str) -> str:
     return _read(name, "parent")
 
 
+def management(name: str) -> tuple[str, int] | None:
+    """The netdev that answers ethtool, and the inode of its namespace."""
+    netdev_name, _, inode = _read(name, "management").rpartition(" ")
+    return (netdev_name, int(inode.strip("net:[]"))) if inode else None
+
+
+def counters(name: str) -> dict[str, int]:
+    folder = DEVICES / name / "ports/1/hw_counters"
+    return {path.name: int(system.read(path))
+            for path in sorted(folder.iterdir()) if path.name != "lifespan"}
+
+
 def state(name: str) -> str:
     return _read(name, "ports/1/state").partition(": ")[2].lower()
 

@@ -7,17 +7,20 @@ import signal
 import sys
 
 from . import Error, output
-from .commands import caps, down, list_, log, up
+from .commands import caps, collect, down, dump, fault, list_, log, up
 
 # A subcommand is a module with a one-line docstring, EXAMPLES,
 # add_arguments(parser) and run(arguments).
-COMMANDS = {"up": up, "down": down, "list": list_, "log": log, "caps": caps}
+COMMANDS = {"up": up, "down": down, "list": list_, "log": log, "caps": caps,
+            "fault": fault, "dump": dump, "collect": collect}
 
 EXAMPLES = """\
   sudo softrnic up                     one adapter on a private link
   sudo softrnic up --pair              two, with a wire between them
   sudo softrnic up --set atomics=off   as on a card without atomics
+  sudo softrnic fault add sim0 drop    lose its packets from now on
   sudo softrnic log sim0               why did that fail?
+  sudo softrnic collect sim0           an archive for a bug report
   sudo softrnic down                   remove what 'up' made
   softrnic up --help                   more on one command
 """
@@ -34,9 +37,7 @@ def _parser() -> argparse.ArgumentParser:
             name, help=module.__doc__, description=module.__doc__,
             formatter_class=raw, epilog=f"examples:\n{module.EXAMPLES}")
         module.add_arguments(command)
-        # Without a default, so that one before the command's name counts.
-        command.add_argument("--json", action="store_true", help="print JSON",
-                             default=argparse.SUPPRESS)
+        output.add_json_option(command)
     parser.add_argument("--json", action="store_true", help="print JSON")
     return parser
 

@@ -1,9 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Printing for people and for programs."""
 
+import argparse
 import json
 import sys
 from collections.abc import Iterable, Sequence
+
+
+def add_json_option(parser: argparse.ArgumentParser) -> None:
+    # Without a default, so that one before the command's name counts.
+    parser.add_argument("--json", action="store_true", help="print JSON",
+                        default=argparse.SUPPRESS)
 
 
 def printable(text: str) -> str:

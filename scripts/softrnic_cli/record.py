@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from . import Error, adapter, namespace, network, profile, system
+from . import Error, adapter, namespace, network, profile, rules, system
 
 FOLDER = Path("/run/softrnic")
 SIGNALS = {signal.SIGHUP, signal.SIGINT, signal.SIGTERM}
@@ -48,8 +48,11 @@ class Record:
 
     def undo(self) -> None:
         """Remove what is left. After a failure, it can be run again."""
-        for name in self.adapters(adapter.identities()):
+        surviving = self.adapters(adapter.identities())
+        for name in surviving:
             system.run("rdma", "link", "delete", name)
+        for name in {*surviving, *self.profiles}:
+            rules.remove(name, rules.ids(name))
         for inode in set(self.homes.values()) if self.macs else ():
             if home := namespace.find(inode):
                 network.delete_veth(self.macs, home)

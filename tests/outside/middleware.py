@@ -3,7 +3,7 @@
 
 from pathlib import Path
 
-from commands import Skip, attempt, expect, pair, sh
+from commands import Failure, Skip, attempt, expect, pair, sh
 
 # What UCX_TLS calls a transport, and what UCX's log does.
 TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
@@ -72,7 +72,30 @@ def _uct_atomics(rig, transport):
                 [*words(rig.client), rig.server.ipv4], listening))
 
 
+def _ucx_injected_error(rig):
+    """The peer refuses a put, and UCX must name the status and its byte."""
+    if rig.backend != "mlx5":
+        raise Skip("an mlx5 transport")
+
+    def words(end):
+        return [*_ucx_environment(rig, end, "rc_x"), "UCX_HANDLE_ERRORS=none",
+                "ucx_perftest", "-P", 0, "-t", "ucp_put_bw", "-s", 4096,
+                "-n", 200, "-w", 2]
+
+    sh("softrnic", "fault", "add", rig.server.device, "error", "op=write",
+       "status=rem_access_err", "direction=receive", "nth=50")
+    try:
+        pair(rig, words(rig.server), [*words(rig.client), rig.server.ipv4])
+    except Failure as failure:
+        expect(r"Remote access.* \(synd 0x13 vend 0x88", str(failure))
+    else:
+        raise Failure("ucx_perftest saw no error")
+    finally:
+        sh("softrnic", "fault", "clear", rig.server.device)
+
+
 def ucx(rig):
+    yield attempt("an injected error on rc_mlx5", _ucx_injected_error, rig)
     for transport in ["rc_x"] if rig.quick else TRANSPORTS:
         for name in ["polling"] if rig.quick else WAITS:
             yield attempt(f"{transport}, {name}", _ucx, rig, transport,

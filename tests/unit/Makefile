@@ -10,6 +10,7 @@ ONLY ?= *
 SEED ?= 1
 
 tested := core/diag/cause.c core/diag/profile_text.c core/doorbell/decode_x86.c \
+	  core/inject/rule_text.c \
 	  $(addprefix core/roce/,envelope.c header.c icrc.c run.c) \
 	  $(foreach vendor,mlx5 mlx4 bnxt_re mana,hw/$(vendor)/cqe.c hw/$(vendor)/wqe.c)
 # shim/kernel.h stands in for all of these, so they are made empty. Any other

@@ -5,7 +5,9 @@
 
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/sched/task.h>
 #include <rdma/ib_umem.h>
+#include <rdma/ib_verbs.h>
 
 #include "compat/features.h"
 
@@ -45,6 +47,18 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 	timer->function = fn;
 }
 #endif
+
+/*
+ * When a driver refuses a context, the RDMA core's ioctl frees it without
+ * letting go of the calling task, and libraries probe with a refused open at
+ * every start. A core that does let go checks the pointer first.
+ */
+static inline void srn_release_opener(struct ib_ucontext *ibcontext)
+{
+	if (ibcontext->res.task)
+		put_task_struct(ibcontext->res.task);
+	ibcontext->res.task = NULL;
+}
 
 /* The device operations whose name or signature depends on the kernel. */
 extern const struct ib_device_ops srn_compat_ops;

@@ -3,13 +3,15 @@
 
 #include "diag/configfs.h"
 #include "diag/profile.h"
+#include "inject/configfs.h"
 #include "link_type.h"
 
 /* configfs silently cuts a longer write to one byte more than this. */
 #define SRN_MAX_PROFILE (SZ_4K - 2)
 
 struct srn_folder {
-	struct config_item item;
+	struct config_group group;
+	struct config_group faults;
 	/* Guards the texts. Taken before the lock of the link types. */
 	struct mutex lock;
 	char profile[SRN_MAX_PROFILE + 1];
@@ -18,7 +20,7 @@ struct srn_folder {
 
 static struct srn_folder *to_folder(struct config_item *item)
 {
-	return container_of(item, struct srn_folder, item);
+	return container_of(item, struct srn_folder, group.cg_item);
 }
 
 static ssize_t srn_folder_profile_show(struct config_item *item, char *page)
@@ -139,8 +141,8 @@ static const struct config_item_type folder_type = {
 	.ct_attrs = folder_attrs,
 };
 
-static struct config_item *make_folder(struct config_group *group,
-				       const char *name)
+static struct config_group *make_folder(struct config_group *group,
+					const char *name)
 {
 	struct srn_folder *folder;
 
@@ -150,12 +152,14 @@ static struct config_item *make_folder(struct config_group *group,
 	if (!folder)
 		return ERR_PTR(-ENOMEM);
 	mutex_init(&folder->lock);
-	config_item_init_type_name(&folder->item, name, &folder_type);
-	return &folder->item;
+	config_group_init_type_name(&folder->group, name, &folder_type);
+	config_group_init_type_name(&folder->faults, "faults", &srn_faults_type);
+	configfs_add_default_group(&folder->faults, &folder->group);
+	return &folder->group;
 }
 
 static struct configfs_group_operations root_ops = {
-	.make_item = make_folder,
+	.make_group = make_folder,
 };
 
 static const struct config_item_type root_type = {
@@ -187,7 +191,7 @@ static struct srn_folder *enter_folder(const char *name)
 static void leave_folder(struct srn_folder *folder)
 {
 	mutex_unlock(&folder->lock);
-	config_item_put(&folder->item);
+	config_group_put(&folder->group);
 }
 
 char *srn_configfs_profile(const char *name)

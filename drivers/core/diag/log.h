@@ -5,7 +5,7 @@
 
 #include <softrnic/reasons.h>
 
-#define SRN_LOG_TEXT 200
+#define SRN_LOG_TEXT 236
 
 struct seq_file;
 struct srn_log;

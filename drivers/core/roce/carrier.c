@@ -3,6 +3,7 @@
 
 #include "diag/report.h"
 #include "diag/trace.h"
+#include "inject/packets.h"
 #include "roce/carrier.h"
 #include "roce/engine.h"
 #include "roce/wire.h"
@@ -171,8 +172,10 @@ static int deliver(const struct srn_gid *to, struct srn_run *run, bool local,
 		   struct srn_cause *cause)
 {
 	struct srn_qp *qp;
-	int err;
+	int err = 0;
 
+	if (run->corrupt)
+		return srn_blame(cause, -EBADMSG, SRN_REASON_ICRC, "the ICRC is wrong");
 	if ((run->header.pkey & SRN_PKEY_BASE) != SRN_PKEY_BASE)
 		return srn_blame(cause, -EPERM, SRN_REASON_PKEY,
 				 "its P_Key is %#x, the port has only %#x",
@@ -183,26 +186,32 @@ static int deliver(const struct srn_gid *to, struct srn_run *run, bool local,
 		return srn_blame(cause, -ENOENT, SRN_REASON_QP_UNKNOWN,
 				 "there is no such QP");
 
-	srn_qp_lock(qp);
-	err = check_qp(qp, to, run, cause);
-	if (!err)
-		dispatch(qp, to, run, local);
-	srn_qp_unlock(qp);
+	if (!srn_has_rules(&to->adapter->injection) || !srn_inject_deliver(qp, to, run, local)) {
+		srn_qp_lock(qp);
+		err = check_qp(qp, to, run, cause);
+		if (!err)
+			dispatch(qp, to, run, local);
+		srn_qp_unlock(qp);
+	}
 	srn_handle_put(qp->handle);
 	return err;
 }
 
-void srn_deliver(const struct srn_gid *to, struct srn_run *run, bool local)
+void srn_hand_over(const struct srn_gid *to, struct srn_run *run, bool local)
 {
 	struct srn_cause cause;
-
-	trace_srn_receive(to->adapter, run);
-	srn_count(to->adapter, SRN_RECEIVED_PACKETS, run->packets);
-	srn_count(to->adapter, SRN_RECEIVED_BYTES, run->length);
 
 	if (check_port(to, &cause) || deliver(to, run, local, &cause))
 		srn_report(to->adapter, cause.reason,
 			   "dropped %s psn %#x from %pI6c for qp %#x: %s",
 			   srn_header_name(&run->header), run->header.psn,
 			   &run->envelope.source, run->header.qpn, cause.text);
+}
+
+void srn_deliver(const struct srn_gid *to, struct srn_run *run, bool local)
+{
+	trace_srn_receive(to->adapter, run);
+	srn_count(to->adapter, SRN_RECEIVED_PACKETS, run->packets);
+	srn_count(to->adapter, SRN_RECEIVED_BYTES, run->length);
+	srn_hand_over(to, run, local);
 }

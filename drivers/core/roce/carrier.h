@@ -16,6 +16,9 @@ void srn_transmit(struct srn_adapter *adapter, u32 qpn,
 /* Needs the RCU read lock. @local says that the sender is on this stack. */
 void srn_deliver(const struct srn_gid *to, struct srn_run *run, bool local);
 
+/* The same for a run that has been counted as received. */
+void srn_hand_over(const struct srn_gid *to, struct srn_run *run, bool local);
+
 /* fanout.c: the same for multicast. All need the RCU read lock. */
 int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
 		    const struct srn_run *run, struct srn_cause *cause);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Receiving on a UD QP. */
 #include "diag/report.h"
+#include "inject/requests.h"
 #include "roce/engine.h"
 #include "roce/held.h"
 #include "verbs/gid.h"
@@ -10,7 +11,12 @@
 static enum srn_verdict claim(struct srn_qp *qp, const struct srn_run *run,
 			      struct srn_cause *cause)
 {
-	enum srn_verdict verdict = srn_receive_claim(qp, cause);
+	enum srn_verdict verdict = SRN_DONE;
+
+	/* One that has a receive in hand is back from a page fault. */
+	if (srn_has_rules(&qp->adapter->injection) && !qp->responder.holding)
+		verdict = srn_inject_request(qp, &run->header, cause);
+	verdict = verdict ?: srn_receive_claim(qp, &run->header, cause);
 
 	/* Any host can reach QP 1, and none may break it. */
 	if (!verdict && qp->ibqp.qp_type == IB_QPT_GSI &&

@@ -4,6 +4,7 @@
 #include "compat/compat.h"
 #include "diag/counters.h"
 #include "diag/report.h"
+#include "inject/packets.h"
 #include "roce/carrier.h"
 #include "roce/engine.h"
 #include "verbs/cq.h"
@@ -88,7 +89,8 @@ int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 	/* The local carrier takes the peer's lock, which may be this one. */
 	local_bh_disable();
 	srn_qp_unlock(qp);
-	srn_transmit(qp->adapter, qp->ibqp.qp_num, &copy, run);
+	if (!srn_has_rules(&qp->adapter->injection) || !srn_inject_transmit(qp, &copy, run))
+		srn_transmit(qp->adapter, qp->ibqp.qp_num, &copy, run);
 	srn_qp_lock(qp);
 	local_bh_enable();
 	return cost;
@@ -101,6 +103,9 @@ static void enter_error(struct srn_qp *qp, u32 events)
 		return;
 	WRITE_ONCE(qp->state, IB_QPS_ERR);
 	qp->events_held = events;
+	qp->failed = events & SRN_EVENT_FAILED;
+	if (qp->failed)
+		srn_record_qp(qp);
 	/* At least one of the two sides has no runner now. */
 	srn_qp_defer(qp);
 }
@@ -150,6 +155,17 @@ void srn_qp_corrupt(struct srn_qp *qp, const struct srn_cause *cause)
 	if (qp->state != IB_QPS_ERR)
 		srn_report(qp->adapter, cause->reason, "qp %#x: %s",
 			   qp->ibqp.qp_num, cause->text);
+	srn_qp_note_error(qp, &(struct srn_culprit) {}, cause);
+	srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
+}
+
+static noinline_for_stack void lose_completion(struct srn_qp *qp, const struct srn_cq *cq)
+{
+	struct srn_cause cause;
+
+	srn_blame(&cause, 0, SRN_REASON_CQ_OVERRUN, "cq %#x takes no more completions",
+		  cq->handle->id);
+	srn_qp_note_error(qp, &(struct srn_culprit) {}, &cause);
 	srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
 }
 
@@ -165,7 +181,7 @@ void srn_qp_complete(struct srn_qp *qp, struct ib_cq *ibcq,
 	wc->acked_psn = srn_psn_add(qp->requester.acked, -1);
 	qp->completed = true;
 	if (!srn_cq_write(to_srn_cq(ibcq), wc, qp->wq, srq))
-		srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
+		lose_completion(qp, to_srn_cq(ibcq));
 }
 
 void srn_qp_defer(struct srn_qp *qp)
@@ -273,6 +289,9 @@ void srn_qp_reset(struct srn_qp *qp)
 	srn_requester_reset(qp);
 	srn_responder_reset(qp);
 	memset(&qp->attr, 0, sizeof(qp->attr));
+	kfree(qp->error);
+	qp->error = NULL;
+	qp->failed = false;
 	if (qp->wq)
 		qp->wq->ops->reset(qp->wq);
 	srn_qp_unlock(qp);

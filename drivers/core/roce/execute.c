@@ -4,6 +4,7 @@
  * only once a run is done, so a run that is refused or lost can come again.
  */
 #include "diag/report.h"
+#include "inject/requests.h"
 #include "roce/engine.h"
 
 static enum srn_verdict check_run(struct srn_qp *qp, const struct srn_run *run,
@@ -108,7 +109,7 @@ static enum srn_verdict execute_send(struct srn_qp *qp, const struct srn_run *ru
 	const struct srn_header *request = &run->header;
 	enum srn_verdict verdict;
 
-	verdict = srn_receive_claim(qp, cause) ?:
+	verdict = srn_receive_claim(qp, request, cause) ?:
 		  srn_receive_fill(qp, run, NULL, offset, cause);
 	if (!verdict && request->flags & SRN_INVALIDATE)
 		verdict = invalidate(qp, request->invalidate_key, cause);
@@ -143,7 +144,7 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 	    request->flags != SRN_ONLY && srn_memory_check(&buffers, cause))
 		return SRN_DENIED;
 	if (request->flags & SRN_IMMEDIATE) {
-		verdict = srn_receive_claim(qp, cause);
+		verdict = srn_receive_claim(qp, request, cause);
 		if (verdict)
 			return verdict;
 	}
@@ -244,6 +245,9 @@ enum srn_verdict srn_execute(struct srn_qp *qp, const struct srn_run *run,
 	enum srn_verdict verdict = check_run(qp, run, cause);
 
 	lockdep_assert_held(&qp->lock);
+	if (!verdict && srn_has_rules(&qp->adapter->injection) &&
+	    run->header.flags & SRN_FIRST)
+		verdict = srn_inject_request(qp, &run->header, cause);
 	if (verdict)
 		return verdict;
 

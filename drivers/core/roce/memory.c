@@ -55,7 +55,10 @@ static int hold_key(struct srn_span *span, const struct srn_accessor *who,
 		span->revocable = key;
 		span->stamp = stamp;
 	}
-	return srn_grant_check(grant, range, access, cause);
+	if (!srn_grant_check(grant, range, access, cause))
+		return 0;
+	srn_record_key(key, who, range, cause->reason);
+	return -EACCES;
 }
 
 static int span_open(struct srn_span *span, const struct srn_buffers *buffers,
@@ -390,5 +393,5 @@ int srn_memory_atomic(const struct srn_buffers *buffers,
 		return err;
 	return srn_blame(cause, err, SRN_REASON_ATOMIC_MISALIGNED,
 			 "address %#llx under key %#x is not aligned to 8 bytes",
-			 request->address, request->key);
+			 srn_public_address(request->address), request->key);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A QP's receives, whether from its own queue, an SRQ or an XRC SRQ. */
 #include "diag/report.h"
+#include "inject/requests.h"
 #include "roce/engine.h"
 #include "verbs/srq.h"
 
@@ -57,12 +58,21 @@ static int take(struct srn_qp *qp, struct srn_cause *cause)
 	resp->capacity = min(capacity, qp->service == SRN_SERVICE_UD ?
 			     SRN_MAX_MESSAGE : qp->adapter->caps->max_message);
 	resp->holding = true;
+	resp->taken++;
 	return 0;
 }
 
-enum srn_verdict srn_receive_claim(struct srn_qp *qp, struct srn_cause *cause)
+enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_header *request,
+				   struct srn_cause *cause)
 {
-	int err = qp->responder.holding ? 0 : take(qp, cause);
+	int err;
+
+	if (qp->responder.holding)
+		return SRN_DONE;
+	if (request && srn_has_rules(&qp->adapter->injection) &&
+	    srn_inject_rnr(qp, request, cause))
+		return SRN_NOT_READY;
+	err = take(qp, cause);
 
 	if (err == -EAGAIN)
 		return srn_blame(cause, SRN_NOT_READY, SRN_REASON_NO_RECEIVE,
@@ -117,9 +127,16 @@ void srn_receive_fail(struct srn_qp *qp, enum ib_wc_status status)
 	complete_receive(qp, &wc);
 }
 
-static void blame_receive(struct srn_qp *qp, enum ib_wc_status status,
-			  const struct srn_cause *cause)
+void srn_receive_blame(struct srn_qp *qp, enum ib_wc_status status,
+		       const struct srn_cause *cause)
 {
+	const struct srn_responder *resp = &qp->responder;
+	struct srn_culprit culprit = {
+		SRN_ERROR_IN_RECEIVE, status, "RECV", resp->recv.index, resp->psn,
+		{ .length = resp->capacity },
+	};
+
+	srn_qp_note_error(qp, &culprit, cause);
 	srn_report(qp->adapter, cause->reason, "qp %#x receive wqe %u: %s: %s",
 		   qp->ibqp.qp_num, qp->responder.recv.index,
 		   ib_wc_status_msg(status), cause->text);
@@ -150,7 +167,7 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_run *run,
 			  resp->capacity,
 			  run->header.flags & SRN_LAST ? "" : "more than ",
 			  offset + run->length);
-		blame_receive(qp, IB_WC_LOC_LEN_ERR, cause);
+		srn_receive_blame(qp, IB_WC_LOC_LEN_ERR, cause);
 		return SRN_TOO_LONG;
 	}
 
@@ -162,7 +179,7 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_run *run,
 	if (err == -EAGAIN)
 		return SRN_COLD;
 	if (err == -EACCES) {
-		blame_receive(qp, IB_WC_LOC_PROT_ERR, cause);
+		srn_receive_blame(qp, IB_WC_LOC_PROT_ERR, cause);
 		return SRN_BAD_RECEIVE;
 	}
 	return err ? SRN_LOST : SRN_DONE;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The requester's runner: cuts requests into runs, as the window allows. */
 #include "diag/counters.h"
+#include "inject/requests.h"
 #include "roce/engine.h"
 #include "verbs/mr.h"
 #include "verbs/mw.h"
@@ -310,13 +311,17 @@ static int step(struct srn_qp *qp)
 		return repair(qp);
 	if (!req->current_wqe && qp->state == IB_QPS_RTS)
 		req->current_wqe = srn_send_queue_fetch(qp);
-
+	/* Fetching can fail the QP. */
+	if (srn_qp_sends_flush(qp))
+		return SRN_MIN_COST;
 	wqe = req->current_wqe;
 	if (!wqe)
 		return 0;
 	/* A failed request holds up the queue until it is the oldest. */
 	if (wqe->status != IB_WC_SUCCESS)
 		return list_is_first(&wqe->link, &req->queue) ? SRN_MIN_COST : 0;
+	if (wqe->doom != IB_WC_SUCCESS)
+		return list_is_first(&wqe->link, &req->queue) ? srn_inject_doom(qp, wqe) : 0;
 	if (wqe->send.flags & SRN_SEND_FENCE && req->reads &&
 	    req->next == wqe->first_psn)
 		return 0;

@@ -22,6 +22,7 @@ struct srn_qp;
 struct srn_wqe {
 	struct list_head link;
 	enum ib_wc_status status;	/* reported once all before it are done */
+	enum ib_wc_status doom;		/* a fault rule's; the status once it is oldest */
 	bool executed;			/* of one that sends no packet */
 	u32 first_psn;
 	u32 packets;
@@ -33,6 +34,7 @@ struct srn_wqe {
 struct srn_requester {
 	struct list_head queue;
 	u32 queued;
+	u32 taken;		/* since the last reset */
 	struct srn_wqe *current_wqe;	/* holds @next; NULL past the queue */
 
 	/* In sequence order. */
@@ -85,6 +87,8 @@ struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe,
 				   struct srn_miss *miss);
 /* The request that has @psn, if any has. */
 struct srn_wqe *srn_send_queue_find(struct srn_qp *qp, u32 psn);
+void srn_wqe_report(struct srn_qp *qp, const struct srn_wqe *wqe,
+		    enum ib_wc_status status, const struct srn_cause *cause);
 void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
 		  enum ib_wc_status status, const struct srn_cause *cause);
 

@@ -12,6 +12,25 @@ static void report(struct srn_qp *qp, const struct srn_header *request,
 		   cause->text);
 }
 
+static void fail(struct srn_qp *qp, const struct srn_header *request,
+		 enum srn_verdict verdict, const struct srn_cause *cause)
+{
+	bool denied = verdict == SRN_DENIED;
+	struct srn_culprit culprit = {
+		.side = SRN_ERROR_IN_REQUEST,
+		.status = denied ? IB_WC_REM_ACCESS_ERR : IB_WC_REM_INV_REQ_ERR,
+		.operation = srn_header_name(request),
+		.psn = request->psn,
+	};
+
+	if (request->operation != SRN_SEND && request->flags & SRN_FIRST)
+		culprit.remote = (struct srn_segment) {
+			request->address, request->length, request->key,
+		};
+	srn_qp_note_error(qp, &culprit, cause);
+	srn_qp_fail_with(qp, denied ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
+}
+
 static u8 syndrome_for(const struct srn_qp *qp, enum srn_verdict verdict)
 {
 	switch (verdict) {
@@ -44,10 +63,8 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 
 	resp->nak_sent = true;
 	srn_reply_acknowledge(qp, syndrome_for(qp, verdict), request->psn);
-	if (verdict == SRN_DENIED)
-		srn_qp_fail_with(qp, IB_EVENT_QP_ACCESS_ERR);
-	else if (verdict == SRN_INVALID)
-		srn_qp_fail_with(qp, IB_EVENT_QP_REQ_ERR);
+	if (verdict == SRN_DENIED || verdict == SRN_INVALID)
+		fail(qp, request, verdict, cause);
 }
 
 void srn_responder_keep(struct srn_qp *qp, struct srn_held *held,

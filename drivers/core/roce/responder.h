@@ -62,6 +62,7 @@ struct srn_responder {
 
 	/* The receive in hand, which may outlast the message that took it. */
 	bool holding;
+	u32 taken;		/* receives, since the last reset */
 	u32 capacity;
 	struct srn_recv recv;
 	/* Held from its first use until the QP's lock is dropped. */
@@ -79,6 +80,10 @@ struct srn_responder {
 	u8 oldest_reply;	/* also the slot that the next one takes */
 	u32 replies_due;	/* a bit for each slot */
 	struct srn_reply replies[SRN_MAX_RD_ATOMIC];
+
+	/* The last request that fault rules have seen. */
+	bool offered;
+	u32 offered_psn;
 
 	/* In the error state. */
 	bool last_wqe_reached;
@@ -115,7 +120,9 @@ u32 srn_reorder_gap(struct srn_qp *qp);
 /* receive_queue.c */
 bool srn_receive_use_srq(struct srn_qp *qp);
 struct srn_accessor srn_responder_accessor(struct srn_qp *qp);
-enum srn_verdict srn_receive_claim(struct srn_qp *qp, struct srn_cause *cause);
+/* Takes a receive in hand, unless a fault rule says that @request finds none. */
+enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_header *request,
+				   struct srn_cause *cause);
 /* Puts @prefix, if any, and then the run at @offset of the receive in hand. */
 enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_run *run,
 				  const void *prefix, u32 offset,
@@ -123,6 +130,9 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_run *run,
 /* Fills in from @header whatever all successful receives have. */
 void srn_receive_complete(struct srn_qp *qp, const struct srn_header *header,
 			  struct srn_completion *wc);
+/* Reports the receive in hand, and fails it and the QP. */
+void srn_receive_blame(struct srn_qp *qp, enum ib_wc_status status,
+		       const struct srn_cause *cause);
 void srn_receive_fail(struct srn_qp *qp, enum ib_wc_status status);
 /* Flushes one receive of a failed QP, and returns the cost. */
 int srn_receive_flush(struct srn_qp *qp);

@@ -32,6 +32,9 @@ struct srn_run {
 	u32 length;		/* of all the payload */
 	struct srn_payload *payload;
 	u32 departed;		/* packets on the wire when the payload failed */
+	/* For fault rules. */
+	bool corrupt;		/* its ICRC is to be wrong */
+	bool passed_rules;	/* those of the receiving side */
 };
 
 static inline u32 srn_run_max_packets(u32 mtu)

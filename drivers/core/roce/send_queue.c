@@ -3,6 +3,7 @@
 #include <linux/local_lock.h>
 
 #include "diag/report.h"
+#include "inject/requests.h"
 #include "roce/engine.h"
 #include "verbs/ah.h"
 
@@ -41,6 +42,28 @@ static const char * const opcode_names[] = {
 	[SRN_OP_MALFORMED] = "unreadable",
 };
 
+void srn_wqe_report(struct srn_qp *qp, const struct srn_wqe *wqe,
+		    enum ib_wc_status status, const struct srn_cause *cause)
+{
+	const struct srn_send *send = &wqe->send;
+	struct srn_culprit culprit = {
+		SRN_ERROR_IN_SEND, status, opcode_names[send->opcode], send->index,
+		wqe->first_psn, { .length = wqe->length },
+	};
+	char target[64] = "";
+
+	if (send->opcode >= SRN_OP_WRITE && send->opcode <= SRN_OP_FETCH_ADD) {
+		culprit.remote.address = srn_public_address(send->remote.address);
+		culprit.remote.key = send->remote.key;
+		snprintf(target, sizeof(target), " (%u bytes at %#llx, rkey %#x)",
+			 wqe->length, culprit.remote.address, send->remote.key);
+	}
+	srn_qp_note_error(qp, &culprit, cause);
+	srn_report(qp->adapter, cause->reason, "qp %#x wqe %u %s: %s: %s%s",
+		   qp->ibqp.qp_num, send->index, culprit.operation,
+		   ib_wc_status_msg(status), cause->text, target);
+}
+
 void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
 		  enum ib_wc_status status, const struct srn_cause *cause)
 {
@@ -48,10 +71,7 @@ void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
 	if (wqe->status != IB_WC_SUCCESS)
 		return;
 	wqe->status = status;
-	srn_report(qp->adapter, cause->reason, "qp %#x wqe %u %s: %s: %s",
-		   qp->ibqp.qp_num, wqe->send.index,
-		   opcode_names[wqe->send.opcode], ib_wc_status_msg(status),
-		   cause->text);
+	srn_wqe_report(qp, wqe, status, cause);
 }
 
 struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe,
@@ -234,8 +254,12 @@ struct srn_wqe *srn_send_queue_fetch(struct srn_qp *qp)
 	wqe->first_psn = req->assigned;
 	list_add_tail(&wqe->link, &req->queue);
 	req->queued++;
-	if (!srn_qp_sends_flush(qp))
-		admit(qp, wqe, &cause);
+	req->taken++;
+	if (srn_qp_sends_flush(qp))
+		return wqe;
+	admit(qp, wqe, &cause);
+	if (srn_has_rules(&qp->adapter->injection) && wqe->status == IB_WC_SUCCESS)
+		srn_inject_send(qp, wqe);
 	return wqe;
 }
 

@@ -97,7 +97,7 @@ static int put_packet(struct sk_buff *skb, const struct srn_run *run,
 
 	crc = srn_icrc_start(network, run->envelope.framing, segment, size, packet);
 	crc = srn_icrc_add(crc, packet + SRN_BTH_SIZE, covered - SRN_BTH_SIZE);
-	icrc = srn_icrc_finish(crc);
+	icrc = srn_icrc_finish(crc ^ run->corrupt);
 	memcpy(packet + covered, &icrc, sizeof(icrc));
 	return 0;
 }

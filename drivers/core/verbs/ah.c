@@ -71,6 +71,7 @@ int srn_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *attr,
 
 	srn_call_begin(&call, ibah->device, udata);
 	return srn_call_end(ibah->device, "create_ah", &call,
+			    srn_inject_verb(&call, SRN_ON_CREATE_AH, NULL) ?:
 			    create_user_ah(ah, &call));
 }
 

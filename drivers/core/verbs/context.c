@@ -61,10 +61,12 @@ static int open_context(struct srn_adapter *adapter, struct srn_call *call)
 				 "the doorbell trap decodes 64-bit programs only");
 
 	call->context->caps = call->caps;
+	call->context->resets = READ_ONCE(adapter->injection.resets);
 	err = adapter->backend->ops.open ? adapter->backend->ops.open(call) : 0;
 	if (err)
 		return err;
-	err = srn_doorbell_open(call);
+	/* After the back end, or a library's probe would count as a match. */
+	err = srn_inject_verb(call, SRN_ON_OPEN_DEVICE, NULL) ?: srn_doorbell_open(call);
 	if (err)
 		close_backend(call->context);
 	return err;
@@ -78,9 +80,11 @@ int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		.udata = udata,
 		.caps = to_srn_adapter(ibdev)->caps,
 	};
+	int err = open_context(to_srn_adapter(ibdev), &call);
 
-	return srn_call_end(ibdev, "open_device", &call,
-			    open_context(to_srn_adapter(ibdev), &call));
+	if (err)
+		srn_release_opener(ibcontext);
+	return srn_call_end(ibdev, "open_device", &call, err);
 }
 
 int srn_query_ucontext(struct ib_ucontext *ibcontext,

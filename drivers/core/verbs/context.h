@@ -4,6 +4,7 @@
 #define SRN_VERBS_CONTEXT_H
 
 #include "diag/report.h"
+#include "inject/requests.h"
 
 /* @udata is NULL for a kernel consumer. */
 void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,

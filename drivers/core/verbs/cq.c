@@ -37,7 +37,8 @@ static int create_cq(struct srn_cq *cq, const struct ib_cq_init_attr *attr,
 		     struct srn_call *call)
 {
 	struct srn_adapter *adapter = to_srn_adapter(cq->ibcq.device);
-	int err = check_attr(call->caps, attr, &call->cause);
+	int err = srn_inject_verb(call, SRN_ON_CREATE_CQ, NULL) ?:
+		  check_attr(call->caps, attr, &call->cause);
 
 	if (err)
 		return err;
@@ -56,6 +57,7 @@ static int create_cq(struct srn_cq *cq, const struct ib_cq_init_attr *attr,
 
 	spin_lock_init(&cq->lock);
 	cq->context = call->context;
+	srn_owner_init(&cq->owner, call);
 	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	cq->ibcq.cqe = cq->ring->capacity;
 	srn_handle_open(cq->handle);
@@ -82,7 +84,8 @@ static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 		return srn_blame(&call->cause, -EOPNOTSUPP,
 				 SRN_REASON_VERB_UNSUPPORTED,
 				 "this card cannot resize a CQ");
-	err = check_entries(call->caps, entries, &call->cause);
+	err = srn_inject_verb(call, SRN_ON_RESIZE_CQ, NULL) ?:
+	      check_entries(call->caps, entries, &call->cause);
 	if (err)
 		return err;
 
@@ -134,11 +137,30 @@ static void fire_if_due(struct srn_cq *cq, u64 seen)
 	set_bit(SRN_CQ_EVENT_DUE, &cq->due);
 }
 
-static void overrun(struct srn_cq *cq, u32 qpn)
+static void break_locked(struct srn_cq *cq, enum srn_reason reason)
 {
 	lockdep_assert_held(&cq->lock);
-	cq->overrun = true;
+	if (cq->broken)
+		return;
+	cq->broken = true;
 	set_bit(SRN_CQ_ERROR_DUE, &cq->due);
+	/* That a QP of its has failed before is the lesser news. */
+	atomic_set(&cq->failed, false);
+	srn_record_cq(cq, reason);
+}
+
+void srn_cq_break(struct srn_cq *cq, enum srn_reason reason)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	break_locked(cq, reason);
+	spin_unlock_irqrestore(&cq->lock, flags);
+}
+
+static void overrun(struct srn_cq *cq, u32 qpn)
+{
+	break_locked(cq, SRN_REASON_CQ_OVERRUN);
 	srn_report(to_srn_adapter(cq->ibcq.device), SRN_REASON_CQ_OVERRUN,
 		   "cq %#x of %u entries has no room for a completion of qp %#x",
 		   cq->handle->id, cq->ring->capacity, qpn);
@@ -169,7 +191,7 @@ bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
 	spin_lock_irqsave(&cq->lock, flags);
 	if (cq->timestamps)
 		wc->timestamp = ktime_get_ns();
-	written = !cq->overrun &&
+	written = !cq->broken &&
 		  account(cq, cq->ring->ops->write(cq->ring, wc, wq, srq),
 			  wc->solicited || wc->status != IB_WC_SUCCESS, wc->qpn);
 	spin_unlock_irqrestore(&cq->lock, flags);
@@ -186,7 +208,7 @@ bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
 	if (!ops->terminate)
 		return true;
 	spin_lock_irqsave(&cq->lock, flags);
-	written = !cq->overrun &&
+	written = !cq->broken &&
 		  account(cq, ops->terminate(cq->ring, wq, receive), true, qpn);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return written;

@@ -15,7 +15,9 @@ struct srn_cq {
 	struct ib_cq ibcq;
 	struct srn_handle *handle;
 	struct srn_context *context;	/* NULL for a kernel consumer */
+	struct srn_owner owner;
 	bool timestamps;
+	atomic_t failed;
 	/*
 	 * Guards the ring and the fields below. Nests inside a QP's lock, with
 	 * interrupts off, since kernel consumers poll from any context.
@@ -23,7 +25,7 @@ struct srn_cq {
 	spinlock_t lock;
 	struct srn_cq_ring *ring;
 	enum srn_cq_arming arming;
-	bool overrun;
+	bool broken;		/* by an overrun or a fault rule */
 	u64 written;		/* entries so far */
 	u64 last_solicited;	/* @written after the last such completion */
 	u64 last_notified;	/* @written at the last event */
@@ -42,7 +44,7 @@ int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries,
 int srn_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 
 /*
- * Returns false if the CQ has overrun. Either way the caller owes a call to
+ * Returns false if the CQ is broken. Either way the caller owes a call to
  * srn_cq_notify() once it holds no lock, because handlers post and poll.
  */
 bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
@@ -50,6 +52,8 @@ bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
 /* The same for the ring's ->terminate(). */
 bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
 		      bool receive);
+/* Raises CQ_ERR, at the next srn_cq_notify(). */
+void srn_cq_break(struct srn_cq *cq, enum srn_reason reason);
 void srn_cq_notify(struct srn_cq *cq);
 
 /* Needs the CQ's lock. */

@@ -61,7 +61,8 @@ static struct srn_dm *alloc_dm(struct srn_adapter *adapter,
 	if (!attr->length)
 		return ERR_PTR(srn_blame(&call->cause, -EINVAL,
 					 SRN_REASON_VERB_INVALID, "the length is 0"));
-	err = srn_check_limit(&call->cause, "the length", attr->length,
+	err = srn_inject_verb(call, SRN_ON_ALLOC_DM, NULL) ?:
+	      srn_check_limit(&call->cause, "the length", attr->length,
 			      call->caps->max_dm_size) ?:
 	      srn_check_limit(&call->cause, "log_align_req", attr->alignment,
 			      PAGE_SHIFT);

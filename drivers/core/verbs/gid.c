@@ -37,6 +37,7 @@ int srn_add_gid(const struct ib_gid_attr *attr, void **context)
 	}
 
 	entry->gid = attr->gid;
+	entry->index = attr->index;
 	entry->framing = framing_of(attr);
 	entry->adapter = to_srn_adapter(attr->device);
 	/* The RDMA core holds it until a grace period after srn_del_gid(). */

@@ -13,6 +13,7 @@ struct srn_gid {
 	struct net_device *ndev;	/* the adapter's, or an upper of it */
 	enum srn_framing framing;
 	u16 vlan_id;
+	u8 index;
 	struct rcu_head rcu;
 };
 

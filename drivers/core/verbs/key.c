@@ -15,6 +15,7 @@ int srn_key_add(struct srn_key *key, struct ib_pd *ibpd, enum srn_key_kind kind,
 
 	key->handle = handle;
 	key->kind = kind;
+	srn_owner_init(&key->owner, call);
 	seqlock_init(&key->lock);
 	key->grant.domain = srn_domain_of(ibpd);
 	key->grant.key = handle->id << SRN_KEY_TAG_BITS | get_random_u8();
@@ -40,6 +41,8 @@ struct srn_key *srn_key_get(const struct srn_accessor *who, u32 number,
 	}
 	/* The domain changes only while the handle is closed. */
 	if (key->grant.domain != who->domain) {
+		srn_record_key(key, who, &(struct srn_segment) { .key = number },
+			       SRN_REASON_KEY_DOMAIN);
 		srn_key_put(key);
 		srn_blame(cause, 0, SRN_REASON_KEY_DOMAIN,
 			  "key %#x belongs to another PD", number);
@@ -85,6 +88,7 @@ int srn_grant_check(const struct srn_grant *grant,
 		    struct srn_cause *cause)
 {
 	u64 offset = range->address - grant->start;
+	u64 start = srn_public_address(grant->start);
 
 	if (grant->key != range->key)
 		return wrong_tag(grant, range->key, cause);
@@ -98,13 +102,13 @@ int srn_grant_check(const struct srn_grant *grant,
 	if (range->address < grant->start)
 		return srn_blame(cause, -EACCES, SRN_REASON_KEY_RANGE,
 				 "key %#x covers %#llx+%llu, the request starts %llu bytes before it",
-				 range->key, grant->start, grant->length,
-				 -offset);
+				 range->key, start, grant->length,
+				 srn_public_address(-offset));
 	if (offset > grant->length || range->length > grant->length - offset)
 		return srn_blame(cause, -EACCES, SRN_REASON_KEY_RANGE,
 				 "key %#x covers %#llx+%llu, the request ends %llu bytes past it",
-				 range->key, grant->start, grant->length,
-				 offset + range->length - grant->length);
+				 range->key, start, grant->length,
+				 srn_public_address(offset + range->length - grant->length));
 	return 0;
 }
 

@@ -39,6 +39,8 @@ struct srn_grant {
 struct srn_key {
 	struct srn_handle *handle;
 	enum srn_key_kind kind;
+	struct srn_owner owner;
+	atomic_t failed;
 	/*
 	 * Guards @grant, with bottom halves off; nests inside a QP's lock.
 	 * Writes through a key that a work request can revoke hold it too, so

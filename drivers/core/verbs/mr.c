@@ -144,7 +144,8 @@ struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 				SRN_REASON_VERB_UNSUPPORTED,
 				"kernel consumers cannot register user memory");
 	else
-		err = make_backing(&backing, &region, &call);
+		err = srn_inject_verb(&call, SRN_ON_REG_MR, NULL) ?:
+		      make_backing(&backing, &region, &call);
 	if (!err) {
 		swap_backing(mr, &backing);
 		grant_region(mr, &region);
@@ -178,7 +179,9 @@ struct ib_mr *srn_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address,
 	replace = flags & IB_MR_REREG_TRANS || !backing_serves(mr, region.access);
 
 	srn_call_begin(&call, ibmr->device, udata);
-	err = replace ? make_backing(&backing, &region, &call) : 0;
+	err = srn_inject_verb(&call, SRN_ON_REREG_MR, NULL);
+	if (!err && replace)
+		err = make_backing(&backing, &region, &call);
 	if (err)
 		return ERR_PTR(srn_call_end(ibmr->device, "rereg_mr", &call, err));
 

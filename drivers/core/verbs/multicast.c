@@ -28,6 +28,19 @@ struct srn_group *srn_group_next(const union ib_gid *mgid, struct srn_group *gro
 	return group;
 }
 
+void srn_groups_visit(const struct srn_adapter *adapter,
+		      void (*visit)(const struct srn_group *group, void *data),
+		      void *data)
+{
+	const struct srn_group *group;
+	int bucket;
+
+	ASSERT_RTNL();
+	hash_for_each(srn_groups, bucket, group, link)
+		if (group->adapter == adapter)
+			visit(group, data);
+}
+
 static struct srn_group *find_group(const struct srn_adapter *adapter,
 				    const union ib_gid *mgid)
 {

@@ -44,6 +44,11 @@ static inline bool srn_is_multicast(const union ib_gid *gid)
 struct srn_group *srn_group_next(const union ib_gid *mgid,
 				 struct srn_group *group);
 
+/* Needs RTNL. */
+void srn_groups_visit(const struct srn_adapter *adapter,
+		      void (*visit)(const struct srn_group *group, void *data),
+		      void *data);
+
 int srn_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid);
 int srn_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid);
 

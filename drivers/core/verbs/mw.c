@@ -14,7 +14,8 @@ int srn_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	int err;
 
 	srn_call_begin(&call, ibmw->device, udata);
-	err = srn_key_add(&mw->key, ibmw->pd, kind_of(ibmw->type), &call);
+	err = srn_inject_verb(&call, SRN_ON_ALLOC_MW, NULL) ?:
+	      srn_key_add(&mw->key, ibmw->pd, kind_of(ibmw->type), &call);
 	if (err)
 		return srn_call_end(ibmw->device, "alloc_mw", &call, err);
 	ibmw->rkey = mw->key.grant.key;

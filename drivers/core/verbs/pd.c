@@ -29,6 +29,7 @@ int srn_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 
 	srn_call_begin(&call, ibpd->device, udata);
 	return srn_call_end(ibpd->device, "alloc_pd", &call,
+			    srn_inject_verb(&call, SRN_ON_ALLOC_PD, NULL) ?:
 			    alloc_pd(pd, &call));
 }
 

@@ -167,6 +167,8 @@ static int create_qp(struct srn_qp *qp, struct ib_qp_init_attr *attr,
 	qp->blocks_loopback = attr->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 	mutex_init(&qp->modify_lock);
 	srn_qp_init_engine(qp);
+	srn_owner_init(&qp->owner, call);
+	srn_rules_see_qp(qp);
 	srn_handle_open(qp->handle);
 	return 0;
 
@@ -187,7 +189,8 @@ int srn_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 
 	qp->adapter = to_srn_adapter(ibqp->device);
 	srn_call_begin(&call, ibqp->device, udata);
-	err = check_attr(call.caps, attr, &call) ?:
+	err = srn_inject_verb(&call, SRN_ON_CREATE_QP, NULL) ?:
+	      check_attr(call.caps, attr, &call) ?:
 	      create_qp(qp, attr, &call);
 	return srn_call_end(ibqp->device, "create_qp", &call, err);
 }

@@ -21,6 +21,7 @@ struct srn_qp {
 	struct srn_context *context;	/* NULL if no doorbell may reach it */
 	struct srn_wq *wq;		/* NULL for an XRC target */
 	struct ib_xrcd *xrcd;		/* of an XRC target */
+	struct srn_owner owner;
 	struct ib_qp_cap cap;
 	enum srn_service service;
 	bool signal_all;
@@ -53,6 +54,8 @@ struct srn_qp {
 	struct srn_requester requester;
 	struct srn_responder responder;
 	struct srn_fault fault;
+	struct srn_qp_error *error;
+	bool failed;		/* an error moved it to ERR, and not its owner */
 	u32 events_due;		/* BIT(IB_EVENT_*), for srn_qp_unlock() */
 	u32 events_held;	/* of a failure, until both sides have flushed */
 	bool completed;		/* its CQs may have to notify */

@@ -141,10 +141,14 @@ static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 {
 	u32 options = qp->attr.options;
 	enum ib_qp_state next;
-	int err;
+	int err = 0;
 
 	lockdep_assert_held(&qp->modify_lock);
-	err = check_ranges(call->caps, attr, mask, &call->cause);
+	/* Nothing may keep a program from cleaning up, and libmana does so unasked. */
+	if (mask != IB_QP_STATE ||
+	    (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
+		err = srn_inject_verb(call, SRN_ON_MODIFY_QP, qp);
+	err = err ?: check_ranges(call->caps, attr, mask, &call->cause);
 	if (!err && call->context && qp->adapter->backend->ops.modify_qp)
 		err = qp->adapter->backend->ops.modify_qp(call, &options);
 	if (err)

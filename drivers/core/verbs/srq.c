@@ -26,7 +26,8 @@ static int create_srq(struct srn_srq *srq, struct ib_srq_init_attr *attr,
 		      struct srn_call *call)
 {
 	struct srn_adapter *adapter = to_srn_adapter(srq->ibsrq.device);
-	int err = check_attr(call->caps, attr, call);
+	int err = srn_inject_verb(call, SRN_ON_CREATE_SRQ, NULL) ?:
+		  check_attr(call->caps, attr, call);
 
 	if (err)
 		return err;
@@ -45,6 +46,7 @@ static int create_srq(struct srn_srq *srq, struct ib_srq_init_attr *attr,
 
 	spin_lock_init(&srq->lock);
 	srq->context = call->context;
+	srn_owner_init(&srq->owner, call);
 	srq->max_wr = attr->attr.max_wr;
 	srq->max_sge = attr->attr.max_sge;
 	if (attr->srq_type == IB_SRQT_XRC)
@@ -116,6 +118,7 @@ int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv,
 
 	spin_lock(&srq->lock);
 	left = srq->ring->ops->take(srq->ring, recv, cause);
+	srq->taken += left >= 0;
 	if (left >= 0 && left < srq->limit) {
 		srq->limit = 0;
 		atomic_set(&srq->limit_event_due, 1);

@@ -9,12 +9,15 @@ struct srn_srq {
 	struct ib_srq ibsrq;
 	struct srn_handle *handle;
 	struct srn_context *context;	/* NULL for a kernel consumer */
+	struct srn_owner owner;
+	atomic_t failed;
 	u32 max_wr;
 	u32 max_sge;
 	/* Guards the ring's reading end and @limit. Nests inside a QP's lock. */
 	spinlock_t lock;
 	struct srn_srq_ring *ring;
 	u32 limit;
+	u64 taken;
 	atomic_t limit_event_due;
 };
 

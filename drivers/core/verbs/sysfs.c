@@ -48,7 +48,25 @@ static ssize_t parent_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(parent);
 
+/* Its name, and the inode of its namespace; nothing once that has gone. */
+static ssize_t management_show(struct device *dev, struct device_attribute *attr,
+			       char *buf)
+{
+	struct net_device *ndev;
+	ssize_t length = 0;
+
+	rcu_read_lock();
+	ndev = rcu_dereference(adapter_of(dev)->management);
+	if (ndev)
+		length = sysfs_emit(buf, "%s net:[%u]\n", ndev->name,
+				    dev_net(ndev)->ns.inum);
+	rcu_read_unlock();
+	return length;
+}
+static DEVICE_ATTR_RO(management);
+
 static struct attribute *device_attrs[] = {
+	&dev_attr_management.attr,
 	&dev_attr_board_id.attr,
 	&dev_attr_hca_type.attr,
 	&dev_attr_hw_rev.attr,

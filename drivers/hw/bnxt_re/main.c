@@ -15,6 +15,21 @@ static int bnxt_check_caps(const struct srn_caps *caps, struct srn_cause *cause)
 	return srn_check_ring_limit("max_cqe", caps->max_cqe, 1, cause);
 }
 
+#define BNXT_CONTEXTS(id, kind, entry_size) \
+	{ id, BIT(SRN_DUMP_DRIVER), srn_dump_failed, kind, SRN_FAILED_OBJECTS * (entry_size) }
+
+/* The driver dump has the card's order and sizes. A snapshot is kept, so it is small. */
+static const struct srn_dump_segment bnxt_segments[] = {
+	BNXT_CONTEXTS(SRN_SEGMENT_FAILED_QPS, SRN_OBJECT_QP, 1088),
+	BNXT_CONTEXTS(SRN_SEGMENT_FAILED_CQS, SRN_OBJECT_CQ, 128),
+	BNXT_CONTEXTS(SRN_SEGMENT_FAILED_MRS, SRN_OBJECT_MR, 128),
+	BNXT_CONTEXTS(SRN_SEGMENT_FAILED_SRQS, SRN_OBJECT_SRQ, 192),
+	{ SRN_SEGMENT_LOG, BIT(SRN_DUMP_DRIVER), srn_dump_log, .size = SZ_32M },
+	SRN_HISTORY_SEGMENTS(BIT(SRN_DUMP_CRASH)),
+	SRN_PRESENT_SEGMENTS,
+	{}
+};
+
 static const struct srn_backend srn_bnxt = {
 	.driver_id = RDMA_DRIVER_BNXT_RE,
 	.old_rival = "bnxt_re",
@@ -58,6 +73,7 @@ static const struct srn_backend srn_bnxt = {
 		.max_pd = SZ_64K,
 		.max_mr = SZ_256K,
 	},
+	.segments = bnxt_segments,
 	.ops = {
 		.check_caps = bnxt_check_caps,
 		.open = srn_bnxt_open,

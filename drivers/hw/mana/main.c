@@ -8,6 +8,12 @@ static int mana_check_caps(const struct srn_caps *caps, struct srn_cause *cause)
 	return srn_check_ring_limit("max_cqe", caps->max_cqe, 0, cause);
 }
 
+static const struct srn_dump_segment mana_segments[] = {
+	SRN_HISTORY_SEGMENTS(SRN_IN_HISTORY),
+	SRN_PRESENT_SEGMENTS,
+	{}
+};
+
 static const struct srn_backend srn_mana = {
 	.driver_id = MANA_DRIVER_ID,
 	.abi_version = MANA_ABI_VERSION,
@@ -40,6 +46,7 @@ static const struct srn_backend srn_mana = {
 	/* rdma-core 56.1 fills a longer list with copies of its first entry. */
 	.default_profile = "max_sge=1",
 	.features_on_request = SRN_FEATURE_ERROR_CQES,
+	.segments = mana_segments,
 	.ops = {
 		.check_caps = mana_check_caps,
 		.negotiate = srn_mana_negotiate,

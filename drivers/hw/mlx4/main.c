@@ -2,6 +2,13 @@
 /* A ConnectX-3 Pro, as libmlx4 sees one. */
 #include "mlx4.h"
 
+static const struct srn_dump_segment mlx4_segments[] = {
+	SRN_HISTORY_SEGMENTS(SRN_IN_HISTORY),
+	{ SRN_SEGMENT_GROUPS, SRN_IN_ALL_DUMPS, srn_dump_groups },
+	SRN_PRESENT_SEGMENTS,
+	{}
+};
+
 static const struct srn_backend srn_mlx4 = {
 	.driver_id = RDMA_DRIVER_MLX4,
 	.abi_version = MLX4_ABI_VERSION,
@@ -44,6 +51,7 @@ static const struct srn_backend srn_mlx4 = {
 		.max_groups = SZ_8K,
 		.max_group_members = 244,
 	},
+	.segments = mlx4_segments,
 	.ops = {
 		.check_caps = cx_check_caps,
 		.open = srn_mlx4_open,

@@ -2,6 +2,12 @@
 /* A ConnectX-5, as libmlx5 sees one. */
 #include "mlx5.h"
 
+static const struct srn_dump_segment mlx5_segments[] = {
+	SRN_HISTORY_SEGMENTS(SRN_IN_HISTORY),
+	SRN_PRESENT_SEGMENTS,
+	{}
+};
+
 static const struct srn_backend srn_mlx5 = {
 	.driver_id = RDMA_DRIVER_MLX5,
 	.abi_version = MLX5_ABI_VERSION,
@@ -49,6 +55,7 @@ static const struct srn_backend srn_mlx5 = {
 	/* Its option bit is our own, so no real card sees it unless asked for. */
 	.optional_features = SRN_FEATURE_SELECTIVE,
 	.features_on_request = MLX5_ODP_SRQ_RECEIVE,
+	.segments = mlx5_segments,
 	.ops = {
 		.check_caps = cx_check_caps,
 		.negotiate = srn_mlx5_negotiate,

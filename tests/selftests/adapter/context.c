@@ -74,6 +74,7 @@ static void threads_post_at_once(int thread_domains)
 
 		if (thread_domains) {
 			attr.td = ibv_alloc_td(near.ctx, &(struct ibv_td_init_attr){});
+			skip_if_unsupported(!attr.td, "thread domains");
 			pd = parent_domain(attr);
 			CHECK(attr.td);
 		}

@@ -108,7 +108,7 @@ static void inline_limit_found_by_probing(void)
 		if (qp) {
 			CHECK_OK(ibv_destroy_qp(qp));
 		} else {
-			CHECK_EQ(errno, EINVAL);
+			CHECK_REFUSED(qp, EINVAL);
 			cap.max_inline_data -= stride;
 		}
 	}

@@ -116,6 +116,12 @@ struct ibv_ah_attr path_between(const struct node *from, const struct node *to)
 	};
 }
 
+struct ibv_ah *create_ah(const struct end *end, struct ibv_ah_attr *path)
+{
+	enter_namespace(end->node);
+	return MUST(ibv_create_ah(end->pd, path));
+}
+
 static int rtr_attributes(const struct end *end, struct ibv_qp_attr *attr)
 {
 	int mask = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
@@ -200,7 +206,7 @@ static void end_connect(struct end *end, struct end *peer)
 	end_move(end, IBV_QPS_RTR);
 	end_move(end, IBV_QPS_RTS);
 	if (end->cfg.type == IBV_QPT_UD)
-		end->ah = MUST(ibv_create_ah(end->pd, &path));
+		end->ah = create_ah(end, &path);
 }
 
 void connect_ends(struct end *a, struct end *b)

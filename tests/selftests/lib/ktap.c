@@ -87,7 +87,7 @@ void *must_at(const char *file, int line, const char *what, void *object)
 
 void refused_at(const char *file, int line, const char *what, const void *object, int err)
 {
-	if (object || errno != err)
+	if (object || (errno != err && library_has(LIB_ERRNO)))
 		fail_at(file, line, "%s gave \"%s\", expected \"%s\"", what,
 			strerror(object ? 0 : errno), strerror(err));
 }

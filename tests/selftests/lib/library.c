@@ -16,6 +16,8 @@ static const struct limit {
 	{ LIB_WR_API, MLX4, ANY, "create_qp_ex() has no ibv_wr_*() interface" },
 	{ LIB_WR_API, MANA, ANY, "mana_create_qp_ex() has no ibv_wr_*() interface" },
 	{ LIB_WR_API, BNXT, 0, 55, "bnxt_re_create_qp() has no ibv_wr_*() interface" },
+	{ LIB_WR_ATOMICS, BNXT, ANY, "bnxt_re_send_wr_set_sge_list() refuses atomics" },
+	{ LIB_ERRNO, BNXT, ANY, "bnxt_re_check_qp_limits() refuses without setting errno" },
 	{ LIB_RC, MANA, 0, 52, "mana_create_qp() makes only raw packet QPs" },
 	{ LIB_ERRORS, MANA, 0, 56, "mana_poll_cq() reports no error and no flush" },
 	{ LIB_POST_IN_ERROR, MANA, ANY, "mana_post_send() and mana_post_recv() refuse ERR" },

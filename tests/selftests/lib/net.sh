@@ -22,6 +22,8 @@ export SELFTEST_DIR SELFTEST_BIN SELFTEST_BACKEND
 source "$SELFTEST_DIR/lib/ktap.sh"
 
 readonly NETNS=selftest
+# For programs that use rdma_cm, ip or the neighbour table on both sides.
+export NETNS_st_a=/proc/$$/ns/net NETNS_st_b=/run/netns/$NETNS
 readonly BATCHING=/sys/module/softrnic/parameters/batching
 declare -rA ADDRESS=([a4]=192.0.2.1 [b4]=192.0.2.2 [a6]=2001:db8::1 [b6]=2001:db8::2)
 declare -rA MAC=([a]=02:00:00:00:00:0a [b]=02:00:00:00:00:0b)

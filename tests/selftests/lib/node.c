@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Finding and opening the devices under test. */
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <infiniband/mlx5dv.h>
+#include <sched.h>
+#include <stdio.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "selftest.h"
 
@@ -66,6 +70,27 @@ void node_open(struct node *node)
 	CHECK_OK(ibv_query_device(node->ctx, &node->attr));
 	CHECK_OK(ibv_query_port(node->ctx, PORT, &node->port));
 	find_gid(node);
+}
+
+const char *node_setting(const struct node *node, const char *key)
+{
+	char name[128];
+
+	snprintf(name, sizeof(name), "%s_%s", key, node->name);
+	return getenv(name);
+}
+
+void enter_namespace(const struct node *node)
+{
+	const char *path = node_setting(node, "NETNS");
+	int fd;
+
+	if (!path)
+		return;
+	fd = open(path, O_RDONLY);
+	CHECK(fd >= 0);
+	CHECK_OK(setns(fd, CLONE_NEWNET));
+	close(fd);
 }
 
 bool is_rxe(const struct node *node)

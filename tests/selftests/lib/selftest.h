@@ -36,6 +36,10 @@ extern struct node near, far;
 
 void node_find(struct node *node, const char *argument);
 void node_open(struct node *node);
+/* The environment variable KEY_ADAPTER, or NULL. */
+const char *node_setting(const struct node *node, const char *key);
+/* Moves to the network namespace that the setting NETNS names, if any. */
+void enter_namespace(const struct node *node);
 bool is_rxe(const struct node *node);
 bool is_softrnic(const struct node *node);
 bool uses_ipv4(const struct node *node);
@@ -60,6 +64,7 @@ enum library_feature {
 	LIB_RC, LIB_WR_API, LIB_ERRORS, LIB_POST_IN_ERROR, LIB_POST_IN_DRAIN, LIB_REUSE,
 	LIB_QUERY_QP, LIB_SOLICITED, LIB_EXACT_ARMING, LIB_SIGNAL_ALL, LIB_READ_LENGTH,
 	LIB_MANY_READS, LIB_SGE_LISTS, LIB_INLINE_LISTS, LIB_OVERRUN_EVENT, LIB_RESIZE_CQ,
+	LIB_WR_ATOMICS, LIB_ERRNO,
 };
 
 enum vendor vendor_of(const struct node *node);
@@ -133,6 +138,8 @@ unsigned int inline_up_to(unsigned int wanted);
 int end_transition(const struct end *end, enum ibv_qp_state state, struct ibv_qp_attr *attr);
 void end_move(struct end *end, enum ibv_qp_state state);
 enum ibv_qp_state end_state(const struct end *end);
+/* In the node's namespace, since libmlx4 looks up the neighbour itself. */
+struct ibv_ah *create_ah(const struct end *end, struct ibv_ah_attr *path);
 struct ibv_ah_attr path_between(const struct node *from, const struct node *to);
 void connect_ends(struct end *a, struct end *b);
 void reconnect_ends(struct end *a, struct end *b);
@@ -202,6 +209,13 @@ void expect_no_cq_event(struct end *end);
 /* On mana, which has one event for a QP, errors are that one and others skip. */
 void expect_async(struct node *node, enum ibv_event_type type, const void *object);
 void expect_no_async(struct node *node);
+
+/* rule.c: fault rules. A rule is the path of its folder. */
+
+__printf(2, 3) char *add_rule(const struct node *node, const char *fmt, ...);
+void remove_rule(const char *rule);
+/* @name is "matches" or "hits". */
+u64 rule_count(const char *rule, const char *name);
 
 /* observe.c: sysfs, counters and logs */
 

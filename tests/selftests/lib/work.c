@@ -159,6 +159,8 @@ void work_post(struct work *work)
 
 	if (work->wr.send_flags & IBV_SEND_INLINE && work->wr.num_sge > 1)
 		need_library(LIB_INLINE_LISTS);
+	if (work->end->cfg.wr_api && is_atomic(work->wr.opcode))
+		need_library(LIB_WR_ATOMICS);
 	if (work->end->cfg.wr_api)
 		post_with_wr_api(work->end, &work->wr);
 	else
@@ -281,7 +283,7 @@ void transfer_each(struct end *end)
 	if (end->cfg.type == IBV_QPT_UC)
 		return;
 	transfer(end, IBV_WR_RDMA_READ, 6, 5000);
-	if (!has_atomics())
+	if (!has_atomics() || (end->cfg.wr_api && !library_has(LIB_WR_ATOMICS)))
 		return;
 	transfer(end, IBV_WR_ATOMIC_FETCH_AND_ADD, 8, 8);
 	transfer(end, IBV_WR_ATOMIC_CMP_AND_SWP, 16, 8);

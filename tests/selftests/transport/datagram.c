@@ -96,7 +96,7 @@ static void network_header(void)
 
 	connect_pair(&a, &b, UD());
 	path.grh.traffic_class = TRAFFIC_CLASS;
-	a.ah = MUST(ibv_create_ah(a.pd, &path));
+	a.ah = create_ah(&a, &path);
 	transfer(&a, IBV_WR_SEND, 0, 100);
 	if (uses_ipv4(&near) && !options.roce_v1)
 		check_ipv4_header((struct iphdr *)(b.buf + 20), 100);
@@ -121,6 +121,7 @@ static void reply_from_a_dirty_buffer(void)
 		wc = expect_recv(&b, IBV_WR_SEND, i, 64);
 		memcpy(b.model, b.buf, GRH_SIZE);
 		check_memory(&b);
+		enter_namespace(&far);
 		b.ah = MUST(ibv_create_ah_from_wc(b.pd, &wc, (struct ibv_grh *)b.buf, PORT));
 		transfer(&b, IBV_WR_SEND, PAGE, 64);
 	}

@@ -7,12 +7,8 @@
 
 #include "selftest.h"
 
-/* outside.c: what the shell test and the usual commands say about an adapter */
+/* outside.c: what the usual commands say about an adapter */
 
-/* The environment variable KEY_ADAPTER, or NULL. */
-const char *node_setting(const struct node *node, const char *key);
-/* Moves to the network namespace that the setting NETNS names, if any. */
-void enter_namespace(const struct node *node);
 /* The output of a shell command, in which $ADAPTER is the node's name. */
 __printf(2, 3) char *command_output(const struct node *node, const char *fmt, ...);
 /* The number that follows the first @label in @text. */

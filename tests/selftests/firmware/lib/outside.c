@@ -1,33 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* What the shell test and the usual commands say about an adapter. */
-#include <fcntl.h>
-#include <sched.h>
+/* What the usual commands say about an adapter. */
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "firmware.h"
-
-const char *node_setting(const struct node *node, const char *key)
-{
-	char name[128];
-
-	snprintf(name, sizeof(name), "%s_%s", key, node->name);
-	return getenv(name);
-}
-
-void enter_namespace(const struct node *node)
-{
-	const char *path = node_setting(node, "NETNS");
-	int fd;
-
-	if (!path)
-		return;
-	fd = open(path, O_RDONLY);
-	CHECK(fd >= 0);
-	CHECK_OK(setns(fd, CLONE_NEWNET));
-	close(fd);
-}
 
 char *command_output(const struct node *node, const char *fmt, ...)
 {

@@ -7,9 +7,6 @@ source "${BASH_SOURCE[0]%/*}/../../lib/stock.sh"
 
 readonly PROFILES=/sys/kernel/config/softrnic
 
-# For programs that use rdma_cm or ip on both sides.
-export NETNS_st_a=/proc/$$/ns/net NETNS_st_b=/run/netns/$NETNS
-
 # Ends a script whose keys and values are those of mlx5, for other back ends.
 need_mlx5_profiles() {
 	if [[ $SELFTEST_BACKEND != mlx5 ]]; then
@@ -47,7 +44,7 @@ with_profile() {
 remove_profiles() {
 	local folder
 
-	for folder in "$PROFILES"/st_*; do
+	for folder in "$PROFILES"/st_*{/faults/*,}; do
 		[[ ! -d $folder ]] || rmdir "$folder"
 	done
 }

@@ -66,7 +66,7 @@ static void send_to(u16 number)
 	struct work work;
 
 	path.grh.dgid = group(number);
-	sender.ah = MUST(ibv_create_ah(sender.pd, &path));
+	sender.ah = create_ah(&sender, &path);
 	for (int i = 0; i < MESSAGES; i++) {
 		work_init(&work, &sender, IBV_WR_SEND_WITH_IMM, i, SOURCE + i, LENGTH);
 		work.wr.wr.ud.remote_qpn = MULTICAST_QPN;

@@ -70,9 +70,7 @@ static void *exhaust(u64 count, void *(*create)(void))
 
 	while (count--)
 		last = MUST(create());
-	/* libbnxt_re's clean-up does not keep the errno of every verb. */
-	CHECK(!create());
-	CHECK(errno == ENOMEM || vendor_of(&near) == BNXT);
+	CHECK_REFUSED(create(), ENOMEM);
 	return last;
 }
 

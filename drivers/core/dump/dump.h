@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Writing dumps. Everything here needs RTNL, which ethtool holds anyway. */
+#ifndef SRN_DUMP_DUMP_H
+#define SRN_DUMP_DUMP_H
+
+#include <linux/sizes.h>
+#include <softrnic/dump.h>
+
+/* Room for what is in every dump, however little else fits. */
+#define SRN_SMALLEST_DUMP SZ_8K
+
+struct srn_adapter;
+
+struct srn_dump {
+	struct srn_adapter *adapter;
+	u8 *data;		/* zeroed; NULL while a dump is only measured */
+	u32 used;
+	u32 room;
+	u32 segments;
+	u32 omitted;		/* objects and texts that did not fit */
+	u32 growing;		/* of @used, what is in segments of no fixed size */
+};
+
+/* An adapter's dumps. Guarded by RTNL. */
+struct srn_dumps {
+	enum srn_dump_flag flag;
+	u32 announced;		/* the greatest length since @flag was set */
+	void *snapshot;
+	u32 snapshot_size;
+};
+
+/* container.c */
+/* Appends to the segment in hand: all of @size bytes, or none. NULL gives zeros. */
+bool srn_dump_put(struct srn_dump *dump, const void *data, u32 size);
+/* A length that a dump is likely to fit, even a little later. */
+u32 srn_dump_estimate(struct srn_adapter *adapter, enum srn_dump_flag flag);
+/* Fills a zeroed buffer of at least SRN_SMALLEST_DUMP, and returns what it used. */
+u32 srn_dump_write(struct srn_adapter *adapter, enum srn_dump_flag flag,
+		   void *buffer, u32 size);
+/* Freezes the snapshot, and hands a copy to devcoredump. */
+void srn_dump_freeze(struct srn_adapter *adapter);
+
+#endif

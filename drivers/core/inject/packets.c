@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "diag/report.h"
+#include "inject/packets.h"
+#include "inject/requests.h"
+#include "roce/carrier.h"
+#include "roce/held.h"
+#include "verbs/qp.h"
+
+/* Where a packet goes next: out of an adapter, or into one of its QPs. */
+struct srn_way {
+	struct srn_adapter *adapter;
+	struct srn_address address;	/* on the way in, only the GID's index */
+	u32 qpn;
+	bool incoming;
+	bool local;
+};
+
+struct srn_delayed {
+	struct list_head link;
+	unsigned long due;
+	struct srn_way way;
+	struct srn_held *held;
+};
+
+/* Needs bottom halves off, and the RCU read lock. */
+static void pass_on(const struct srn_way *way, struct srn_held *held)
+{
+	struct srn_run run = srn_held_run(held);
+	const struct srn_gid *to;
+
+	if (!way->incoming)
+		return srn_transmit(way->adapter, way->qpn, &way->address, &run);
+	to = srn_gid_at(way->adapter, way->address.gid_index);
+	run.passed_rules = true;
+	if (to)
+		srn_hand_over(to, &run, way->local);
+}
+
+static void free_delayed(struct srn_delayed *delayed)
+{
+	srn_held_free(delayed->way.adapter, delayed->held);
+	kfree(delayed);
+}
+
+static struct srn_delayed *take_due(struct srn_injection *injection)
+{
+	struct srn_delayed *first;
+	long wait;
+
+	spin_lock_bh(&injection->lock);
+	first = list_first_entry_or_null(&injection->delayed, struct srn_delayed, link);
+	wait = first ? first->due - jiffies : 0;
+	if (wait > 0) {
+		mod_delayed_work(system_long_wq, &injection->release, wait);
+		first = NULL;
+	} else if (first) {
+		list_del(&first->link);
+	}
+	spin_unlock_bh(&injection->lock);
+	return first;
+}
+
+static void release_due(struct work_struct *work)
+{
+	struct srn_injection *injection = container_of(work, struct srn_injection,
+						       release.work);
+	struct srn_delayed *delayed;
+
+	while ((delayed = take_due(injection))) {
+		local_bh_disable();
+		rcu_read_lock();
+		pass_on(&delayed->way, delayed->held);
+		rcu_read_unlock();
+		local_bh_enable();
+		free_delayed(delayed);
+		cond_resched();
+	}
+}
+
+/* Takes @held over, unless there is no memory. */
+static bool delay(const struct srn_way *way, struct srn_held *held, u32 milliseconds)
+{
+	struct srn_delayed *new = kmalloc(sizeof(*new), GFP_ATOMIC | __GFP_NOWARN), *before;
+	struct srn_injection *injection = &way->adapter->injection;
+
+	if (!new)
+		return false;
+	/* The present tick is partly over. */
+	new->due = jiffies + msecs_to_jiffies(milliseconds) + 1;
+	new->way = *way;
+	new->way.local = false;
+	new->held = held;
+
+	spin_lock(&injection->lock);
+	list_for_each_entry_reverse(before, &injection->delayed, link)
+		if (!time_after(before->due, new->due))
+			break;
+	list_add(&new->link, &before->link);
+	if (list_is_first(&new->link, &injection->delayed))
+		mod_delayed_work(system_long_wq, &injection->release, 0);
+	spin_unlock(&injection->lock);
+	return true;
+}
+
+/* Does to one packet what @rule says, or nothing if that is NULL. Consumes @held. */
+static void treat(const struct srn_way *way, struct srn_held *held,
+		  const struct srn_rule *rule)
+{
+	switch (rule ? rule->spec.action : SRN_ACTIONS) {
+	case SRN_DO_DROP:
+		break;
+	case SRN_DO_DELAY:
+		if (delay(way, held, rule->spec.delay_ms))
+			return;
+		break;
+	case SRN_DO_DUPLICATE:
+		pass_on(way, held);
+		fallthrough;
+	default:
+		held->run.corrupt |= rule && rule->spec.action == SRN_DO_CORRUPT;
+		pass_on(way, held);
+	}
+	srn_held_free(way->adapter, held);
+}
+
+/* A receiver may leave a payload unread, so each packet is copied first. */
+static void carry_packets(const struct srn_way *way, const struct srn_subject *subject,
+			  struct srn_run *run)
+{
+	struct srn_run packet = *run;
+	const struct srn_rule *rule;
+	struct srn_cause cause;
+	struct srn_held *held;
+	u32 i;
+
+	packet.packets = 1;
+	for (i = 0; i < run->packets; i++) {
+		packet.length = srn_run_packet(run, i, &packet.header);
+		held = srn_hold(way->adapter, &packet, &cause);
+		if (IS_ERR(held)) {
+			if (PTR_ERR(held) != -ENODATA)
+				srn_report(way->adapter, cause.reason, "qp %#x lost psn %#x: %s",
+					   way->qpn, packet.header.psn, cause.text);
+			run->departed = i;
+			return;
+		}
+		rule = srn_rules_ask(way->adapter, SRN_PACKET_ACTIONS, subject, &cause);
+		if (rule)
+			srn_report(way->adapter, SRN_REASON_INJECTED_PACKET,
+				   "qp %#x %s %s psn %#x: %s", way->qpn,
+				   way->incoming ? "receives" : "sends",
+				   srn_header_name(&packet.header), packet.header.psn,
+				   cause.text);
+		treat(way, held, rule);
+	}
+}
+
+static bool carry(struct srn_qp *qp, const struct srn_way *way, struct srn_run *run)
+{
+	struct srn_subject subject = {
+		&qp->owner, way->qpn, srn_packet_occasion(&run->header), way->incoming,
+	};
+	const struct srn_rule *rule;
+	bool concerned = false;
+
+	rcu_read_lock();
+	list_for_each_entry_rcu(rule, &qp->adapter->injection.rules, link)
+		concerned |= BIT(rule->spec.action) & SRN_PACKET_ACTIONS &&
+			     srn_rule_concerns(rule, &subject);
+	if (concerned)
+		carry_packets(way, &subject, run);
+	rcu_read_unlock();
+	return concerned;
+}
+
+bool srn_inject_transmit(struct srn_qp *qp, const struct srn_address *address,
+			 struct srn_run *run)
+{
+	struct srn_way way = { qp->adapter, *address, qp->ibqp.qp_num };
+
+	return carry(qp, &way, run);
+}
+
+bool srn_inject_deliver(struct srn_qp *qp, const struct srn_gid *to,
+			struct srn_run *run, bool local)
+{
+	struct srn_way way = {
+		qp->adapter, { .gid_index = to->index }, qp->ibqp.qp_num, true, local,
+	};
+
+	return !run->passed_rules && carry(qp, &way, run);
+}
+
+void srn_delays_init(struct srn_injection *injection)
+{
+	spin_lock_init(&injection->lock);
+	INIT_LIST_HEAD(&injection->delayed);
+	INIT_DELAYED_WORK(&injection->release, release_due);
+}
+
+void srn_delays_stop(struct srn_injection *injection)
+{
+	struct srn_delayed *delayed, *later;
+
+	cancel_delayed_work_sync(&injection->release);
+	list_for_each_entry_safe(delayed, later, &injection->delayed, link)
+		free_delayed(delayed);
+}

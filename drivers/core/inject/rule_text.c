@@ -1,0 +1,341 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/ctype.h>
+#include <linux/errno.h>
+#include <linux/kernel.h>
+#include <linux/string.h>
+
+#include "diag/profile_text.h"
+#include "inject/rule_text.h"
+
+#define SRN_MAX_QUOTE	48
+#define SRN_LAST_ERRNO	133
+
+const char * const srn_action_names[SRN_ACTIONS] = {
+	"error", "rnr", "refuse", "drop", "duplicate", "delay", "corrupt",
+	"qp_fatal", "cq_error", "port_down", "port_up", "device_fatal",
+};
+
+static const char * const occasions[SRN_OCCASIONS] = {
+	"any", "send", "write", "read", "atomic", "local", "response", "ack",
+	"open_device", "alloc_pd", "reg_mr", "rereg_mr", "alloc_mw", "alloc_dm",
+	"create_ah", "create_cq", "resize_cq", "create_srq", "create_qp", "modify_qp",
+};
+
+static const char * const statuses[] = {
+	[IB_WC_LOC_LEN_ERR] = "loc_len_err",
+	[IB_WC_LOC_QP_OP_ERR] = "loc_qp_op_err",
+	[IB_WC_LOC_PROT_ERR] = "loc_prot_err",
+	[IB_WC_WR_FLUSH_ERR] = "wr_flush_err",
+	[IB_WC_MW_BIND_ERR] = "mw_bind_err",
+	[IB_WC_BAD_RESP_ERR] = "bad_resp_err",
+	[IB_WC_LOC_ACCESS_ERR] = "loc_access_err",
+	[IB_WC_REM_INV_REQ_ERR] = "rem_inv_req_err",
+	[IB_WC_REM_ACCESS_ERR] = "rem_access_err",
+	[IB_WC_REM_OP_ERR] = "rem_op_err",
+	[IB_WC_RETRY_EXC_ERR] = "retry_exc_err",
+	[IB_WC_RNR_RETRY_EXC_ERR] = "rnr_retry_exc_err",
+	[IB_WC_REM_ABORT_ERR] = "rem_abort_err",
+	[IB_WC_FATAL_ERR] = "fatal_err",
+	[IB_WC_GENERAL_ERR] = "general_err",
+};
+
+static const char * const errnos[] = {
+	[EPERM] = "eperm", [ENOENT] = "enoent", [EINTR] = "eintr", [EIO] = "eio",
+	[EAGAIN] = "eagain", [ENOMEM] = "enomem", [EACCES] = "eacces",
+	[EFAULT] = "efault", [EBUSY] = "ebusy", [ENODEV] = "enodev",
+	[EINVAL] = "einval", [EOPNOTSUPP] = "eopnotsupp",
+	[ENETUNREACH] = "enetunreach", [ETIMEDOUT] = "etimedout",
+	[EHOSTUNREACH] = "ehostunreach",
+};
+
+static const char * const directions[] = { "send", "receive" };
+
+enum rule_key {
+	ACTION, STATUS, ERRNO, DELAY, OP, DIRECTION, QP, NTH_QP, PID, COMM, NTH, EVERY,
+	PROBABILITY, SEED, TIMES, KEYS
+};
+
+static const char * const keys[KEYS] = {
+	"action", "status", "errno", "delay", "op", "direction", "qp", "nth_qp", "pid",
+	"comm", "nth", "every", "probability", "seed", "times",
+};
+
+struct parser {
+	struct srn_rule_spec *spec;
+	char *error;
+	u32 given;		/* BIT(enum rule_key) */
+};
+
+/* Adds to the text of the error. */
+__printf(2, 3)
+static int refuse(struct parser *p, const char *fmt, ...)
+{
+	size_t used = strlen(p->error);
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(p->error + used, SRN_RULE_ERROR_SIZE - used, fmt, args);
+	va_end(args);
+	return -EINVAL;
+}
+
+static int refuse_value(struct parser *p, const char *what, const char *value)
+{
+	refuse(p, "%s cannot be \"", what);
+	/* What the user typed stays one harmless line. */
+	for (int n = 0; n < SRN_MAX_QUOTE && value[n]; n++)
+		refuse(p, isascii(value[n]) && isprint(value[n]) ? "%c" : "\\x%02x",
+		       (u8)value[n]);
+	return refuse(p, "\"; it takes ");
+}
+
+/* Returns the place of @value in a table that may have gaps. */
+static int choose_from(struct parser *p, const char *what, const char *value,
+		       const char * const *names, int count)
+{
+	const char *separator = "";
+	int i;
+
+	for (i = 0; i < count; i++)
+		if (names[i] && !strcmp(names[i], value))
+			return i;
+	refuse_value(p, what, value);
+	for (i = 0; i < count; i++) {
+		if (names[i]) {
+			refuse(p, "%s%s", separator, names[i]);
+			separator = ", ";
+		}
+	}
+	return -EINVAL;
+}
+
+#define choose(p, what, value, names) choose_from(p, what, value, names, ARRAY_SIZE(names))
+
+static int read_number(struct parser *p, enum rule_key key, const char *value, u64 *to,
+		       u64 low, u64 high)
+{
+	if (!srn_parse_number(value, to) && *to >= low && *to <= high)
+		return 0;
+	refuse_value(p, keys[key], value);
+	return refuse(p, "%llu to %llu", low, high);
+}
+
+/* Reads up to six decimals, as millionths, and returns what follows, or NULL. */
+static const char *read_decimal(const char *text, u64 *millionths)
+{
+	const char *start = text;
+	u32 weight = SRN_CERTAIN;
+
+	for (*millionths = 0; isdigit(*text) && text - start < 9; text++)
+		*millionths = *millionths * 10 + (u64)(*text - '0') * SRN_CERTAIN;
+	if (*text == '.')
+		for (text++; isdigit(*text) && weight > 1; text++)
+			*millionths += (*text - '0') * (weight /= 10);
+	return text == start ? NULL : skip_spaces(text);
+}
+
+static int read_probability(struct parser *p, const char *value)
+{
+	u64 number;
+	const char *unit = read_decimal(value, &number);
+
+	if (unit && !strcmp(unit, "%"))
+		number /= 100;
+	else if (!unit || *unit)
+		number = 0;
+	p->spec->probability = number;
+	if (number && number <= SRN_CERTAIN)
+		return 0;
+	refuse_value(p, "probability", value);
+	return refuse(p, "0.000001 to 1, or a percentage such as 2.5%%");
+}
+
+static int read_delay(struct parser *p, const char *value)
+{
+	u64 number, *ms = &p->spec->delay_ms;
+	const char *unit = read_decimal(value, &number);
+
+	if (unit && !strcmp(unit, "ms"))
+		*ms = number / SRN_CERTAIN;
+	else if (unit && !strcmp(unit, "s"))
+		*ms = number / (SRN_CERTAIN / 1000);
+	if (*ms && *ms <= SRN_MAX_DELAY_MS)
+		return 0;
+	refuse_value(p, "delay", value);
+	return refuse(p, "1ms to 60s, with its unit");
+}
+
+static int read_errno(struct parser *p, const char *value)
+{
+	u64 number;
+
+	/* libibverbs takes these two as news about the command, and tries another. */
+	if (!srn_parse_number(value, &number) && number && number <= SRN_LAST_ERRNO &&
+	    number != ENOTTY && number != EPROTONOSUPPORT)
+		return number;
+	return choose(p, "errno", value, errnos);
+}
+
+static const char *without(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix);
+}
+
+/* Also as verbs.h spells them. */
+static int read_name(struct parser *p, enum rule_key key, char *value)
+{
+	struct srn_rule_spec *spec = p->spec;
+	int index;
+
+	strreplace(value, '-', '_');
+	if (key == ACTION) {
+		index = choose(p, "action", value, srn_action_names);
+		spec->action = index;
+	} else if (key == STATUS) {
+		index = choose(p, "status", without(value, "ibv_wc_"), statuses);
+		spec->status = index;
+	} else if (key == OP) {
+		index = choose(p, "op", without(without(without(value, "ibv_"), "wr_"), "rdma_"),
+			       occasions);
+		spec->occasion = index;
+	} else if (key == DIRECTION) {
+		index = choose(p, "direction", value, directions);
+		spec->incoming = index;
+	} else {
+		index = read_errno(p, value);
+		spec->error = -index;
+	}
+	return index < 0 ? index : 0;
+}
+
+static int read_value(struct parser *p, enum rule_key key, char *value)
+{
+	struct srn_rule_spec *spec = p->spec;
+
+	switch (key) {
+	case DELAY:
+		return read_delay(p, value);
+	case PROBABILITY:
+		return read_probability(p, value);
+	case COMM:
+		snprintf(spec->command, sizeof(spec->command), "%s", value);
+		return *value ? 0 : refuse(p, "comm is empty");
+	case QP:
+		return read_number(p, key, value, &spec->qpn, 1, 0xfffffe);
+	case PID:
+		return read_number(p, key, value, &spec->pid, 1, 1 << 22);
+	case NTH_QP:
+		return read_number(p, key, value, &spec->nth_qp, 1, ~0U);
+	case NTH:
+		return read_number(p, key, value, &spec->nth, 1, ~0U);
+	case EVERY:
+		return read_number(p, key, value, &spec->every, 1, ~0U);
+	case TIMES:
+		return read_number(p, key, value, &spec->times, 1, ~0U);
+	case SEED:
+		return read_number(p, key, value, &spec->seed, 0, ~0U);
+	default:
+		return read_name(p, key, value);
+	}
+}
+
+static int read_setting(struct parser *p, const struct srn_setting *setting)
+{
+	int key;
+
+	if (!setting->value) {
+		refuse_value(p, "a setting", setting->key);
+		return refuse(p, "the form KEY=VALUE");
+	}
+	key = choose(p, "a key", setting->key, keys);
+	if (key < 0)
+		return key;
+	if (p->given & BIT(key))
+		return refuse(p, "%s is given twice", keys[key]);
+	p->given |= BIT(key);
+	return read_value(p, key, setting->value);
+}
+
+/* @key belongs to @action, which needs it. */
+static int check_argument(struct parser *p, enum rule_key key, enum srn_action action)
+{
+	if (!(p->given & BIT(key)) == (p->spec->action != action))
+		return 0;
+	return refuse(p, p->given & BIT(key) ? "only action=%s takes %s" : "action=%s needs %s",
+		      srn_action_names[action], keys[key]);
+}
+
+static int check_occasion(struct parser *p)
+{
+	const struct srn_rule_spec *spec = p->spec;
+	u32 allowed = BIT(SRN_ON_LOCAL) - 1;
+
+	if (spec->action == SRN_DO_REFUSE)
+		allowed = BIT(SRN_OCCASIONS) - BIT(SRN_ON_OPEN_DEVICE);
+	else if (spec->action == SRN_DO_RNR)
+		allowed = BIT(SRN_ON_READ) - 1;
+	else if (BIT(spec->action) & SRN_PACKET_ACTIONS)
+		allowed |= BIT(SRN_ON_RESPONSE) | BIT(SRN_ON_ACK);
+	else if (!spec->incoming)
+		allowed |= BIT(SRN_ON_LOCAL);
+	if (allowed & BIT(spec->occasion))
+		return 0;
+	refuse(p, "action=%s cannot have op=%s; it takes", srn_action_names[spec->action],
+	       occasions[spec->occasion]);
+	for (int i = 0; i < SRN_OCCASIONS; i++)
+		if (allowed & BIT(i))
+			refuse(p, " %s", occasions[i]);
+	return -EINVAL;
+}
+
+/* A setting that would have no effect is a mistake, so it is refused. */
+static int check_combination(struct parser *p)
+{
+	const struct srn_rule_spec *spec = p->spec;
+	u32 qp = BIT(QP) | BIT(NTH_QP), idle = 0;
+
+	if ((p->given & qp) == qp)
+		return refuse(p, "qp and nth_qp exclude each other");
+	if (spec->probability && (spec->nth || spec->every))
+		return refuse(p, "probability excludes nth and every");
+	if (!spec->probability)
+		idle |= BIT(SEED);
+	if (spec->nth && !spec->every)
+		idle |= spec->times > 1 ? BIT(TIMES) : 0;
+	if (spec->action == SRN_DO_REFUSE)
+		idle |= BIT(DIRECTION) | (spec->occasion == SRN_ON_MODIFY_QP ? 0 : qp);
+	if (spec->action == SRN_DO_RNR && !spec->incoming)
+		idle |= BIT(DIRECTION);
+	if (srn_rule_is_immediate(spec))
+		idle |= BIT(OP) | BIT(NTH_QP) | BIT(TIMES) |
+			(spec->action == SRN_DO_CQ_ERROR ? 0 : BIT(DIRECTION)) |
+			(spec->action < SRN_DO_PORT_DOWN ? 0 : BIT(QP) | BIT(PID) | BIT(COMM));
+	if (!(p->given & idle))
+		return 0;
+	return refuse(p, "%s would have no effect in this rule%s",
+		      keys[__builtin_ctz(p->given & idle)],
+		      srn_rule_is_immediate(spec) ?
+		      ", which fires at once; add nth, every or probability" :
+		      p->given & idle & BIT(TIMES) ? "; add every=1 to go on after the nth" : "");
+}
+
+int srn_rule_parse(char *text, struct srn_rule_spec *spec,
+		   char error[SRN_RULE_ERROR_SIZE])
+{
+	struct parser p = { spec, error };
+	struct srn_setting setting;
+	int err = 0;
+
+	memset(spec, 0, sizeof(*spec));
+	*error = '\0';
+	while (!err && srn_next_setting(&text, &setting))
+		err = read_setting(&p, &setting);
+	if (!err && !(p.given & BIT(ACTION)))
+		err = refuse(&p, "a rule needs an action=NAME line, in the same write");
+	err = err ?: check_argument(&p, STATUS, SRN_DO_ERROR) ?:
+	      check_argument(&p, ERRNO, SRN_DO_REFUSE) ?:
+	      check_argument(&p, DELAY, SRN_DO_DELAY) ?:
+	      check_occasion(&p) ?: check_combination(&p);
+	spec->incoming |= spec->action == SRN_DO_RNR;
+	return err;
+}

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "inject/rule_text.h"
+#include "unit.h"
+
+static char error[SRN_RULE_ERROR_SIZE];
+static struct srn_rule_spec spec;
+
+/* Spaces stand for line ends here, and underscores in a value for themselves. */
+static int parse(const char *text)
+{
+	char *copy = strdup(text);
+	int err;
+
+	step("%s", text);
+	strreplace(copy, ' ', '\n');
+	err = srn_rule_parse(copy, &spec, error);
+	free(copy);
+	return err;
+}
+
+TEST(a_rule_reads_as_people_write_it)
+{
+	static const char * const forms[] = {
+		"action=error status=rem_op_err op=write qp=65 nth=1024",
+		"ACTION=Error Status=IBV_WC_REM_OP_ERR op=IBV_WR_RDMA_WRITE QP=0x41 nth=1K",
+		"\xef\xbb\xbfnth=1024\r qp=65\r  #x=y op=rdma-write status=rem-op-err action=error",
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(forms); i++) {
+		CHECK_EQ(parse(forms[i]), 0);
+		CHECK_EQ(spec.action, SRN_DO_ERROR);
+		CHECK_EQ(spec.status, IB_WC_REM_OP_ERR);
+		CHECK_EQ(spec.occasion, SRN_ON_WRITE);
+		CHECK_EQ(spec.qpn, 65);
+		CHECK_EQ(spec.nth, 1024);
+	}
+}
+
+TEST(numbers_with_units)
+{
+	CHECK_EQ(parse("action=delay delay=1.5s probability=2.5%"), 0);
+	CHECK_EQ(spec.delay_ms, 1500);
+	CHECK_EQ(spec.probability, 25000);
+	CHECK_EQ(parse("action=delay delay=20ms probability=.000001"), 0);
+	CHECK_EQ(spec.delay_ms, 20);
+	CHECK_EQ(spec.probability, 1);
+	CHECK_EQ(parse("action=refuse op=ibv_reg_mr errno=ENOMEM"), 0);
+	CHECK_EQ(spec.error, -ENOMEM);
+	CHECK_EQ(parse("action=refuse op=create_qp errno=122 comm=A_very_long_command"), 0);
+	CHECK_EQ(spec.error, -EDQUOT);
+	CHECK(!strcmp(spec.command, "a_very_long_com"));
+}
+
+TEST(each_refusal_has_its_cause)
+{
+	static const char * const cases[][2] = {
+		{ "", "needs an action" },
+		{ "drop", "the form KEY=VALUE" },
+		{ "action=drop colour=red", "a key cannot be \"colour\"; it takes action, status" },
+		{ "action=\x1b[2J", "\"\\x1b[2j\"; it takes error," },
+		{ "action=drop nth=1 nth=2", "nth is given twice" },
+		{ "action=error", "action=error needs status" },
+		{ "action=error status=success", "it takes loc_len_err" },
+		{ "action=drop errno=eio", "only action=refuse takes errno" },
+		{ "action=refuse errno=eio", "it takes open_device alloc_pd" },
+		{ "action=refuse op=create_qp errno=25", "errno cannot be" },
+		{ "action=refuse op=create_qp errno=eio qp=7", "qp would have no effect" },
+		{ "action=delay delay=10", "with its unit" },
+		{ "action=delay delay=61s", "1ms to 60s" },
+		{ "action=drop probability=5", "or a percentage" },
+		{ "action=drop probability=0", "or a percentage" },
+		{ "action=drop probability=1% nth=3", "excludes" },
+		{ "action=drop seed=1", "seed would have no effect" },
+		{ "action=drop nth=0", "1 to 4294967295" },
+		{ "action=drop nth=3 times=2", "add every=1" },
+		{ "action=drop qp=1 nth_qp=1", "exclude each other" },
+		{ "action=drop op=create_qp", "cannot have op=create_qp" },
+		{ "action=rnr direction=send", "direction would have no effect" },
+		{ "action=port_down comm=x", "fires at once" },
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(cases); i++) {
+		CHECK_EQ(parse(cases[i][0]), -EINVAL);
+		step("%s: %s", cases[i][0], error);
+		CHECK(strstr(error, cases[i][1]));
+	}
+}
+
+TEST(damaged_text_gives_a_rule_or_one_printable_line)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		char text[] = "action=delay delay=10ms probability=1% seed=3 op=ack comm=x qp=9";
+
+		for (int n = random_below(3); n >= 0; n--)
+			text[random_below(sizeof(text) - 1)] = random_below(256);
+		CHECK_EQ(!parse(text), !*error);
+		for (const char *c = error; *c; c++)
+			CHECK(isprint(*c));
+	}
+}
