@@ -20,7 +20,7 @@ TOOLS = (*tree.BASE, "make", "gcc", "perl")
 # Hardware that no guest has. Every boot indexes the modules that remain.
 UNUSED = re.compile(
     r"sound/|drivers/(?!block/|char/|infiniband/|md/|net/|nvme/|virtio/|"
-    r"configfs|pps/|ptp/|dca/|vfio/|scsi/scsi_|target/)|"
+    r"configfs|pps/|ptp/|dca/|vfio/|scsi/scsi_|target/|pci/|hv/|fwctl/)|"
     r"drivers/net/(wireless|usb|can|dsa|wan|phy)/|"
     r"drivers/net/ethernet/(?!mellanox|broadcom|microsoft)")
 

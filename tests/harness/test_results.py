@@ -69,8 +69,9 @@ class Plan(unittest.TestCase):
 
 class ExpectedSkips(unittest.TestCase):
     def test_only_the_listed_verdict_is_accepted(self):
-        entries = expected.load("# note\n\nskip: no\nODP\n\ta\n\n"
-                                "wrong: bad test\n\tb\n")
+        entries = expected.parse("# note\n\nskip: no\nODP\n\ta\n\n"
+                                 "wrong 44,56: bad test\n\tb\n\n"
+                                 "limit 44: too old\n\tc\n", "56")
         judged = {(name, verdict): expected.judge(entries, name, verdict, "")
                   for name in "abc" for verdict in ("pass", "skip", "fail")}
         self.assertEqual(

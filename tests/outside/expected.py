@@ -25,20 +25,24 @@ def release():
     return number if number in ("44", "56") else "latest"
 
 
-def load(backend):
+def parse(text, our_release):
     """Map each test to the verdict that it should have, and the reason."""
-    path = Path(__file__).with_name("expected") / f"{backend}.txt"
-    text = re.sub(r"^#.*\n", "", path.read_text(), flags=re.M)
+    text = re.sub(r"^#.*\n", "", text, flags=re.M)
     entries = {}
     for block in filter(str.strip, text.split("\n\n")):
         lines = block.strip("\n").splitlines()
         head, _, reason = " ".join(
             line for line in lines if line[0] != "\t").partition(": ")
         kind, _, releases = head.partition(" ")
-        if not releases or release() in releases.split(","):
+        if not releases or our_release in releases.split(","):
             entries.update({line.strip(): (VERDICTS[kind], reason)
                             for line in lines if line[0] == "\t"})
     return entries
+
+
+def load(backend):
+    path = Path(__file__).with_name("expected") / f"{backend}.txt"
+    return parse(path.read_text(), release())
 
 
 def judge(entries, name, verdict, detail):

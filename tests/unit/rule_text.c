@@ -90,10 +90,12 @@ TEST(damaged_text_gives_a_rule_or_one_printable_line)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		char text[] = "action=delay delay=10ms probability=1% seed=3 op=ack comm=x qp=9";
+		int err;
 
 		for (int n = random_below(3); n >= 0; n--)
 			text[random_below(sizeof(text) - 1)] = random_below(256);
-		CHECK_EQ(!parse(text), !*error);
+		err = parse(text);
+		CHECK_EQ(!err, !*error);
 		for (const char *c = error; *c; c++)
 			CHECK(isprint(*c));
 	}

@@ -119,6 +119,9 @@ struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
 		bnxt_qp_destroy(&qp->wq);
 		return ERR_PTR(err);
 	}
+	/* The library fills the whole ring that it rounded up, but for one. */
+	if (!qp->has_srq)
+		cap->max_recv_wr = min(qp->recv.entries - 1, call->caps->max_qp_wr);
 	cap->max_send_sge = BNXT_MAX_SGE;
 	cap->max_recv_sge = BNXT_MAX_SGE;
 	cap->max_inline_data = BNXT_MAX_INLINE;

@@ -158,6 +158,8 @@ static void check_table(char *page, const char *link_type)
 	while ((line = strsep(&page, "\n"))) {
 		int count = strncmp(line, "| ", 2) ? 0 : split_row(line, cells);
 
+		if (column && *line != '|')
+			return;
 		if (count && column) {
 			CHECK(column < count);
 			check_row(cells[0], cells[column]);
