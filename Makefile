@@ -15,7 +15,7 @@ CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(RDMA_CORE),--rdma-core '$(RDMA_CORE)') \
 	$(if $(TIMEOUT),--timeout '$(TIMEOUT)') \
 	$(if $(DEBUG),--debug) $(if $(FULL),--full)
-CHECKS = demo guest-modules lint selftests test test-all test-command \
+CHECKS = bench demo guest-modules lint selftests test test-all test-command \
 	test-debug test-harness test-install test-outside test-unit
 
 .PHONY: modules clean headers install uninstall $(CHECKS)
@@ -41,6 +41,9 @@ install: headers
 uninstall:
 	@scripts/dkms uninstall
 	@rm -rf '$(PREFIX)/lib/softrnic' '$(PREFIX)/bin/softrnic'
+
+# Only there does rxe work across namespaces.
+bench: KERNEL := 7.3
 
 $(CHECKS):
 	@$(CHECK) $@ $(TESTS)

@@ -49,7 +49,7 @@ struct srn_context {
 	const struct srn_caps *caps;
 	/* The core's. */
 	struct file *doorbell;
-	u32 resets;		/* that the adapter had had when it was opened */
+	u32 resets;		/* the adapter's count when it was opened */
 	u64 private[];		/* context_size bytes for the back end */
 };
 
@@ -220,14 +220,14 @@ int srn_link_add(struct srn_link_type *type, const char *name,
  */
 #define module_srn_backend(table)					\
 	static struct srn_link_type srn_this_type;			\
-	static int srn_newlink(const char *name, struct net_device *ndev) \
+	static int table##_newlink(const char *name, struct net_device *ndev) \
 	{								\
 		return srn_link_add(&srn_this_type, name, ndev);	\
 	}								\
 	static struct srn_link_type srn_this_type = {			\
 		.backend = &(table),					\
 		.owner = THIS_MODULE,					\
-		.link_ops = { .type = KBUILD_MODNAME, .newlink = srn_newlink }, \
+		.link_ops = { .type = KBUILD_MODNAME, .newlink = table##_newlink }, \
 	};								\
 	module_driver(srn_this_type, srn_link_type_register,		\
 		      srn_link_type_unregister);			\

@@ -73,6 +73,7 @@ struct srn_firmware {
 	struct srn_caps active;		/* firmware manuals call these current */
 	bool asked;
 	bool set_fails;
+	u8 min_ack_timeout;
 };
 
 /* The command with which a driver asks for capabilities. */

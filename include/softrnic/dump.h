@@ -159,7 +159,7 @@ static_assert(sizeof(struct srn_dump_mr) == 128);
 /* A dump that is being written. */
 struct srn_dump;
 
-/* A row of a back end's table, which ends with an empty one. */
+/* A back end's table ends with an empty row. What does not fit is left out from the end. */
 struct srn_dump_segment {
 	u32 id;
 	u32 dumps;		/* BIT(enum srn_dump_flag) of those that have it */
@@ -167,30 +167,20 @@ struct srn_dump_segment {
 	void (*fill)(struct srn_dump *dump, const struct srn_dump_segment *segment);
 	enum srn_object_kind kind;
 	u32 size;
+	/* In place of all but @dumps: a further table. */
+	const struct srn_dump_segment *rows;
 };
 
 /* With a size, unused entries come first, and each context is padded. */
 void srn_dump_failed(struct srn_dump *dump, const struct srn_dump_segment *segment);
-void srn_dump_live(struct srn_dump *dump, const struct srn_dump_segment *segment);
 void srn_dump_log(struct srn_dump *dump, const struct srn_dump_segment *segment);
-void srn_dump_caps(struct srn_dump *dump, const struct srn_dump_segment *segment);
 void srn_dump_groups(struct srn_dump *dump, const struct srn_dump_segment *segment);
 
 #define SRN_IN_ALL_DUMPS	GENMASK(SRN_DUMP_DRIVER, 0)
 #define SRN_IN_HISTORY		(BIT(SRN_DUMP_CRASH) | BIT(SRN_DUMP_DRIVER))
 
-/* Rows that every back end has. What does not fit is left out from the end. */
-#define SRN_HISTORY_SEGMENTS(in)						\
-	{ SRN_SEGMENT_FAILED_QPS, in, srn_dump_failed, SRN_OBJECT_QP },		\
-	{ SRN_SEGMENT_FAILED_CQS, in, srn_dump_failed, SRN_OBJECT_CQ },		\
-	{ SRN_SEGMENT_FAILED_MRS, in, srn_dump_failed, SRN_OBJECT_MR },		\
-	{ SRN_SEGMENT_FAILED_SRQS, in, srn_dump_failed, SRN_OBJECT_SRQ },	\
-	{ SRN_SEGMENT_LOG, in, srn_dump_log }
-#define SRN_PRESENT_SEGMENTS							\
-	{ SRN_SEGMENT_CAPS, SRN_IN_ALL_DUMPS, srn_dump_caps },			\
-	{ SRN_SEGMENT_QPS, SRN_IN_ALL_DUMPS, srn_dump_live, SRN_OBJECT_QP },	\
-	{ SRN_SEGMENT_CQS, SRN_IN_ALL_DUMPS, srn_dump_live, SRN_OBJECT_CQ },	\
-	{ SRN_SEGMENT_SRQS, SRN_IN_ALL_DUMPS, srn_dump_live, SRN_OBJECT_SRQ },	\
-	{ SRN_SEGMENT_MRS, SRN_IN_ALL_DUMPS, srn_dump_live, SRN_OBJECT_MR }
+/* Failed objects and the log; capabilities and live objects. Sized to their content. */
+extern const struct srn_dump_segment srn_history_segments[];
+extern const struct srn_dump_segment srn_present_segments[];
 
 #endif

@@ -135,14 +135,25 @@ def run_plan(plan: Plan) -> int:
     return 1 if failures else 0
 
 
-def demo(job: guest.Job) -> int:
+def demo(options: Options) -> int:
     script = (GUEST_FILES / "demo").relative_to(CHECKOUT)
-    return guest.run(replace(job, command=[str(script)], backend="mlx5",
-                             folder=CHECKOUT)).status
+    return guest.run(replace(options.job, command=[str(script)],
+                             backend="mlx5", folder=CHECKOUT)).status
 
 
-def guest_modules(job: guest.Job) -> int:
-    linux = guest.get_kernel(job.kernel, job.debug)
+def bench(options: Options) -> int:
+    return guest.run(replace(
+        options.job, adapter=False, folder=CHECKOUT, memory_mib=3072,
+        programs={"selftests": "tests/selftests"},
+        test_modules=[CHECKOUT / "tests/bench/kernel"],
+        command=[f"SELFTEST_BIN={guest.JOB}/selftests",
+                 "PYTHONPATH=tests/outside", "tests/bench/run",
+                 *(f"--backend={name}" for name in options.backends),
+                 *options.tests])).status
+
+
+def guest_modules(options: Options) -> int:
+    linux = guest.get_kernel(options.job.kernel, options.job.debug)
     process.say(f"headers: {linux.headers}")
     with build.modules(linux) as built:
         print(*built, sep="\n")
@@ -150,7 +161,7 @@ def guest_modules(job: guest.Job) -> int:
 
 
 def main() -> int:
-    actions = {"demo": demo, "guest-modules": guest_modules}
+    actions = {"bench": bench, "demo": demo, "guest-modules": guest_modules}
     parser = argparse.ArgumentParser(prog="make")
     parser.add_argument("target", choices=[*actions, *PLANS])
     parser.add_argument("tests", nargs="*")
@@ -163,10 +174,10 @@ def main() -> int:
     job = guest.Job(kernel=given.kernel, debug=given.debug,
                     rdma_core=given.rdma_core, backend=backends[0],
                     timeout=given.timeout or math.inf)
+    options = Options(job, given.full, given.tests, backends)
     if given.target in actions:
-        return actions[given.target](job)
-    return run_plan(PLANS[given.target](
-        Options(job, given.full, given.tests, backends)))
+        return actions[given.target](options)
+    return run_plan(PLANS[given.target](options))
 
 
 if __name__ == "__main__":

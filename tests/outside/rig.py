@@ -51,15 +51,22 @@ class Rig:
         return self.server != self.client
 
 
-NEAR = End("sim0", "net0", "192.0.2.1", "2001:db8::1")
-FAR = End("sim1", "net1", "192.0.2.2", "2001:db8::2", "far")
+def _ends(number):
+    """Rigs of different numbers can exist at once."""
+    def end(side, namespace):
+        index, host = 2 * number + side, 16 * number + side + 1
+        return End(f"sim{index}", f"net{index}", f"192.0.2.{host}",
+                   f"2001:db8:{number}::{host}", namespace)
+
+    return end(0, ""), end(1, f"far{number}")
+
 
 
 def _add(backend, end):
     sh(*end.command(["ip", "-batch", "-"]), text=f"""
         link set lo up
         link set {end.netdev} up
-        address add {end.ipv4}/24 dev {end.netdev}
+        address add {end.ipv4}/28 dev {end.netdev}
         address add {end.ipv6}/64 dev {end.netdev} nodad
     """)
     sh(*end.command(["rdma", "link", "add", end.device, "type",
@@ -67,23 +74,24 @@ def _add(backend, end):
 
 
 @contextlib.contextmanager
-def rig(backend, wire, quick):
+def rig(backend, wire, quick, number=0):
     """One adapter that talks to itself, or two in different namespaces."""
-    ends = [NEAR, FAR] if wire else [NEAR]
-    sh("ip", "-batch", "-", text="""
-        netns add far
-        link add net0 mtu 9000 type veth peer name net1 mtu 9000 netns far
-    """)
-    sh("ip", "-n", "far", "link", "set", "net1", "up")
+    near, far = _ends(number)
+    ends = [near, far] if wire else [near]
+    sh("ip", "netns", "add", far.namespace)
+    sh("ip", "link", "add", near.netdev, "mtu", 9000, "type", "veth",
+       "peer", "name", far.netdev, "mtu", 9000, "netns", far.namespace)
+    sh("ip", "-n", far.namespace, "link", "set", far.netdev, "up")
     for end in ends:
         _add(backend, end)
     for end in ends:
         wait_for(lambda: None not in (end.gid_index(),
                                       end.gid_index(end.ipv6)), "the GIDs")
     # Link-local addresses are unusable until duplicate detection ends.
-    while sh("ip", "address", "show", "dev", "net0", "tentative"):
+    while sh("ip", "address", "show", "dev", near.netdev, "tentative"):
         time.sleep(0.2)
-    yield Rig(backend, NEAR, ends[-1], quick)
+    yield Rig(backend, near, ends[-1], quick)
     for end in ends:
         sh("rdma", "link", "delete", end.device)
-    sh("ip", "-batch", "-", text="link delete net0\nnetns delete far\n")
+    sh("ip", "link", "delete", near.netdev)
+    sh("ip", "netns", "delete", far.namespace)

@@ -6,13 +6,16 @@
 
 #define SRN_TYPE_PREFIX		KBUILD_MODNAME "_"
 #define SRN_MAX_QUOTE		48
+#define SRN_MAX_ACK_TIMEOUT	31
 
 enum srn_key_form {
 	SRN_AS_FEATURE,
 	SRN_AS_LIMIT,
 	SRN_AS_MTU,
 	SRN_AS_OPTIONS,
-	SRN_AS_BEHAVIOUR,	/* of the negotiation; no capability */
+	/* The rest are no capabilities. */
+	SRN_AS_BEHAVIOUR,	/* of the negotiation */
+	SRN_AS_TIMEOUT,
 };
 
 struct srn_profile_key {
@@ -67,6 +70,7 @@ static const struct srn_profile_key keys[] = {
 	LIMIT("max_mcast_groups", SRN_FEATURE_MULTICAST, max_groups),
 	LIMIT("max_mcast_qp_attach", SRN_FEATURE_MULTICAST, max_group_members),
 	NUMBER("ece_options", SRN_AS_OPTIONS, SRN_FEATURE_ECE, ece_options, 0),
+	{ "min_ack_timeout", SRN_AS_TIMEOUT },
 	BEHAVIOUR(driver_asks),
 	BEHAVIOUR(set_caps_fails),
 	{}
@@ -147,6 +151,19 @@ static int set_number(struct srn_profile *profile,
 				  key->minimum, maximum);
 }
 
+static int set_timeout(struct srn_profile *profile,
+		       const struct srn_profile_key *key, const char *value)
+{
+	u64 number;
+
+	if (srn_parse_number(value, &number) || number > SRN_MAX_ACK_TIMEOUT)
+		return srn_profile_refuse(profile, "%s cannot be \"%*pE\"; it takes 0 to %d",
+					  key->name, quoted(value), value,
+					  SRN_MAX_ACK_TIMEOUT);
+	profile->min_ack_timeout = number;
+	return 0;
+}
+
 static int unknown_key(struct srn_profile *profile,
 		       const struct srn_backend *backend, const char *name)
 {
@@ -177,6 +194,8 @@ static int apply(struct srn_profile *profile, const struct srn_backend *backend,
 			continue;
 		if (key->form == SRN_AS_FEATURE || key->form == SRN_AS_BEHAVIOUR)
 			return set_switch(profile, key, setting->value);
+		if (key->form == SRN_AS_TIMEOUT)
+			return set_timeout(profile, key, setting->value);
 		return set_number(profile, backend, key, setting->value);
 	}
 	return unknown_key(profile, backend, setting->key);
@@ -257,7 +276,7 @@ void srn_profile_show(struct seq_file *file, const struct srn_backend *backend,
 
 	seq_puts(file, "capability maximum requested current\n");
 	for (key = keys; key->name; key++) {
-		if (key->form == SRN_AS_BEHAVIOUR || !has_key(backend, key))
+		if (key->form >= SRN_AS_BEHAVIOUR || !has_key(backend, key))
 			continue;
 		seq_puts(file, key->name);
 		show_value(file, &firmware->maximum, key);

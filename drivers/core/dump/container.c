@@ -135,15 +135,24 @@ static void add_segment(struct srn_dump *dump, const struct srn_dump_segment *se
 	end_segment(dump, start, SRN_COMPONENT_DRIVER, segment->id);
 }
 
+static void add_rows(struct srn_dump *dump, const struct srn_dump_segment *row,
+		     enum srn_dump_flag flag)
+{
+	for (; row->dumps; row++) {
+		if (!(row->dumps & BIT(flag)))
+			continue;
+		if (row->rows)
+			add_rows(dump, row->rows, flag);
+		else
+			add_segment(dump, row);
+	}
+}
+
 static void add_segments(struct srn_dump *dump, enum srn_dump_flag flag)
 {
-	const struct srn_dump_segment *segment;
-
 	ASSERT_RTNL();
 	add_version(dump);
-	for (segment = dump->adapter->backend->segments; segment->fill; segment++)
-		if (segment->dumps & BIT(flag))
-			add_segment(dump, segment);
+	add_rows(dump, dump->adapter->backend->segments, flag);
 }
 
 /* Last, because it tells what was left out. The profile follows an empty line. */

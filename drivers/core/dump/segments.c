@@ -38,7 +38,7 @@ void srn_dump_failed(struct srn_dump *dump, const struct srn_dump_segment *segme
 }
 EXPORT_SYMBOL_GPL(srn_dump_failed);
 
-void srn_dump_live(struct srn_dump *dump, const struct srn_dump_segment *segment)
+static void srn_dump_live(struct srn_dump *dump, const struct srn_dump_segment *segment)
 {
 	union srn_dump_context context;
 	unsigned long place = 0;
@@ -46,7 +46,6 @@ void srn_dump_live(struct srn_dump *dump, const struct srn_dump_segment *segment
 	while (srn_describe_next(dump->adapter, segment->kind, &place, &context))
 		put_context(dump, &context, srn_context_size(segment->kind));
 }
-EXPORT_SYMBOL_GPL(srn_dump_live);
 
 /* The same text as in debugfs, through a seq_file that is only its buffer. */
 static void put_text(struct srn_dump *dump,
@@ -81,11 +80,10 @@ static void show_caps(struct seq_file *file, struct srn_adapter *adapter)
 	srn_profile_show(file, adapter->backend, &adapter->firmware);
 }
 
-void srn_dump_caps(struct srn_dump *dump, const struct srn_dump_segment *segment)
+static void srn_dump_caps(struct srn_dump *dump, const struct srn_dump_segment *segment)
 {
 	put_text(dump, show_caps);
 }
-EXPORT_SYMBOL_GPL(srn_dump_caps);
 
 static void put_group(const struct srn_group *group, void *data)
 {
@@ -111,3 +109,23 @@ void srn_dump_groups(struct srn_dump *dump, const struct srn_dump_segment *segme
 	srn_groups_visit(dump->adapter, put_group, dump);
 }
 EXPORT_SYMBOL_GPL(srn_dump_groups);
+
+const struct srn_dump_segment srn_history_segments[] = {
+	{ SRN_SEGMENT_FAILED_QPS, SRN_IN_ALL_DUMPS, srn_dump_failed, SRN_OBJECT_QP },
+	{ SRN_SEGMENT_FAILED_CQS, SRN_IN_ALL_DUMPS, srn_dump_failed, SRN_OBJECT_CQ },
+	{ SRN_SEGMENT_FAILED_MRS, SRN_IN_ALL_DUMPS, srn_dump_failed, SRN_OBJECT_MR },
+	{ SRN_SEGMENT_FAILED_SRQS, SRN_IN_ALL_DUMPS, srn_dump_failed, SRN_OBJECT_SRQ },
+	{ SRN_SEGMENT_LOG, SRN_IN_ALL_DUMPS, srn_dump_log },
+	{}
+};
+EXPORT_SYMBOL_GPL(srn_history_segments);
+
+const struct srn_dump_segment srn_present_segments[] = {
+	{ SRN_SEGMENT_CAPS, SRN_IN_ALL_DUMPS, srn_dump_caps },
+	{ SRN_SEGMENT_QPS, SRN_IN_ALL_DUMPS, srn_dump_live, SRN_OBJECT_QP },
+	{ SRN_SEGMENT_CQS, SRN_IN_ALL_DUMPS, srn_dump_live, SRN_OBJECT_CQ },
+	{ SRN_SEGMENT_SRQS, SRN_IN_ALL_DUMPS, srn_dump_live, SRN_OBJECT_SRQ },
+	{ SRN_SEGMENT_MRS, SRN_IN_ALL_DUMPS, srn_dump_live, SRN_OBJECT_MR },
+	{}
+};
+EXPORT_SYMBOL_GPL(srn_present_segments);

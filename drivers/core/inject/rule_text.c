@@ -90,8 +90,8 @@ static int refuse_value(struct parser *p, const char *what, const char *value)
 }
 
 /* Returns the place of @value in a table that may have gaps. */
-static int choose_from(struct parser *p, const char *what, const char *value,
-		       const char * const *names, int count)
+static int choose(struct parser *p, const char *what, const char *value,
+		  const char * const *names, int count)
 {
 	const char *separator = "";
 	int i;
@@ -108,8 +108,6 @@ static int choose_from(struct parser *p, const char *what, const char *value,
 	}
 	return -EINVAL;
 }
-
-#define choose(p, what, value, names) choose_from(p, what, value, names, ARRAY_SIZE(names))
 
 static int read_number(struct parser *p, enum rule_key key, const char *value, u64 *to,
 		       u64 low, u64 high)
@@ -173,7 +171,7 @@ static int read_errno(struct parser *p, const char *value)
 	if (!srn_parse_number(value, &number) && number && number <= SRN_LAST_ERRNO &&
 	    number != ENOTTY && number != EPROTONOSUPPORT)
 		return number;
-	return choose(p, "errno", value, errnos);
+	return choose(p, "errno", value, errnos, ARRAY_SIZE(errnos));
 }
 
 static const char *without(const char *text, const char *prefix)
@@ -189,17 +187,18 @@ static int read_name(struct parser *p, enum rule_key key, char *value)
 
 	strreplace(value, '-', '_');
 	if (key == ACTION) {
-		index = choose(p, "action", value, srn_action_names);
+		index = choose(p, "action", value, srn_action_names, ARRAY_SIZE(srn_action_names));
 		spec->action = index;
 	} else if (key == STATUS) {
-		index = choose(p, "status", without(value, "ibv_wc_"), statuses);
+		index = choose(p, "status", without(value, "ibv_wc_"),
+			       statuses, ARRAY_SIZE(statuses));
 		spec->status = index;
 	} else if (key == OP) {
 		index = choose(p, "op", without(without(without(value, "ibv_"), "wr_"), "rdma_"),
-			       occasions);
+			       occasions, ARRAY_SIZE(occasions));
 		spec->occasion = index;
 	} else if (key == DIRECTION) {
-		index = choose(p, "direction", value, directions);
+		index = choose(p, "direction", value, directions, ARRAY_SIZE(directions));
 		spec->incoming = index;
 	} else {
 		index = read_errno(p, value);
@@ -247,7 +246,7 @@ static int read_setting(struct parser *p, const struct srn_setting *setting)
 		refuse_value(p, "a setting", setting->key);
 		return refuse(p, "the form KEY=VALUE");
 	}
-	key = choose(p, "a key", setting->key, keys);
+	key = choose(p, "a key", setting->key, keys, ARRAY_SIZE(keys));
 	if (key < 0)
 		return key;
 	if (p->given & BIT(key))
@@ -259,9 +258,11 @@ static int read_setting(struct parser *p, const struct srn_setting *setting)
 /* @key belongs to @action, which needs it. */
 static int check_argument(struct parser *p, enum rule_key key, enum srn_action action)
 {
-	if (!(p->given & BIT(key)) == (p->spec->action != action))
+	bool given = p->given & BIT(key), needed = p->spec->action == action;
+
+	if (given == needed)
 		return 0;
-	return refuse(p, p->given & BIT(key) ? "only action=%s takes %s" : "action=%s needs %s",
+	return refuse(p, given ? "only action=%s takes %s" : "action=%s needs %s",
 		      srn_action_names[action], keys[key]);
 }
 

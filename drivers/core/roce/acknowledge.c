@@ -61,7 +61,10 @@ void srn_requester_timeout(struct srn_qp *qp)
 	struct srn_requester *req = &qp->requester;
 
 	lockdep_assert_held(&qp->lock);
-	/* The timer may have fired just as an answer came. */
+	if (!req->expired)
+		return;
+	req->expired = false;
+	/* An answer may have come since. */
 	if (srn_qp_sends(qp) && req->acked != req->next && !req->restart_timer &&
 	    !timer_pending(&qp->timer))
 		retry(qp, SRN_REASON_ACK_TIMEOUT, 0);

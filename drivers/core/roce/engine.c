@@ -78,6 +78,7 @@ void srn_qp_run(struct srn_qp *qp)
 
 int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 		    struct srn_run *run)
+	__must_hold(&qp->lock)
 {
 	int cost = max3(run->length, run->packets * SRN_PACKET_COST,
 			(u32)SRN_MIN_COST);
@@ -147,7 +148,12 @@ static void announce_failure(struct srn_qp *qp)
 	if (ibqp->recv_cq)
 		srn_cq_terminate(to_srn_cq(ibqp->recv_cq), ibqp->qp_num, qp->wq, true);
 	qp->completed = true;
-	release_events(qp);
+	/* A CQ's error is the cause, so it comes first. Another CPU may have it. */
+	if (srn_cq_error_is_due(to_srn_cq(ibqp->send_cq)) ||
+	    srn_cq_error_is_due(to_srn_cq(ibqp->recv_cq)))
+		srn_qp_defer(qp);
+	else
+		release_events(qp);
 }
 
 void srn_qp_corrupt(struct srn_qp *qp, const struct srn_cause *cause)
@@ -219,17 +225,23 @@ static void srn_qp_work(struct work_struct *work)
 	struct srn_qp *qp = container_of(work, struct srn_qp, work);
 
 	srn_qp_lock(qp);
+	srn_requester_timeout(qp);
 	srn_qp_run(qp);
 	srn_qp_unlock(qp);
 }
 
+/*
+ * A timeout is judged in the worker, behind whatever was queued before it. So
+ * an answer that only waits for its turn there costs no retry.
+ */
 static void srn_qp_timer(struct timer_list *timer)
 {
 	struct srn_qp *qp = container_of(timer, struct srn_qp, timer);
 
 	srn_qp_lock(qp);
-	srn_requester_timeout(qp);
-	srn_qp_run(qp);
+	qp->requester.expired = true;
+	if (qp->state != IB_QPS_RESET)
+		srn_qp_defer(qp);
 	srn_qp_unlock(qp);
 }
 

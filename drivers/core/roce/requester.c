@@ -335,7 +335,8 @@ static int step(struct srn_qp *qp)
 static void update_timer(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
-	u64 ns = SRN_TIMEOUT_UNIT_NS << qp->attr.timeout;
+	u64 ns = SRN_TIMEOUT_UNIT_NS << max(qp->attr.timeout,
+					    qp->adapter->firmware.min_ack_timeout);
 
 	if (req->acked == req->next || !qp->attr.timeout) {
 		if (timer_pending(&qp->timer))

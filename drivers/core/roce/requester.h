@@ -58,6 +58,7 @@ struct srn_requester {
 	bool paused;		/* until the RNR timer fires */
 	bool retrying;		/* more news of the same loss is no news */
 	bool restart_timer;
+	bool expired;		/* the timer has fired, and the worker is yet to look */
 	bool flushing;		/* an error has completed, so no success may */
 };
 

@@ -214,6 +214,11 @@ bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
 	return written;
 }
 
+bool srn_cq_error_is_due(const struct srn_cq *cq)
+{
+	return cq && test_bit(SRN_CQ_ERROR_DUE, &cq->due);
+}
+
 static void call_handlers(struct srn_cq *cq)
 {
 	struct ib_cq *ibcq = &cq->ibcq;
@@ -225,8 +230,11 @@ static void call_handlers(struct srn_cq *cq)
 
 	if (test_and_clear_bit(SRN_CQ_EVENT_DUE, &cq->due) && ibcq->comp_handler)
 		ibcq->comp_handler(ibcq, ibcq->cq_context);
-	if (test_and_clear_bit(SRN_CQ_ERROR_DUE, &cq->due) && ibcq->event_handler)
+	if (!srn_cq_error_is_due(cq))
+		return;
+	if (ibcq->event_handler)
 		ibcq->event_handler(&event, ibcq->cq_context);
+	clear_bit_unlock(SRN_CQ_ERROR_DUE, &cq->due);
 }
 
 /*

@@ -34,7 +34,7 @@ struct srn_cq {
 
 static inline struct srn_cq *to_srn_cq(struct ib_cq *ibcq)
 {
-	return container_of(ibcq, struct srn_cq, ibcq);
+	return ibcq ? container_of(ibcq, struct srn_cq, ibcq) : NULL;
 }
 
 int srn_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
@@ -54,6 +54,8 @@ bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
 		      bool receive);
 /* Raises CQ_ERR, at the next srn_cq_notify(). */
 void srn_cq_break(struct srn_cq *cq, enum srn_reason reason);
+/* Until the handler has returned. @cq may be NULL. */
+bool srn_cq_error_is_due(const struct srn_cq *cq);
 void srn_cq_notify(struct srn_cq *cq);
 
 /* Needs the CQ's lock. */

@@ -25,8 +25,8 @@ static const struct srn_dump_segment bnxt_segments[] = {
 	BNXT_CONTEXTS(SRN_SEGMENT_FAILED_MRS, SRN_OBJECT_MR, 128),
 	BNXT_CONTEXTS(SRN_SEGMENT_FAILED_SRQS, SRN_OBJECT_SRQ, 192),
 	{ SRN_SEGMENT_LOG, BIT(SRN_DUMP_DRIVER), srn_dump_log, .size = SZ_32M },
-	SRN_HISTORY_SEGMENTS(BIT(SRN_DUMP_CRASH)),
-	SRN_PRESENT_SEGMENTS,
+	{ .dumps = BIT(SRN_DUMP_CRASH), .rows = srn_history_segments },
+	{ .dumps = SRN_IN_ALL_DUMPS, .rows = srn_present_segments },
 	{}
 };
 

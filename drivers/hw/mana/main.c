@@ -9,8 +9,8 @@ static int mana_check_caps(const struct srn_caps *caps, struct srn_cause *cause)
 }
 
 static const struct srn_dump_segment mana_segments[] = {
-	SRN_HISTORY_SEGMENTS(SRN_IN_HISTORY),
-	SRN_PRESENT_SEGMENTS,
+	{ .dumps = SRN_IN_HISTORY, .rows = srn_history_segments },
+	{ .dumps = SRN_IN_ALL_DUMPS, .rows = srn_present_segments },
 	{}
 };
 

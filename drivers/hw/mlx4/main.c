@@ -3,9 +3,9 @@
 #include "mlx4.h"
 
 static const struct srn_dump_segment mlx4_segments[] = {
-	SRN_HISTORY_SEGMENTS(SRN_IN_HISTORY),
+	{ .dumps = SRN_IN_HISTORY, .rows = srn_history_segments },
 	{ SRN_SEGMENT_GROUPS, SRN_IN_ALL_DUMPS, srn_dump_groups },
-	SRN_PRESENT_SEGMENTS,
+	{ .dumps = SRN_IN_ALL_DUMPS, .rows = srn_present_segments },
 	{}
 };
 

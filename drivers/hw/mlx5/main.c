@@ -3,8 +3,8 @@
 #include "mlx5.h"
 
 static const struct srn_dump_segment mlx5_segments[] = {
-	SRN_HISTORY_SEGMENTS(SRN_IN_HISTORY),
-	SRN_PRESENT_SEGMENTS,
+	{ .dumps = SRN_IN_HISTORY, .rows = srn_history_segments },
+	{ .dumps = SRN_IN_ALL_DUMPS, .rows = srn_present_segments },
 	{}
 };
 

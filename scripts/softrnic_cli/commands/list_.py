@@ -27,6 +27,7 @@ class Entry:
     management: str | None
 
 
+
     def row(self) -> list[str]:
         addresses = [address for address in self.gids
                      if not address.startswith("fe80:")]

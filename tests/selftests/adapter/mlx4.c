@@ -4,7 +4,7 @@
 
 #include "selftest.h"
 
-#define XRC_TARGET	(1 << 23)
+#define XRC_TARGET	0x800000
 
 static struct end a, b;
 

@@ -50,6 +50,11 @@ lowered_limits() {
 	tool lowered ab4 '!(rdma_cm*)'
 }
 
+minimum_ack_timeout() {
+	with_profile a min_ack_timeout=16
+	tool patience aa4 raised_timeout
+}
+
 # One RC request takes four of the blocks that libmlx5 counts against max_qp_wr.
 rdma_cm_under_the_smallest_limits() {
 	limit_both ud=off max_qp=1 max_qp_wr=4 max_sge=1 max_rd_atomic=1 max_cq=1 max_cqe=3 \
@@ -73,7 +78,7 @@ if is_full; then
 		[[ $key == ud ]] || add_case "switches_off.$key" switched_off "$key"
 	done
 fi
-add_cases lowered_limits
+add_cases lowered_limits minimum_ack_timeout
 # Last, because so small an MTU takes IPv6 off the link.
 add_cases rdma_cm_under_the_smallest_limits
 create_network

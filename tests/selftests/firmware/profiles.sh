@@ -55,7 +55,7 @@ unknown_key_names_the_valid_ones() {
 	read_caps a
 	refused_line 'max_qps=5' max_qps
 	error=$(<"$FOLDER/error")
-	for key in "${!caps[@]}" driver_asks set_caps_fails; do
+	for key in "${!caps[@]}" min_ack_timeout driver_asks set_caps_fails; do
 		check_match "the error" "$error" "\<$key\>"
 	done
 }
@@ -73,6 +73,7 @@ refusals_change_nothing() {
 	refused_line 'max_mr_size=18446744073709551617' max_mr_size
 	refused_line 'max_mtu=1500' 'max_mtu.*256.*4096'
 	refused_line 'max_cqe=100' max_cqe
+	refused_line 'min_ack_timeout=32' 'min_ack_timeout.*0 to 31'
 	refused_line 'ece_options=0x08000000' 'ece_options.*(0x0?7ffffff|134217727)'
 	refused 'backend=mlx6' 'mlx6.*mlx5|mlx5.*mlx6'
 

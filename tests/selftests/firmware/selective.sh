@@ -29,12 +29,13 @@ spoiled() {
 	fail "netem dropped nothing"
 }
 
+need_mlx5_profiles
+
 after_case() {
 	on a tc qdisc delete dev stnet_a root
 	on b tc qdisc delete dev stnet_b root
 }
 
-need_mlx5_profiles
 disorder=(duplicate 1% delay 500us reorder 90%)
 add_case resends_at_most_a_third spoiled N ab4 resends_at_most_a_third loss 1%
 add_case disorder.single spoiled N ba6 mix.both loss 1% "${disorder[@]}"

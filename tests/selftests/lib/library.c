@@ -5,37 +5,39 @@
 
 #include "selftest.h"
 
-#define ANY	0, INT_MAX
+#define ANY	{ 0, INT_MAX }
 
 static const struct limit {
 	enum library_feature feature;
 	enum vendor vendor;
-	int first, last;	/* releases of rdma-core */
+	struct {
+		int first, last;
+	} releases;		/* of rdma-core */
 	const char *why;
 } limits[] = {
 	{ LIB_WR_API, MLX4, ANY, "create_qp_ex() has no ibv_wr_*() interface" },
 	{ LIB_WR_API, MANA, ANY, "mana_create_qp_ex() has no ibv_wr_*() interface" },
-	{ LIB_WR_API, BNXT, 0, 55, "bnxt_re_create_qp() has no ibv_wr_*() interface" },
+	{ LIB_WR_API, BNXT, { 0, 55 }, "bnxt_re_create_qp() has no ibv_wr_*() interface" },
 	{ LIB_WR_ATOMICS, BNXT, ANY, "bnxt_re_send_wr_set_sge_list() refuses atomics" },
 	{ LIB_ERRNO, BNXT, ANY, "bnxt_re_check_qp_limits() refuses without setting errno" },
-	{ LIB_RC, MANA, 0, 52, "mana_create_qp() makes only raw packet QPs" },
-	{ LIB_ERRORS, MANA, 0, 56, "mana_poll_cq() reports no error and no flush" },
+	{ LIB_RC, MANA, { 0, 52 }, "mana_create_qp() makes only raw packet QPs" },
+	{ LIB_ERRORS, MANA, { 0, 56 }, "mana_poll_cq() reports no error and no flush" },
 	{ LIB_POST_IN_ERROR, MANA, ANY, "mana_post_send() and mana_post_recv() refuse ERR" },
-	{ LIB_POST_IN_ERROR, BNXT, 0, 55, "bnxt_re_post_send() refuses ERR" },
-	{ LIB_POST_IN_DRAIN, MANA, 57, INT_MAX, "mana_post_send() refuses SQD" },
-	{ LIB_POST_IN_DRAIN, BNXT, 0, 55, "bnxt_re_post_send() refuses SQD" },
-	{ LIB_REUSE, BNXT, 0, 55, "bnxt_re_modify_qp() resets only some of its indices" },
+	{ LIB_POST_IN_ERROR, BNXT, { 0, 55 }, "bnxt_re_post_send() refuses ERR" },
+	{ LIB_POST_IN_DRAIN, MANA, { 57, INT_MAX }, "mana_post_send() refuses SQD" },
+	{ LIB_POST_IN_DRAIN, BNXT, { 0, 55 }, "bnxt_re_post_send() refuses SQD" },
+	{ LIB_REUSE, BNXT, { 0, 55 }, "bnxt_re_modify_qp() resets only some of its indices" },
 	{ LIB_QUERY_QP, MANA, ANY, "it has no query_qp" },
 	{ LIB_SOLICITED, MANA, ANY, "mana_arm_cq() refuses solicited-only" },
-	{ LIB_EXACT_ARMING, BNXT, 0, 55, "bnxt_re_poll_cq() repeats each arming" },
-	{ LIB_SIGNAL_ALL, MANA, 0, 56, "mana_post_send() ignores sq_sig_all" },
+	{ LIB_EXACT_ARMING, BNXT, { 0, 55 }, "bnxt_re_poll_cq() repeats each arming" },
+	{ LIB_SIGNAL_ALL, MANA, { 0, 56 }, "mana_post_send() ignores sq_sig_all" },
 	{ LIB_READ_LENGTH, MANA, ANY, "mana_poll_cq() gives no byte_len for sends" },
 	{ LIB_MANY_READS, MANA, ANY, "get_queue_size() leaves room for 128 READs" },
-	{ LIB_SGE_LISTS, MANA, 0, 56, "gdma_post_sq_wqe() repeats a list's first SGE" },
-	{ LIB_INLINE_LISTS, BNXT, 0, 55, "bnxt_re_build_sge() overlaps inline pieces" },
+	{ LIB_SGE_LISTS, MANA, { 0, 56 }, "gdma_post_sq_wqe() repeats a list's first SGE" },
+	{ LIB_INLINE_LISTS, BNXT, { 0, 55 }, "bnxt_re_build_sge() overlaps inline pieces" },
 	{ LIB_OVERRUN_EVENT, MANA, ANY, "only gdma_read_cqe() can tell an overrun" },
 	{ LIB_RESIZE_CQ, MANA, ANY, "it has no resize_cq" },
-	{ LIB_RESIZE_CQ, BNXT, 0, 55, "it has no resize_cq" },
+	{ LIB_RESIZE_CQ, BNXT, { 0, 55 }, "it has no resize_cq" },
 };
 
 enum vendor vendor_of(const struct node *node)
@@ -73,7 +75,8 @@ static const struct limit *find_limit(enum library_feature feature)
 	for (const struct limit *l = limits; l < limits + ARRAY_SIZE(limits); l++)
 		if (l->feature == feature &&
 		    (l->vendor == vendor_of(&near) || l->vendor == vendor_of(&far)) &&
-		    l->first <= rdma_core_release() && rdma_core_release() <= l->last)
+		    l->releases.first <= rdma_core_release() &&
+		    rdma_core_release() <= l->releases.last)
 			return l;
 	return NULL;
 }

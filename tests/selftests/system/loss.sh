@@ -73,6 +73,11 @@ lose() {
 	on b nft flush ruleset
 }
 
+lose_atomic_acks() {
+	! is_softrnic || need_feature atomics
+	lose ba4 "$ATOMIC_ACK" '0, 1, 3' one_of_each
+}
+
 packets_for_a_mix() {
 	local counter=/sys/class/net/stnet_a/statistics/tx_packets before
 
@@ -114,7 +119,7 @@ add_case write_first lose ab4 "$WRITE_FIRST" 0 write_read_write
 add_case write_last lose ab4 "$WRITE_LAST" 1 write_read_write
 add_case send_middle lose ab4 "$SEND_MIDDLE" 1 one_of_each
 add_case acks lose ba4 "$ACK" '0, 2, 4' one_of_each
-add_case atomic_acks lose ba4 "$ATOMIC_ACK" '0, 1, 3' one_of_each
+add_case atomic_acks lose_atomic_acks
 add_case uc_middle lose ab4 "$UC_SEND_MIDDLE" 0 uc_loses_a_whole_message
 
 create_topology

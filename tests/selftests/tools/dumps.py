@@ -216,7 +216,8 @@ def during_traffic_and_churn():
 def no_kernel_address():
     data = fetch(2)
     dump = decoded(data)
-    assert any(mr["kind"] == "fast" and mr["length"] for mr in dump.live["mrs"])
+    assert any(mr["kind"] == "fast" and mr["length"]
+               for mr in dump.live["mrs"])
     for segment in dump.segments:
         start = segment["offset"] + 64
         part = data[start:start + min(segment["length"], 1 << 21)]

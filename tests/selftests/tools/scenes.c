@@ -57,8 +57,8 @@ static void join_a_group(void)
 
 static void live(void)
 {
-	connect_pair(&a, &b, CONFIG(.timeout = 19, .retry_cnt = 5, .rnr_retry = 6, .mtu = IBV_MTU_512,
-				    .min_rnr_timer = 9, .rd_atomic = 8));
+	connect_pair(&a, &b, CONFIG(.timeout = 19, .retry_cnt = 5, .rnr_retry = 6,
+				    .mtu = IBV_MTU_512, .min_rnr_timer = 9, .rd_atomic = 8));
 	for (int i = 0; i < 3; i++)
 		transfer(&a, IBV_WR_RDMA_WRITE, 0, 2000);
 	transfer(&b, IBV_WR_SEND, 0, 100);

@@ -116,7 +116,9 @@ static void every_local_status_on_a_receive(void)
 /* Whichever adapter has the rule, both ends see what a real refusal gives. */
 static void remote_status_fails_both_ends(int at_the_peer)
 {
-	static const enum ibv_wr_opcode ops[] = { IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND };
+	static const enum ibv_wr_opcode ops[] = {
+		IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_SEND,
+	};
 	struct work work;
 
 	for (int i = 0; i < ARRAY_SIZE(remote_statuses) * ARRAY_SIZE(ops); i++) {
@@ -125,7 +127,8 @@ static void remote_status_fails_both_ends(int at_the_peer)
 		step("%s, opcode %d", s->name, ops[i % ARRAY_SIZE(ops)]);
 		connect_pair(&a, &b, CONFIG(.size = PAGE));
 		add_rule(at_the_peer ? &far : &near, "action=error; status=%s; qp=%u; direction=%s",
-			 s->name, (at_the_peer ? b : a).qp->qp_num, at_the_peer ? "receive" : "send");
+			 s->name, (at_the_peer ? b : a).qp->qp_num,
+			 at_the_peer ? "receive" : "send");
 		post_recv(&b, 1, 0, PAGE);
 		work_init(&work, &a, ops[i % ARRAY_SIZE(ops)], 1, 0, 3000);
 		expect_refusal(&work, s->status);
@@ -182,7 +185,8 @@ static void matches_by_owner_and_order(void)
 	char *rule, *others[2];
 
 	CHECK_OK(prctl(PR_SET_NAME, "Chosen one"));
-	rule = add_rule(&near, "action=error; status=loc_prot_err; comm=Chosen one; nth_qp=2; op=read");
+	rule = add_rule(&near,
+			"action=error; status=loc_prot_err; comm=Chosen one; nth_qp=2; op=read");
 	others[0] = add_rule(&near, "action=error; status=loc_len_err; comm=another");
 	others[1] = add_rule(&near, "action=error; status=loc_len_err; pid=%d", getppid());
 	end_open(&c, &near, CONFIG());
@@ -287,7 +291,7 @@ static void triggers(void)
 	CHECK(pattern_of("probability=25%; seed=8") != pattern);
 }
 
-static void qp_fatal(int at_once)
+static void qp_dies(int at_once)
 {
 	connect_pair(&a, &b, CONFIG());
 	post_recv(&a, 7, 0, 8);
@@ -304,7 +308,7 @@ static void qp_fatal(int at_once)
 	check_memory(&b);
 }
 
-static void cq_error(void)
+static void cq_breaks(void)
 {
 	connect_pair(&a, &b, CONFIG());
 	add_rule(&near, "action=cq_error; qp=%u", a.qp->qp_num);
@@ -380,9 +384,9 @@ const struct test_case test_cases[] = {
 	CASE(third_create_qp_fails_once),
 	CASE(every_verb_can_fail),
 	CASE(triggers),
-	CASE_WITH(qp_fatal, "at_once", true),
-	CASE_WITH(qp_fatal, "at_a_request", false),
-	CASE(cq_error),
+	CASE_WITH(qp_dies, "at_once", true),
+	CASE_WITH(qp_dies, "at_a_request", false),
+	CASE(cq_breaks),
 	CASE_WITH(port_down_and_up, "rule_removed", false),
 	CASE_WITH(port_down_and_up, "second_rule", true),
 	CASE_WITH(device_fatal_and_recovery, "at_once", true),

@@ -30,17 +30,17 @@ static void survives(int where, const char *settings, struct node *node, const c
 	expect_empty(b.recv_cq);
 }
 
-static void drop(int where)
+static void dropped(int where)
 {
 	survives(where, "action=drop; every=11", &near, "resent_packets");
 }
 
-static void duplicate(int where)
+static void duplicated(int where)
 {
 	survives(where, "action=duplicate; every=2", &far, "duplicate_request");
 }
 
-static void corrupt(int where)
+static void corrupted(int where)
 {
 	survives(where, "action=corrupt; every=11", &far, "icrc_mismatch");
 }
@@ -129,7 +129,7 @@ static void same_seed_loses_the_same_datagrams(void)
 	CHECK(lost_datagrams(6) != lost);
 }
 
-static void rnr(int times)
+static void not_ready(int times)
 {
 	char *rule;
 
@@ -147,12 +147,12 @@ static void rnr(int times)
 }
 
 const struct test_case test_cases[] = {
-	CASE_WITH(drop, "sent", AT_SENDER),
-	CASE_WITH(drop, "received", AT_RECEIVER),
-	CASE_WITH(duplicate, "sent", AT_SENDER),
-	CASE_WITH(duplicate, "received", AT_RECEIVER),
-	CASE_WITH(corrupt, "sent", AT_SENDER),
-	CASE_WITH(corrupt, "received", AT_RECEIVER),
+	CASE_WITH(dropped, "sent", AT_SENDER),
+	CASE_WITH(dropped, "received", AT_RECEIVER),
+	CASE_WITH(duplicated, "sent", AT_SENDER),
+	CASE_WITH(duplicated, "received", AT_RECEIVER),
+	CASE_WITH(corrupted, "sent", AT_SENDER),
+	CASE_WITH(corrupted, "received", AT_RECEIVER),
 	CASE_WITH(delay_reorders, "sent", AT_SENDER),
 	CASE_WITH(delay_reorders, "received", AT_RECEIVER),
 	CASE_WITH(delay_takes_its_time, "sent", AT_SENDER),
@@ -161,7 +161,7 @@ const struct test_case test_cases[] = {
 	CASE(lost_answers),
 	CASE(dropping_all_exceeds_the_retries),
 	CASE(same_seed_loses_the_same_datagrams),
-	CASE_WITH(rnr, "within_the_limit", 3),
-	CASE_WITH(rnr, "past_the_limit", 4),
+	CASE_WITH(not_ready, "within_the_limit", 3),
+	CASE_WITH(not_ready, "past_the_limit", 4),
 	{}
 };
