@@ -65,8 +65,12 @@ void srn_requester_timeout(struct srn_qp *qp)
 		return;
 	req->expired = false;
 	/* An answer may have come since. */
-	if (srn_qp_sends(qp) && req->acked != req->next && !req->restart_timer &&
-	    !timer_pending(&qp->timer))
+	if (!srn_qp_sends(qp) || req->acked == req->next || req->restart_timer ||
+	    timer_pending(&qp->timer))
+		return;
+	if (req->timer_asks)
+		srn_requester_ask(qp);
+	else
 		retry(qp, SRN_REASON_ACK_TIMEOUT, 0);
 }
 

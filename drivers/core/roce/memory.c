@@ -204,7 +204,9 @@ static int read_piece(struct srn_cursor *cursor, void *to, u32 *length)
 	if (!span->odp)
 		return copy_out(cursor, span_data(span, position), to, *length);
 
+	rcu_read_lock();
 	from = srn_odp_for_reading(span->odp, position, &folio);
+	rcu_read_unlock();
 	if (!from)
 		return note_miss(cursor, position, false);
 	err = copy_out(cursor, from, to, *length);

@@ -14,6 +14,8 @@
 #define SRN_READ_PACKETS	(SRN_WINDOW / 2)
 #define SRN_QKEY_USE_OWN	BIT(31)
 #define SRN_TIMEOUT_UNIT_NS	4096ULL
+#define SRN_ACK_INTERVAL	16
+#define SRN_ASK_DELAY_MS	10
 
 static const struct {
 	u8 operation;
@@ -79,6 +81,7 @@ static void go_back(struct srn_requester *req, u32 psn)
 {
 	req->next = psn;
 	req->repair_packets = 0;
+	req->unasked = false;
 	while (req->reads &&
 	       srn_psn_diff(*srn_read_end(req, req->reads - 1), psn) > 0)
 		req->reads--;
@@ -90,6 +93,18 @@ void srn_requester_rewind(struct srn_qp *qp)
 	lockdep_assert_held(&qp->lock);
 	qp->requester.restart_timer = true;
 	go_back(&qp->requester, qp->requester.acked);
+}
+
+void srn_requester_ask(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	req->restart_timer = true;
+	if (req->unasked && !req->repair_packets) {
+		req->repair_psn = srn_psn_add(req->next, -1);
+		req->repair_packets = 1;
+	}
 }
 
 bool srn_requester_waits(const struct srn_qp *qp)
@@ -105,12 +120,29 @@ void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
 		      HRTIMER_MODE_REL_SOFT);
 }
 
+/*
+ * An ACK costs as much as a small message. In a stream of WRITEs of which
+ * neither program is told, nobody waits for one, so only some ask for it.
+ */
+static void plan_ack(struct srn_qp *qp, const struct srn_wqe *wqe)
+{
+	struct srn_requester *req = &qp->requester;
+	bool quiet = srn_qp_is_reliable(qp) && wqe->send.opcode == SRN_OP_WRITE &&
+		     !(wqe->send.flags & SRN_SEND_SIGNALED) && wqe->packets == 1 &&
+		     req->next == req->sent;
+
+	req->streak = quiet ? req->streak + 1 : 0;
+	req->unasked_before = req->unasked;
+	req->unasked = req->streak > SRN_ACK_INTERVAL / 2 && req->streak % SRN_ACK_INTERVAL;
+}
+
 /* Moves past @packets of @wqe, before the lock is dropped to send them. */
 static void advance(struct srn_qp *qp, struct srn_wqe *wqe, u32 packets)
 {
 	struct srn_requester *req = &qp->requester;
 	u32 again = srn_psn_diff(req->sent, req->next);
 
+	plan_ack(qp, wqe);
 	if (again)
 		srn_count(qp->adapter, SRN_RESENT_PACKETS,
 			  srn_wqe_is_read(wqe) ? 1 : min(again, packets));
@@ -135,7 +167,7 @@ static void describe(const struct srn_qp *qp, const struct srn_wqe *wqe,
 
 	header->operation = wire_forms[send->opcode].operation;
 	header->psn = psn;
-	header->ack_request = srn_qp_is_reliable(qp);
+	header->ack_request = srn_qp_is_reliable(qp) && !qp->requester.unasked;
 	header->immediate = send->immediate;
 	header->invalidate_key = send->key;
 
@@ -197,6 +229,7 @@ static void take_back(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
 	if (srn_psn_diff(psn, req->acked) < 0)
 		psn = req->acked;
 	go_back(req, srn_psn_diff(psn, req->next) < 0 ? psn : req->next);
+	req->unasked = req->unasked_before && req->acked != req->next;
 }
 
 static int send_run(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets)
@@ -263,6 +296,8 @@ static int repair(struct srn_qp *qp)
 	packets = min(req->repair_packets, run_packets(qp, wqe, psn));
 	req->repair_psn = srn_psn_add(psn, packets);
 	req->repair_packets -= packets;
+	req->unasked_before = req->unasked;
+	req->unasked = false;
 	srn_count(qp->adapter, SRN_RESENT_PACKETS, packets);
 	return send_run(qp, wqe, psn, packets);
 }
@@ -338,7 +373,12 @@ static void update_timer(struct srn_qp *qp)
 	u64 ns = SRN_TIMEOUT_UNIT_NS << max(qp->attr.timeout,
 					    qp->adapter->firmware.min_ack_timeout);
 
-	if (req->acked == req->next || !qp->attr.timeout) {
+	if (req->unasked)
+		ns = SRN_ASK_DELAY_MS * NSEC_PER_MSEC;
+	req->restart_timer |= req->timer_asks != req->unasked;
+	req->timer_asks = req->unasked;
+
+	if (req->acked == req->next || (!qp->attr.timeout && !req->unasked)) {
 		if (timer_pending(&qp->timer))
 			timer_delete(&qp->timer);
 		req->restart_timer = true;

@@ -52,6 +52,11 @@ struct srn_requester {
 	u8 oldest_read;
 	u8 reads;
 
+	u32 streak;		/* small, unsignalled WRITEs in a row */
+	bool unasked;		/* the newest packet asked for no ACK */
+	bool unasked_before;	/* nor did the one before it */
+	bool timer_asks;	/* the timer is set to ask for it, not for a timeout */
+
 	u8 retries;		/* since the last progress */
 	u8 rnr_retries;
 	struct srn_runner runner;
@@ -100,6 +105,8 @@ void srn_requester_reset(struct srn_qp *qp);
 void srn_requester_run(struct srn_qp *qp);
 /* Goes on from the oldest unacknowledged packet. */
 void srn_requester_rewind(struct srn_qp *qp);
+/* Sends the newest packet again, if it should have asked for an ACK after all. */
+void srn_requester_ask(struct srn_qp *qp);
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds);
 /* Whether it waits for its timer or for a page fault. */
 bool srn_requester_waits(const struct srn_qp *qp);

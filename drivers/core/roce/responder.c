@@ -191,6 +191,8 @@ void srn_responder_receive(struct srn_qp *qp, struct srn_run *run)
 	if (qp->state == IB_QPS_RTR && !resp->established)
 		srn_qp_raise(qp, IB_EVENT_COMM_EST);
 	resp->established = true;
+	/* In a dialogue, the peer may act on any WRITE, and leave. */
+	qp->requester.streak = 0;
 
 	if (reliable ? !sequence_reliable(qp, run) : !sequence_unreliable(qp, run))
 		return;

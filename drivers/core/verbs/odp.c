@@ -42,9 +42,14 @@ void *srn_odp_for_writing(struct srn_odp *odp, u64 address)
 const void *srn_odp_for_reading(struct srn_odp *odp, u64 address,
 				struct folio **held)
 {
-	void *entry = xa_load(&odp->pages, address >> PAGE_SHIFT);
+	XA_STATE(walk, &odp->pages, address >> PAGE_SHIFT);
 	struct folio *folio;
+	void *entry;
 
+	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "the walk needs RCU");
+	do {
+		entry = xas_load(&walk);
+	} while (xas_retry(&walk, entry));
 	if (!entry)
 		return NULL;
 
@@ -52,8 +57,7 @@ const void *srn_odp_for_reading(struct srn_odp *odp, u64 address,
 	folio = page_folio(page_of(entry));
 	if (!folio_try_get(folio))
 		return NULL;
-	if (page_folio(page_of(entry)) != folio ||
-	    xa_load(&odp->pages, address >> PAGE_SHIFT) != entry) {
+	if (page_folio(page_of(entry)) != folio || xas_reload(&walk) != entry) {
 		folio_put(folio);
 		return NULL;
 	}
