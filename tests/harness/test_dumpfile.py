@@ -41,7 +41,7 @@ class Format1(unittest.TestCase):
         self.assertTrue(all(each["known"] for each in dump.segments))
         self.assertEqual(
             [dump.about[key] for key in ("link_type", "flag", "profile")],
-            ["softrnic_mlx4", 2, ["backend=mlx4", "max_pd=999"]])
+            ["softrnic_mlx4", 2, ["max_pd=999", "backend=mlx4"]])
         self.assertEqual([len(dump.failed[kind]) for kind in dump.failed],
                          [2, 4, 1, 1])
         receiver, sender = dump.failed["qps"]
