@@ -19,7 +19,8 @@ enum srn_reason {
 
 /*
  * A reason with the numbers that matter. The code that finds a fault fills
- * this in; a caller that knows the QP and the request reports it.
+ * this in; a caller that knows the QP and the request reports it. The data path
+ * marks its own __uninitialized, or a hardened kernel clears them all each time.
  */
 struct srn_cause {
 	enum srn_reason reason;

@@ -61,7 +61,6 @@ def _ends(number):
     return end(0, ""), end(1, f"far{number}")
 
 
-
 def _add(backend, end):
     sh(*end.command(["ip", "-batch", "-"]), text=f"""
         link set lo up

@@ -15,6 +15,10 @@
 #error "softrnic needs the RDMA and page fault interfaces of Linux 6.1, which these headers lack"
 #endif
 
+#ifndef __uninitialized
+#define __uninitialized
+#endif
+
 #ifndef SRN_HAVE_UMEM_GET_VA
 #define ib_umem_get_va ib_umem_get
 #endif

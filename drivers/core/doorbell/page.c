@@ -62,7 +62,7 @@ static bool emulate(struct srn_trap *trap)
 static void ring(struct srn_context *context, const struct srn_store *store)
 {
 	struct srn_adapter *adapter = to_srn_adapter(context->ibcontext.device);
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 
 	trace_srn_doorbell(&adapter->ibdev, store);
 	if (adapter->backend->ops.doorbell(context, store, &cause))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What the requester makes of responses, and of their absence. */
+#include "compat/compat.h"
 #include "diag/report.h"
 #include "roce/engine.h"
 
@@ -127,7 +128,7 @@ static bool acknowledge(struct srn_qp *qp, u32 psn)
 static void receive_rnr(struct srn_qp *qp, u8 timer)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 
 	if (req->paused)
 		return;
@@ -153,7 +154,7 @@ static void receive_nak(struct srn_qp *qp, const struct srn_header *nak)
 {
 	enum srn_reason reason = SRN_REASON_RESPONSE_INVALID;
 	enum ib_wc_status status = IB_WC_BAD_RESP_ERR;
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 
 	switch (nak->syndrome) {
 	case SRN_NAK_SEQUENCE:
@@ -225,7 +226,7 @@ static void receive_data(struct srn_qp *qp, struct srn_run *run)
 {
 	struct srn_requester *req = &qp->requester;
 	s32 known = srn_psn_diff(req->acked, run->header.psn);
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 	struct srn_miss miss;
 	int err;
 

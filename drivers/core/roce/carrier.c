@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <net/ipv6.h>
 
+#include "compat/compat.h"
 #include "diag/report.h"
 #include "diag/trace.h"
 #include "inject/packets.h"
@@ -99,7 +100,7 @@ void srn_transmit(struct srn_adapter *adapter, u32 qpn,
 		  const struct srn_address *address, struct srn_run *run)
 {
 	const struct srn_gid *from;
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 
 	rcu_read_lock();
 	from = srn_gid_at(adapter, address->gid_index);
@@ -199,7 +200,7 @@ static int deliver(const struct srn_gid *to, struct srn_run *run, bool local,
 
 void srn_hand_over(const struct srn_gid *to, struct srn_run *run, bool local)
 {
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 
 	if (check_port(to, &cause) || deliver(to, run, local, &cause))
 		srn_report(to->adapter, cause.reason,

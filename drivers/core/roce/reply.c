@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The responder's runner: sends what is owed to the peer, in PSN order. */
+#include "compat/compat.h"
 #include "roce/engine.h"
 
 void srn_reply_acknowledge(struct srn_qp *qp, u8 syndrome, u32 psn)
@@ -190,7 +191,7 @@ static int send_read_response(struct srn_qp *qp, struct srn_reply *reply)
 	struct srn_cursor cursor;
 	struct srn_run run = { .payload = &cursor.payload };
 	int cost = SRN_MIN_COST;
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 
 	cut_run(qp, reply, &run);
 	if (!srn_cursor_open(&cursor, &buffers, 0, run.length, &cause))

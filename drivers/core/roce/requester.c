@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The requester's runner: cuts requests into runs, as the window allows. */
+#include "compat/compat.h"
 #include "diag/counters.h"
 #include "inject/requests.h"
 #include "roce/engine.h"
@@ -239,7 +240,7 @@ static int send_run(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets
 	struct srn_buffers buffers;
 	struct srn_cursor cursor;
 	int cost = SRN_MIN_COST;
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 	struct srn_miss miss;
 
 	run.length = min(wqe->length - done * run.mtu, packets * run.mtu);
@@ -305,7 +306,7 @@ static int repair(struct srn_qp *qp)
 static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
 {
 	struct srn_accessor who = srn_qp_accessor(qp, qp->ibqp.pd);
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 	int err = 0;
 
 	switch (wqe->send.opcode) {

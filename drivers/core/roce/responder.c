@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Keeps the requests of a connected QP in sequence, and settles failed ones. */
+#include "compat/compat.h"
 #include "diag/report.h"
 #include "roce/engine.h"
 #include "roce/held.h"
@@ -162,7 +163,7 @@ static bool sequence_unreliable(struct srn_qp *qp, const struct srn_run *run)
 bool srn_responder_execute(struct srn_qp *qp, const struct srn_run *run)
 {
 	bool waited = qp->fault.waiters & SRN_PEER_WAITS;
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 	enum srn_verdict verdict = srn_execute(qp, run, &cause);
 
 	/*

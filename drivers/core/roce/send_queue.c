@@ -2,6 +2,7 @@
 /* Takes requests off the send queue, checks them, and completes them in order. */
 #include <linux/local_lock.h>
 
+#include "compat/compat.h"
 #include "diag/report.h"
 #include "inject/requests.h"
 #include "roce/engine.h"
@@ -232,7 +233,7 @@ static struct srn_wqe *take_send(struct srn_wq *wq, struct srn_cause *cause)
 struct srn_wqe *srn_send_queue_fetch(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_cause cause;
+	struct srn_cause cause __uninitialized;
 	struct srn_wqe *wqe;
 
 	lockdep_assert_held(&qp->lock);

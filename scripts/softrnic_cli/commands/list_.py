@@ -26,8 +26,6 @@ class Entry:
     gids: dict[str, int]
     management: str | None
 
-
-
     def row(self) -> list[str]:
         addresses = [address for address in self.gids
                      if not address.startswith("fe80:")]

@@ -117,7 +117,8 @@ static void probe_context(const struct ibv_device_attr_ex *attr)
 	add_flag("Parent domains", ibv_alloc_parent_domain(near.ctx, &parent));
 	add_flag("Context import", ibv_import_device(dup(near.ctx->cmd_fd)));
 	add_flag("mlx5dv", mlx5dv_is_supported(near.device));
-	add_flag("DEVX", mlx5dv_is_supported(near.device) && mlx5dv_open_device(near.device, &devx));
+	add_flag("DEVX",
+		 mlx5dv_is_supported(near.device) && mlx5dv_open_device(near.device, &devx));
 }
 
 /* Splits "| a | b |" and returns the number of cells. */

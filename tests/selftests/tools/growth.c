@@ -214,7 +214,7 @@ static double team_rate(int members, u32 size, double seconds)
 	return sum;
 }
 
-static void two_pairs(void)
+static void two_cpus(void)
 {
 	double ratios[3];
 
@@ -318,7 +318,7 @@ const struct test_case test_cases[] = {
 	CASE_WITH(idle_qps, "1000", 1000),
 	CASE_WITH(idle_qps, "10000", 10000),
 	CASE(busy_qps),
-	CASE(two_pairs),
+	CASE(two_cpus),
 	CASE(busy_pollers),
 	CASE(registering),
 	CASE(resident_pages),
