@@ -94,14 +94,28 @@ static int span_open(struct srn_span *span, const struct srn_buffers *buffers,
 	return 0;
 }
 
+/* How many of the next @wanted bytes are contiguous. Pinned pages often adjoin. */
+static u32 span_reach(const struct srn_span *span, u32 wanted)
+{
+	u64 size = BIT_ULL(span->page_shift);
+	u64 reach = size - (span->position & (size - 1));
+	u64 index = span->position >> span->page_shift;
+
+	if (span->pages && !span->odp && !span->revocable)
+		for (; reach < wanted && span->pages[index + 1] == span->pages[index] + size;
+		     index++)
+			reach += size;
+	return min_t(u64, wanted, reach);
+}
+
 /* Takes up to *@length contiguous bytes, and returns their position. */
 static u64 span_take(struct srn_span *span, u32 *length)
 {
-	u64 position = span->position, page = BIT_ULL(span->page_shift);
+	u64 position = span->position;
 
 	*length = min(*length, span->length);
 	if (span->page_shift)
-		*length = min_t(u64, *length, page - (position & (page - 1)));
+		*length = span_reach(span, *length);
 	if (span->region || position)
 		span->position += *length;
 	span->length -= *length;
