@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Checks of the built modules: no warnings, and only mainline's exports."""
 
+import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
@@ -12,6 +13,9 @@ from .results import Outcome
 
 EXPORTS = CHECKOUT / "scripts/mainline-exports.txt"
 SPARSE = ("sparse", "libc6")
+# Debian's 7.3 lacks the script with which Kbuild vets a checker. With C=1 it
+# would then skip sparse; with KBUILD_CHECKSRC=1 it only complains.
+UNVETTED = re.compile(r".*(checker-valid\.sh|C=1 specified, but).*\n")
 
 
 def _sparse() -> Path:
@@ -60,9 +64,10 @@ def check(kernel: Kernel) -> list[Outcome]:
             shutil.rmtree(folder)
             folder.mkdir()
         clean.unlink(missing_ok=True)
-        warnings = build.kbuild(kernel, CHECKOUT, folder,
-                                ["C=1", f"CHECK={sparse}"],
-                                {"/sparse": _sparse()})
+        output = build.kbuild(kernel, CHECKOUT, folder,
+                              ["KBUILD_CHECKSRC=1", f"CHECK={sparse}"],
+                              {"/sparse": _sparse()})
+        warnings = UNVETTED.sub("", output)
         if not warnings:
             clean.touch()
         unproven = _unproven_imports(kernel, folder)
