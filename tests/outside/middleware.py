@@ -27,6 +27,12 @@ def _ucx_environment(rig, end, transport):
             "UCX_LOG_LEVEL=info", "UCX_VFS_ENABLE=n", *quirk]
 
 
+def _ucx_listener(pid):
+    """UCX may listen on other ports first, and in a child."""
+    return f":{UCX_PORT:04X} 00000000:0000 0A" in Path(
+        f"/proc/{pid}/net/tcp").read_text()
+
+
 def _ucx(rig, transport, wait):
     """One start of UCX, which is slow, runs a batch of all the tests."""
     if "mlx5" in TRANSPORTS[transport] and rig.backend != "mlx5":
@@ -46,7 +52,7 @@ def _ucx(rig, transport, wait):
                 "-P", 0, "-b", batch, "-n", 20, "-w", 2, "-E", wait, "-f"]
 
     output = pair(rig, words(rig.server),
-                  [*words(rig.client), rig.server.ipv4])
+                  [*words(rig.client), rig.server.ipv4], _ucx_listener)
     expect(rf"{TRANSPORTS[transport]}/{rig.client.device}:1", output)
     for test in tests:
         expect(rf"^ *{test.split()[0]} +20 +\d+\.\d+", output)
@@ -62,14 +68,9 @@ def _uct_atomics(rig, transport):
         return ["ucx_perftest", "-P", 0, "-t", "fadd", "-s", 8, "-n", 20,
                 "-w", 2, "-x", transport, "-d", f"{end.device}:1"]
 
-    def listening(pid):
-        """The socket may belong to a child."""
-        return f":{UCX_PORT:04X} 00000000:0000 0A" in Path(
-            f"/proc/{pid}/net/tcp").read_text()
-
     expect(r"^Final: +20 ",
            pair(rig, [*prefix, *words(rig.server)],
-                [*words(rig.client), rig.server.ipv4], listening))
+                [*words(rig.client), rig.server.ipv4], _ucx_listener))
 
 
 def _ucx_injected_error(rig):
@@ -85,7 +86,8 @@ def _ucx_injected_error(rig):
     sh("softrnic", "fault", "add", rig.server.device, "error", "op=write",
        "status=rem_access_err", "direction=receive", "nth=50")
     try:
-        pair(rig, words(rig.server), [*words(rig.client), rig.server.ipv4])
+        pair(rig, words(rig.server), [*words(rig.client), rig.server.ipv4],
+             _ucx_listener)
     except Failure as failure:
         expect(r"Remote access.* \(synd 0x13 vend 0x88", str(failure))
     else:
