@@ -12,7 +12,17 @@ static bool error_cqes_are_on(void)
 	return !strncmp(strchr(line + 1, '\n') - 3, " on", 3);
 }
 
-/* With error CQEs and a library that reads them, @status; or else nothing at all. */
+/* Up to rdma-core 61, the library may flush by itself, without knowing the cause. */
+static void expect_no_news(struct ibv_cq *cq)
+{
+	struct ibv_wc wc;
+
+	while (!error_cqes_are_on() && rdma_core_release() < 62 && ibv_poll_cq(cq, 1, &wc) > 0)
+		CHECK_EQ(wc.status, IBV_WC_WR_FLUSH_ERR);
+	expect_empty(cq);
+}
+
+/* With error CQEs and a library that reads them, @status; or else no news. */
 static void expect_failure(struct end *end, struct ibv_cq *cq, u64 id, enum ibv_wc_status status)
 {
 	struct ibv_wc wc;
@@ -23,7 +33,7 @@ static void expect_failure(struct end *end, struct ibv_cq *cq, u64 id, enum ibv_
 	} else {
 		expect_state(end, IBV_QPS_ERR);
 		settle();
-		expect_empty(cq);
+		expect_no_news(cq);
 	}
 }
 
@@ -51,7 +61,7 @@ static void failure_is_never_a_success(void)
 	expect_async(&near, IBV_EVENT_QP_FATAL, a.qp);
 	expect_async(&far, IBV_EVENT_QP_FATAL, b.qp);
 	expect_no_async(&near);
-	expect_empty(a.send_cq);
+	expect_no_news(a.send_cq);
 }
 
 static void owner_gets_no_event_for_its_own_move(void)

@@ -67,15 +67,6 @@ run_rping() {
 
 	server=("${common[@]}" -s)
 	client=("${common[@]}" -c -v)
-	if [[ $SELFTEST_BACKEND == mana ]] && (($(rdma_core_release) < 57)); then
-		# It would wait for a flush, which libmana never reports. -V has checked the data.
-		spawn "$far" "$scratch/server" "${server[@]}"
-		wait_for listening $! cm
-		spawn "$near" "$scratch/client" stdbuf -oL "${client[@]}"
-		wait_for grep -q 'ping data: rdma-ping-9:' "$scratch/client"
-		not grep mismatch "$scratch/client"
-		return
-	fi
 	converse cm
 	check_eq "the number of pings" "$(grep -c '^ping data' "$scratch/client")" 10
 }
