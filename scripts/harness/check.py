@@ -29,7 +29,7 @@ QUICK_SELFTESTS = ("--path", "ab4", "cq", "features", "datagram", "errors",
 
 
 def _with_errors(options: Options, backend: str) -> Options:
-    """libmana reports errors from rdma-core 57 on."""
+    """libmana's handling of errors is at its strictest in the latest."""
     return options.on(backend=backend,
                       rdma_core="latest" if backend == "mana" else None)
 
