@@ -21,6 +21,12 @@ struct ibv_wc next_wc(struct ibv_cq *cq)
 void check_wc(const struct ibv_wc *wc, const struct end *end, u64 id,
 	      enum ibv_wc_status status)
 {
+	bool exceeded = status == IBV_WC_RETRY_EXC_ERR || status == IBV_WC_RNR_RETRY_EXC_ERR;
+
+	if (wc->wr_id == id &&
+	    ((exceeded && wc->status == IBV_WC_GENERAL_ERR) ||
+	     (status == IBV_WC_LOC_PROT_ERR && wc->status == IBV_WC_LOC_ACCESS_ERR)))
+		need_library(LIB_ALL_STATUSES);
 	if (wc->wr_id != id || wc->status != status)
 		FAIL("%s end completed %#lx with \"%s\", expected %#lx with \"%s\"",
 		     end->node == &near ? "near" : "far", wc->wr_id, ibv_wc_status_str(wc->status),

@@ -24,6 +24,8 @@ static const struct limit {
 	/* Upstream's 56 has these limits too; Debian's has the fixes of 57. */
 	{ LIB_ERRORS, MANA, { 0, 55 }, "mana_poll_cq() reports no error and no flush" },
 	{ LIB_SIGNAL_ALL, MANA, { 0, 55 }, "mana_post_send() ignores sq_sig_all" },
+	{ LIB_ALL_STATUSES, MANA, { 0, 59 }, "vendor_error_to_wc_error() gives another status" },
+	{ LIB_EXACT_FLUSH, MANA, { 0, 61 }, "it flushes unsignalled requests that are done" },
 	{ LIB_POST_IN_ERROR, MANA, ANY, "mana_post_send() and mana_post_recv() refuse ERR" },
 	{ LIB_POST_IN_ERROR, BNXT, { 0, 55 }, "bnxt_re_post_send() refuses ERR" },
 	{ LIB_POST_IN_DRAIN, MANA, { 56, INT_MAX }, "mana_post_send() refuses SQD" },

@@ -54,7 +54,7 @@ static void ends_in_silence(void)
 	u64 again;
 
 	need_softrnic();
-	need_library(LIB_ERRORS);
+	need_library(LIB_EXACT_FLUSH);
 	again = read_counter(&near, "resent_packets");
 	post_quietly(9);
 	expect_counter_above(&near, "resent_packets", again);
