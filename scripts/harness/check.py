@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from . import (CHECKOUT, GUEST_FILES, build, guest, image, kernel, process,
-               results, suites, vm)
+from . import (CHECKOUT, GUEST_FILES, build, guest, image, installing, kernel,
+               process, results, suites, vm)
 from .results import Outcome
 from .suites import Options
 
@@ -69,7 +69,7 @@ def test_all(options: Options) -> Plan:
     for series in kernel.SUITES:
         full = replace(options.on(series=series), full=True)
         yield suites.modules, full
-        yield suites.install, full
+        yield installing.install, full
         yield suites.command, options.on(series=series)
         for backend in options.backends:
             yield suites.selftests, _with_errors(full, backend)
@@ -98,7 +98,7 @@ PLANS: dict[str, Callable[[Options], Plan]] = {
     "test-debug": lambda options: only(suites.selftests)(
         options.on(debug=True)),
     "test-harness": only(suites.harness),
-    "test-install": only(suites.install),
+    "test-install": only(installing.install),
     "test-outside": test_outside,
     "test-unit": only(suites.unit),
 }
@@ -106,7 +106,7 @@ PLANS: dict[str, Callable[[Options], Plan]] = {
 
 def _title(suite: Suite, job: guest.Job) -> str:
     linux = f"Linux {job.kernel}{' debug' if job.debug else ''}"
-    if suite in (suites.modules, suites.install, suites.command):
+    if suite in (suites.modules, installing.install, suites.command):
         return f"{suite.__name__} ({linux})"
     if suite in (suites.selftests, suites.outside):
         return (f"{suite.__name__} ({job.backend}, {linux}, "

@@ -6,10 +6,8 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from . import (CHECKOUT, cache, chroot, guest, image, kernel, lint,
-               module_checks, results, tree)
+from . import CHECKOUT, guest, image, kernel, lint, module_checks, results
 from .process import Command, run
 from .results import Outcome
 
@@ -37,7 +35,7 @@ class Options:
             rdma_core=rdma_core or job.rdma_core, debug=debug or job.debug))
 
 
-def _on_host(command: Command) -> list[Outcome]:
+def on_host(command: Command) -> list[Outcome]:
     lines = []
     with subprocess.Popen(command, cwd=CHECKOUT, stdin=subprocess.DEVNULL,
                           stdout=subprocess.PIPE, errors="replace") as process:
@@ -47,7 +45,7 @@ def _on_host(command: Command) -> list[Outcome]:
     return results.from_run("".join(lines), process.returncode)
 
 
-def _in_guest(job: guest.Job) -> list[Outcome]:
+def in_guest(job: guest.Job) -> list[Outcome]:
     done = guest.run(replace(job, adapter=False, folder=CHECKOUT))
     return results.from_run(done.output, done.status, done.trouble)
 
@@ -65,17 +63,17 @@ def unit(_: Options) -> list[Outcome]:
          "libibverbs-dev"], "install what the unit tests need")
     # make cannot take a path with a space, and the cache's may have one.
     with tempfile.TemporaryDirectory() as folder:
-        return _on_host(["make", "-s", "-C", "tests/unit", f"O={folder}",
+        return on_host(["make", "-s", "-C", "tests/unit", f"O={folder}",
                          "check"])
 
 
 def harness(options: Options) -> list[Outcome]:
-    return _on_host([sys.executable, "-B", "tests/harness/run",
+    return on_host([sys.executable, "-B", "tests/harness/run",
                      *options.tests])
 
 
 def selftests(options: Options) -> list[Outcome]:
-    return _in_guest(replace(
+    return in_guest(replace(
         options.job, programs={"selftests": "tests/selftests"},
         test_modules=[path.parent for path
                       in CHECKOUT.glob("tests/selftests/*/Kbuild")],
@@ -85,7 +83,7 @@ def selftests(options: Options) -> list[Outcome]:
 
 
 def command(options: Options) -> list[Outcome]:
-    return _in_guest(replace(options.job, backend="none",
+    return in_guest(replace(options.job, backend="none",
                              command=["tests/command/run", *options.tests]))
 
 
@@ -97,20 +95,6 @@ def outside(options: Options) -> list[Outcome]:
             parts = ["--alone", *parts]
     else:
         parts = ["--alone", *(parts or PORTABLE_PARTS)]
-    return _in_guest(replace(job, command=[
+    return in_guest(replace(job, command=[
         "tests/outside/run", "--backend", job.backend,
         *([] if options.full else ["--quick"]), *parts]))
-
-
-def install(options: Options) -> list[Outcome]:
-    linux = kernel.stock(options.job.kernel)
-    with tempfile.TemporaryDirectory(prefix="job-", dir=cache.root()) as name:
-        root = Path(name)
-        tree.populate(root, kernel.SUITES[options.job.kernel],
-                      [*tree.BASE, "dkms", "python3",
-                       f"linux-headers-{linux.release}"])
-        run(["cp", "-a", linux.modules, root / "lib/modules"],
-            "copy the kernel's modules")
-        return _on_host(chroot.command(
-            root, ["tests/install", linux.release], {"/src": CHECKOUT},
-            "/src"))
