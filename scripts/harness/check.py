@@ -168,13 +168,16 @@ def main() -> int:
     vm.add_guest_options(parser)
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--timeout", type=vm.seconds, default=TIMEOUT)
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--minutes", type=float)
     parser.set_defaults(backend=None)
     given = parser.parse_intermixed_args()
     backends = [given.backend] if given.backend else guest.VENDORS
     job = guest.Job(kernel=given.kernel, debug=given.debug,
                     rdma_core=given.rdma_core, backend=backends[0],
                     timeout=given.timeout or math.inf)
-    options = Options(job, given.full, given.tests, backends)
+    options = Options(job, given.full, given.tests, backends, given.seed,
+                      given.minutes)
     if given.target in actions:
         return actions[given.target](options)
     return run_plan(PLANS[given.target](options))

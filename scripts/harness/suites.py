@@ -26,6 +26,9 @@ class Options:
     tests: Sequence[str] = ()
     # For the targets that cover every back end unless one is named.
     backends: Sequence[str] = guest.VENDORS
+    # For the targets that run at random, or for a time.
+    seed: int | None = None
+    minutes: float | None = None
 
     def on(self, *, series: str | None = None, backend: str | None = None,
            rdma_core: str | None = None, debug: bool = False) -> "Options":
