@@ -8,17 +8,20 @@ PREFIX ?= /usr/local
 KDIR ?= /lib/modules/$(KVER)/build
 
 # These come from make's command line only; environments often hold a DEBUG.
-$(foreach name,BACKEND DEBUG FULL KERNEL RDMA_CORE TESTS TIMEOUT,$(eval $(name) :=))
+$(foreach name,BACKEND DEBUG DEV FULL KERNEL MINUTES PEER RDMA_CORE RECORD \
+	SEED TESTS TIMEOUT,$(eval $(name) :=))
 
 CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(BACKEND),--backend '$(BACKEND)') \
 	$(if $(RDMA_CORE),--rdma-core '$(RDMA_CORE)') \
 	$(if $(TIMEOUT),--timeout '$(TIMEOUT)') \
+	$(if $(SEED),--seed '$(SEED)') $(if $(MINUTES),--minutes '$(MINUTES)') \
 	$(if $(DEBUG),--debug) $(if $(FULL),--full)
 CHECKS = bench demo guest-modules lint selftests test test-all test-command \
-	test-debug test-harness test-install test-outside test-unit
+	test-debug test-harness test-install test-outside test-unit \
+	fuzz soak test-check
 
-.PHONY: modules clean headers install uninstall $(CHECKS)
+.PHONY: modules clean headers install uninstall check $(CHECKS)
 
 modules clean: headers
 	$(if $(word 2,$(CURDIR)),$(error The kernel cannot build modules in a folder whose path has a space))
@@ -41,6 +44,10 @@ install: headers
 uninstall:
 	@scripts/dkms uninstall
 	@rm -rf '$(PREFIX)/lib/softrnic' '$(PREFIX)/bin/softrnic'
+
+check:
+	@tests/check/run $(if $(DEV),--dev '$(DEV)') $(if $(PEER),--peer '$(PEER)') \
+		$(if $(RECORD),--record '$(RECORD)') $(TESTS)
 
 # Only there does rxe work across namespaces.
 bench: KERNEL := 7.3
