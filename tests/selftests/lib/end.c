@@ -87,6 +87,24 @@ void end_open(struct end *end, struct node *node, const struct config *cfg)
 	end->cap = attr.cap;
 }
 
+void end_close(struct end *end)
+{
+	if (end->ah)
+		CHECK_OK(ibv_destroy_ah(end->ah));
+	if (end->qp)
+		CHECK_OK(ibv_destroy_qp(end->qp));
+	if (!end->cfg.recv_cq)
+		CHECK_OK(ibv_destroy_cq(end->recv_cq));
+	if (!end->cfg.send_cq)
+		CHECK_OK(ibv_destroy_cq(end->send_cq));
+	if (end->channel)
+		CHECK_OK(ibv_destroy_comp_channel(end->channel));
+	if (end->mr)
+		CHECK_OK(ibv_dereg_mr(end->mr));
+	CHECK_OK(munmap(end->model, end->cfg.size));
+	CHECK_OK(munmap(end->buf, end->cfg.size));
+}
+
 unsigned int inline_up_to(unsigned int wanted)
 {
 	struct ibv_qp_init_attr_ex attr;

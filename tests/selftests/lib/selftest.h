@@ -132,6 +132,8 @@ void *map_memory(size_t size);
 void end_prepare(struct end *end, struct node *node, const struct config *cfg);
 struct ibv_qp_init_attr_ex end_qp_attr(const struct end *end);
 void end_open(struct end *end, struct node *node, const struct config *cfg);
+/* Undoes end_open(). A QP or region that is gone already must be NULL. */
+void end_close(struct end *end);
 /* The most inline data that the near device grants, up to @wanted. Skips at 0. */
 unsigned int inline_up_to(unsigned int wanted);
 /* Fills in the attributes that the step up to @state needs, and returns their mask. */
