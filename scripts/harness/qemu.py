@@ -63,16 +63,22 @@ def _ports(machine: Machine, job: Path) -> list[str]:
         "-device", f"virtserialport,chardev={name},name={name}")]
 
 
-def command(machine: Machine, job: Path, monitor_fd: int) -> Command:
+def emulator() -> Command:
+    """A machine with no devices yet."""
     tools = tree.tools()
     return [
         # Never outlive the runner, however that ends.
-        "setpriv", "--pdeathsig", "KILL", "env", f"TMPDIR={job}",
+        "setpriv", "--pdeathsig", "KILL",
         *tree.program(tools, "usr/bin/qemu-system-x86_64"),
         "-L", tools / "usr/share/qemu", "-L", tools / "usr/share/seabios",
         "-nodefaults", "-no-user-config", "-no-reboot", "-display", "none",
         "-nic", "none", "-accel", accelerator(), "-cpu", CPUS[accelerator()],
-        "-machine", "q35,sata=off,smbus=off,i8042=off",
+        "-machine", "q35,sata=off,smbus=off,i8042=off"]
+
+
+def command(machine: Machine, job: Path, monitor_fd: int) -> Command:
+    return [
+        "env", f"TMPDIR={job}", *emulator(),
         "-smp", str(machine.cpus), "-m", f"{machine.memory_mib}M",
         "-kernel", machine.kernel.folder / "vmlinuz",
         "-initrd", machine.initramfs, "-append", KERNEL_OPTIONS,
