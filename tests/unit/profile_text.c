@@ -57,6 +57,16 @@ TEST(odd_lines_reach_the_caller)
 	check_settings("\xc3\x84=1", "[\xc3\x84][1]");
 }
 
+/* To the kernel's isspace(), the last byte of this letter is a space. */
+TEST(utf8_is_not_trimmed)
+{
+	u64 number;
+
+	check_settings("comm=voil\xc3\xa0 ", "[comm][voil\xc3\xa0]");
+	check_settings("\xa0%", "[\xa0%]");
+	CHECK_EQ(srn_parse_number("4\xa0k", &number), -EINVAL);
+}
+
 TEST(switches)
 {
 	static const char * const pairs[][2] = {
@@ -89,6 +99,8 @@ TEST(numbers)
 {
 	check_number("0", 0, 0);
 	check_number("010", 0, 10);
+	check_number("000000000000000000000000", 0, 0);
+	check_number("0000000000000000000000004k", 0, 4096);
 	check_number("0x1b", 0, 27);
 	check_number("4k", 0, 4096);
 	check_number("64 mb", 0, 67108864);

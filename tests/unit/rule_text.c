@@ -67,6 +67,8 @@ TEST(each_refusal_has_its_cause)
 		{ "action=refuse op=create_qp errno=eio qp=7", "qp would have no effect" },
 		{ "action=delay delay=10", "with its unit" },
 		{ "action=delay delay=61s", "1ms to 60s" },
+		{ "action=delay delay=1.5229s", "whole milliseconds" },
+		{ "action=delay delay=1.9ms", "whole milliseconds" },
 		{ "action=drop probability=5", "or a percentage" },
 		{ "action=drop probability=0", "or a percentage" },
 		{ "action=drop probability=1% nth=3", "excludes" },

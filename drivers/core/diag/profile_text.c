@@ -8,6 +8,17 @@
 #include "diag/profile_text.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS		" \t\v\f"
+
+/* strim() takes 0xa0 for a space, and so cuts UTF-8 letters in half. */
+static char *trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && strchr(BLANKS, text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, BLANKS);
+}
 
 bool srn_next_setting(char **text, struct srn_setting *setting)
 {
@@ -19,14 +30,14 @@ bool srn_next_setting(char **text, struct srn_setting *setting)
 			return false;
 		if (!strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 			line += strlen(BYTE_ORDER_MARK);
-		line = strim(strsep(&line, "#"));
+		line = trim(strsep(&line, "#"));
 	} while (!*line);
 
 	for (c = line; *c; c++)
 		if (isascii(*c))
 			*c = tolower(*c);
-	setting->key = strim(strsep(&line, "="));
-	setting->value = line ? strim(line) : NULL;
+	setting->key = trim(strsep(&line, "="));
+	setting->value = line ? trim(line) : NULL;
 	strreplace(setting->key, '-', '_');
 	return true;
 }
@@ -51,7 +62,7 @@ static int parse_unit(const char *text, u64 *unit)
 	const char *letter;
 
 	*unit = 1;
-	text = skip_spaces(text);
+	text += strspn(text, BLANKS);
 	if (!*text)
 		return 0;
 
@@ -74,6 +85,8 @@ int srn_parse_number(const char *value, u64 *number)
 		return kstrtou64(value, 16, number);
 	if (!digits || parse_unit(value + digits, &unit))
 		return -EINVAL;
+	for (; digits > 1 && *value == '0'; digits--)
+		value++;
 	if (digits >= sizeof(decimal))
 		return -ERANGE;
 

@@ -153,14 +153,15 @@ static int read_delay(struct parser *p, const char *value)
 	u64 number, *ms = &p->spec->delay_ms;
 	const char *unit = read_decimal(value, &number);
 
-	if (unit && !strcmp(unit, "ms"))
-		*ms = number / SRN_CERTAIN;
-	else if (unit && !strcmp(unit, "s"))
-		*ms = number / (SRN_CERTAIN / 1000);
-	if (*ms && *ms <= SRN_MAX_DELAY_MS)
+	if (unit && !strcmp(unit, "s"))
+		number *= 1000;
+	else if (!unit || strcmp(unit, "ms"))
+		number = 0;
+	*ms = number / SRN_CERTAIN;
+	if (*ms && *ms <= SRN_MAX_DELAY_MS && !(number % SRN_CERTAIN))
 		return 0;
 	refuse_value(p, "delay", value);
-	return refuse(p, "1ms to 60s, with its unit");
+	return refuse(p, "1ms to 60s in whole milliseconds, with its unit");
 }
 
 static int read_errno(struct parser *p, const char *value)

@@ -59,15 +59,6 @@ char *skip_spaces(const char *text)
 	return (char *)text;
 }
 
-char *strim(char *text)
-{
-	size_t length = strlen(text);
-
-	while (length && is_space(text[length - 1]))
-		text[--length] = '\0';
-	return skip_spaces(text);
-}
-
 char *strreplace(char *text, char old, char new)
 {
 	for (char *c = text; *c; c++)

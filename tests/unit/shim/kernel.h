@@ -48,7 +48,6 @@ __sum16 ip_fast_csum(const void *header, unsigned int words);
 int kstrtou64(const char *text, unsigned int base, u64 *number);
 int match_string(const char * const *words, size_t count, const char *text);
 char *skip_spaces(const char *text);
-char *strim(char *text);
 char *strreplace(char *text, char old, char new);
 
 struct pt_regs {
