@@ -82,7 +82,7 @@ TEST(every_addressing_form)
 
 TEST(every_source)
 {
-	check_each(source_samples, 138, check_store);
+	check_each(source_samples, 1380, check_store);
 }
 
 TEST(every_prefix)
@@ -93,6 +93,24 @@ TEST(every_prefix)
 TEST(other_instructions_are_refused)
 {
 	check_each(refused_samples, 32, check_refused);
+}
+
+/* Zeros follow each, which spell the operand (%rax) and any constant. */
+TEST(no_other_opcode_is_a_store)
+{
+	static const char * const escapes[] = { "", "0f", "0f38", "0f3a" };
+	struct srn_decoded store;
+	char found[1024] = "";
+
+	for (int i = 0; i < 256 * ARRAY_SIZE(escapes); i++) {
+		u8 code[SRN_MAX_INSTRUCTION] = {};
+
+		code[unhex(code, escapes[i / 256])] = i;
+		if (decode(code, sizeof(code), &store))
+			sprintf(found + strlen(found), " %s%02x", escapes[i / 256], i % 256);
+	}
+	step("accepted:%s", found);
+	CHECK(!strcmp(found, " 87 89 a3 c7 0fc3 0f38f1"));
 }
 
 TEST(truncated_instructions_are_refused)

@@ -69,12 +69,26 @@
 	forms	"\op", \width, \source, \flags|ADDRESS_32, eip, esp, eax, ebx, ecx, edx, esi, edi, ebp, r8d, r9d, r10d, r11d, r12d, r13d, r14d, r15d
 	.endm
 
+# One operation with each kind of ModRM and SIB byte, and each REX bit.
+	.macro	few_forms op, width, source, flags=0, value=0
+	sample	"\op (%rdi)", \width, \source, flags=\flags, value=\value
+	sample	"\op -8(%rip)", \width, \source, rip, none, 1, -8, \flags, \value
+	sample	"\op 0x1000", \width, \source, none, none, 1, 0x1000, \flags, \value
+	sample	"\op (%r12)", \width, \source, r12, none, 1, 0, \flags, \value
+	sample	"\op (%r13,%rcx,2)", \width, \source, r13, rcx, 2, 0, \flags, \value
+	sample	"\op 0x800(%rsp,%r12,8)", \width, \source, rsp, r12, 8, 0x800, \flags, \value
+	sample	"\op -1(%r8d,%r9d,4)", \width, \source, r8d, r9d, 4, -1, \flags|ADDRESS_32, \value
+	sample	"{disp8} \op (%rax)", \width, \source, rax, none, 1, 0, \flags, \value
+	sample	"{disp32} \op 1(%rbp)", \width, \source, rbp, none, 1, 1, \flags, \value
+	sample	"\op %fs:16(%rbx)", \width, \source, rbx, none, 1, 16, \flags|SEGMENT, \value
+	.endm
+
 	.macro	sources	width, names:vararg
 	.irp	name, \names
-	sample	"mov %\name, (%rdi)", \width, \name
-	sample	"movnti %\name, (%rdi)", \width, \name
-	sample	"movbe %\name, (%rdi)", \width, \name, flags=SWAPPED
-	sample	"xchg %\name, (%rdi)", \width, \name, flags=EXCHANGE
+	few_forms "mov %\name,", \width, \name
+	few_forms "movnti %\name,", \width, \name
+	few_forms "movbe %\name,", \width, \name, SWAPPED
+	few_forms "xchg %\name,", \width, \name, EXCHANGE
 	.endr
 	.endm
 
@@ -108,8 +122,8 @@
 	sources	8, rax, rbx, rcx, rdx, rsi, rdi, rbp, rsp, r8, r9, r10, r11, r12, r13, r14, r15
 	sources	4, eax, ebx, ecx, edx, esi, edi, ebp, esp, r8d, r9d, r10d, r11d, r12d, r13d, r14d, r15d
 	.irp	value, 0, 0x12345678, 0x7fffffff, -1, -0x80000000
-	sample	"movl $\value, (%rdi)", 4, none, value=\value
-	sample	"movq $\value, (%rdi)", 8, none, value=\value
+	few_forms "movl $\value,", 4, none, 0, \value
+	few_forms "movq $\value,", 8, none, 0, \value
 	.endr
 	end_list
 
