@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "draft.h"
+
+/* Each piece must occur in the WQE, behind the piece before it. */
+static void find_next(struct input *rest, const void *piece, size_t size)
+{
+	const u8 *found = memmem(rest->next, rest->left, piece, size);
+
+	assert(found);
+	rest->left -= found + size - rest->next;
+	rest->next = found + size;
+}
+
+static void find_sge(struct input *rest, enum layout layout, const struct srn_segment *segment)
+{
+	struct {
+		u32 length, key;
+		u64 address;
+	} big = { htobe32(segment->length), htobe32(segment->key), htobe64(segment->address) };
+	struct {
+		u64 address;
+		u32 key, length;
+	} little = { htole64(segment->address), htole32(segment->key), htole32(segment->length) };
+
+	find_next(rest, layout == CONNECTX_SGES ? (void *)&big : &little, sizeof(big));
+}
+
+static void check_segments(const struct wqe_reader *reader, const struct srn_send_draft *draft)
+{
+	const struct srn_send *send = &draft->send;
+	struct input rest = { reader->bytes, reader->size };
+	u32 inline_length = 0;
+
+	for (u32 n = 0; n < send->segment_count; n++) {
+		struct srn_segment segment = draft->segments[n];
+
+		if (send->inline_mask & BIT_ULL(n)) {
+			assert(segment.address == inline_length);
+			assert(segment.length <= send->inline_length - inline_length);
+			find_next(&rest, draft->inline_data + inline_length, segment.length);
+			inline_length += segment.length;
+			continue;
+		}
+		/* A ConnectX spells 2 GiB as 0. */
+		if (reader->layout == CONNECTX_SGES) {
+			assert(segment.length && segment.length <= BIT(31));
+			segment.length %= BIT(31);
+		}
+		find_sge(&rest, reader->layout, &segment);
+	}
+	assert(inline_length == send->inline_length);
+}
+
+static void read_over(const struct wqe_reader *reader, struct srn_send_draft *draft, u8 dirt)
+{
+	struct srn_cause cause = { SRN_REASON_COUNT };
+
+	memset(draft, dirt, sizeof(*draft));
+	memset(&draft->send, 0, sizeof(draft->send));
+	reader->read(draft, &cause);
+
+	/* The core copies this much of a malformed request, too. */
+	assert(draft->send.segment_count <= reader->max_segments);
+	assert(draft->send.inline_length <= SRN_MAX_INLINE);
+	assert(!(draft->send.inline_mask >> draft->send.segment_count));
+	assert(draft->send.opcode <= SRN_OP_MALFORMED);
+	/* That one carries a pointer, and is for kernel consumers alone. */
+	assert(draft->send.opcode != SRN_OP_REG_MR);
+	if (draft->send.opcode == SRN_OP_MALFORMED)
+		assert(cause.reason < SRN_REASON_COUNT && *cause.text);
+}
+
+const struct srn_send_draft *check_send(const struct wqe_reader *reader)
+{
+	static struct srn_send_draft draft, again;
+
+	/* A draft last held another user's request, of which nothing may show. */
+	read_over(reader, &draft, 0x5a);
+	read_over(reader, &again, 0xa5);
+	assert(!memcmp(&draft.send, &again.send, sizeof(draft.send)));
+	if (draft.send.opcode == SRN_OP_MALFORMED)
+		return NULL;
+	check_segments(reader, &draft);
+	check_segments(reader, &again);
+	return &draft;
+}
+
+void check_recv(const struct wqe_reader *reader, void (*read)(struct srn_recv *recv))
+{
+	struct input rest = { reader->bytes, reader->size };
+	struct srn_recv recv = {
+		.segment_count = ~0U,
+		.segments = malloc(reader->max_segments * sizeof(*recv.segments)),
+	};
+
+	read(&recv);
+	assert(recv.segment_count <= reader->max_segments);
+	for (u32 n = 0; n < recv.segment_count; n++)
+		find_sge(&rest, reader->layout, &recv.segments[n]);
+	free(recv.segments);
+}
