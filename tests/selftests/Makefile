@@ -6,7 +6,8 @@ CFLAGS ?= -O1 -g
 # CONFIG() overrides its own default initializers on purpose.
 WARNINGS := -Wall -Wextra -Werror -Wno-override-init -Wno-sign-compare \
 	    -Wno-missing-field-initializers -Wno-unused-parameter
-LDLIBS := -libverbs -lmlx5 -pthread
+LDLIBS := -libverbs -lmlx5 -pthread \
+	  $(shell sed -n 's/^typeof(\(.*\)) .*/-Wl,--wrap=\1/p' lib/remote_verbs.c)
 
 programs := $(patsubst %.c,$(O)/%,$(wildcard adapter/*.c transport/*.c tools/*.c))
 library := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))

@@ -31,7 +31,7 @@ static void qp_on_an_srq_fails_without_a_crash(int by_peer)
 	post(&b, IBV_WR_SEND, 1, 0, 8);
 	post(&b, IBV_WR_SEND, 2, 0, 8);
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 8);
-	work.wr.wr.rdma.rkey ^= 0x55;
+	work.wr.wr.rdma.rkey ^= OTHER_TAG;
 	if (by_peer)
 		expect_refusal(&work, IBV_WC_REM_ACCESS_ERR);
 	else
@@ -75,7 +75,7 @@ static void event_flushes_no_finished_request(void)
 	work_post(&work);
 	expect_memory(&b);
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 8);
-	work.wr.wr.rdma.rkey ^= 0x55;
+	work.wr.wr.rdma.rkey ^= OTHER_TAG;
 	expect_refusal(&work, IBV_WC_REM_ACCESS_ERR);
 	expect_async(&far, IBV_EVENT_QP_ACCESS_ERR, b.qp);
 	expect_empty(b.send_cq);

@@ -31,7 +31,9 @@ static void active_ethernet_port(void)
 {
 	__be16 pkey;
 
-	CHECK_EQ(near.attr.phys_port_cnt, 1);
+	need_ethernet();
+	if (is_softrnic(&near))
+		CHECK_EQ(near.attr.phys_port_cnt, 1);
 	CHECK_EQ(near.port.state, IBV_PORT_ACTIVE);
 	CHECK_EQ(near.port.phys_state, PHYS_LINK_UP);
 	CHECK_EQ(near.port.link_layer, IBV_LINK_LAYER_ETHERNET);
@@ -62,7 +64,7 @@ static struct ibv_qp *try_qp(struct end *end, struct ibv_qp_cap cap)
 /* libmlx5 counts a send queue in 64-byte blocks: only the smallest requests reach the limit. */
 static void deepest_queues(void)
 {
-	const unsigned int depth = near.attr.max_qp_wr < 32768 ? near.attr.max_qp_wr : 32768;
+	const unsigned int depth = MIN(near.attr.max_qp_wr, 32768);
 	struct ibv_qp_init_attr_ex attr;
 	struct end a, b;
 
@@ -138,8 +140,8 @@ static void ring_counters_wrap(void)
 		for (int i = 0; i < ARRAY_SIZE(works); i++) {
 			post_recv(&b, base + i, i * 8, 8);
 			work_init(&works[i], &a, IBV_WR_SEND_WITH_IMM, base + i, i * 8, 8);
-			works[i].wr.next = i + 1 < ARRAY_SIZE(works) ? &works[i + 1].wr : NULL;
 		}
+		work_chain(works, ARRAY_SIZE(works));
 		work_post(works);
 		for (int i = 0; i < ARRAY_SIZE(works); i++) {
 			expect_done(&a, IBV_WR_SEND, base + i, 8);
@@ -152,7 +154,7 @@ static void ring_counters_wrap(void)
 static u8 *map_aliased(size_t size)
 {
 	u8 *base = MUST(mmap(NULL, size + PAGE, PROT_READ | PROT_WRITE,
-				  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 	int fd = memfd_create("chunk", 0);
 
 	CHECK(fd >= 0);

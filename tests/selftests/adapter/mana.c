@@ -6,9 +6,11 @@ static struct end a, b;
 
 static bool error_cqes_are_on(void)
 {
-	char *line = MUST(strstr(MUST(read_text("/sys/kernel/debug/softrnic/%s/caps", near.name)),
-				 "\nerror_cqe "));
+	char *line;
 
+	if (!has_debugfs())
+		skip("only root can read the adapter's capabilities");
+	line = MUST(strstr(MUST(read_text(DEBUGFS "/%s/caps", near.name)), "\nerror_cqe "));
 	return !strncmp(strchr(line + 1, '\n') - 3, " on", 3);
 }
 
@@ -46,11 +48,10 @@ static void failure_is_never_a_success(void)
 	/* A receive at position 0 is what rdma-core 56 would match with a careless CQE. */
 	post_recv(&a, 7, 0, 8);
 	post_recv(&b, 7, 0, 8);
-	for (int id = 0; id < 3; id++) {
+	for (int id = 0; id < ARRAY_SIZE(works); id++)
 		work_init(&works[id], &a, IBV_WR_RDMA_WRITE, id, 0, 3000);
-		works[id].wr.next = id < 2 ? &works[id + 1].wr : NULL;
-	}
-	works[1].wr.wr.rdma.rkey ^= 0x55;
+	work_chain(works, ARRAY_SIZE(works));
+	works[1].wr.wr.rdma.rkey ^= OTHER_TAG;
 	work_post(works);
 
 	expect_done(&a, IBV_WR_RDMA_WRITE, 0, 3000);

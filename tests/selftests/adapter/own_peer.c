@@ -56,7 +56,7 @@ static void overlapping_buffers(int op)
 		if (is_send(op))
 			expect_recv(&end, op, i, len);
 		if (shifts[i])
-			memcpy(end.model + destination, end.buf + destination, len);
+			accept_bytes(&end, destination, len);
 		check_memory(&end);
 	}
 }
@@ -97,7 +97,7 @@ static void bad_rkey(int op)
 	connect_to_itself(&end, CONFIG());
 	post_recv(&end, 2, 0, 8);
 	work_init(&work, &end, op, 1, 0, 8);
-	work_aim(&work, 64, end.mr->rkey ^ 0x55);
+	work_aim(&work, 64, end.mr->rkey ^ OTHER_TAG);
 	work_post(&work);
 	wc = next_wc(end.send_cq);
 	check_wc(&wc, &end, 1,

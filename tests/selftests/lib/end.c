@@ -2,7 +2,7 @@
 /* Making QPs and connecting them. */
 #include <sys/mman.h>
 
-#include "selftest.h"
+#include "remote.h"
 
 void *map_memory(size_t size)
 {
@@ -25,7 +25,9 @@ void end_prepare(struct end *end, struct node *node, const struct config *cfg)
 		need_library(LIB_SIGNAL_ALL);
 	*end = (struct end){ .node = node, .cfg = *cfg, .pd = cfg->pd ?: node->pd };
 
-	end->buf = map_memory(cfg->size);
+	/* An agent posts only lists. */
+	end->cfg.wr_api &= !node->remote;
+	end->buf = node->remote ? remote_map(cfg->size) : map_memory(cfg->size);
 	end->model = map_memory(cfg->size);
 	scramble(end, 0, cfg->size);
 	end->mr = MUST(ibv_reg_mr(end->pd, end->buf, cfg->size, FULL_ACCESS));
@@ -128,6 +130,7 @@ struct ibv_ah_attr path_between(const struct node *from, const struct node *to)
 	return (struct ibv_ah_attr){
 		.is_global = 1,
 		.port_num = PORT,
+		.dlid = to->port.lid,
 		.grh.dgid = to->gid.gid,
 		.grh.sgid_index = from->gid.gid_index,
 		.grh.hop_limit = HOP_LIMIT,

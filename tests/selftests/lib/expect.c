@@ -2,7 +2,7 @@
 /* Waiting for completions and events, and checking them. */
 #include <poll.h>
 
-#include "selftest.h"
+#include "remote.h"
 
 #define SLACK_SECONDS	0.5
 
@@ -150,8 +150,11 @@ void expect_memory(const struct end *end)
 	struct wait wait = {};
 
 	/* memcmp() reads a differing byte twice, and says "equal" if it has changed. */
-	while (memcmp(memcpy(snapshot, end->buf, end->cfg.size), end->model, end->cfg.size))
+	refresh(end);
+	while (memcmp(memcpy(snapshot, end->buf, end->cfg.size), end->model, end->cfg.size)) {
 		keep_waiting(&wait, "the buffer to hold the expected data");
+		refresh(end);
+	}
 	free(snapshot);
 }
 
@@ -167,11 +170,14 @@ void expect_refusal(struct work *work, enum ibv_wc_status status)
 	check_memory(peer);
 }
 
-static bool readable(int fd, int seconds)
+bool is_readable(const struct node *node, int fd, int seconds)
 {
 	struct pollfd request = { .fd = fd, .events = POLLIN };
-	int count = poll(&request, 1, seconds * 1000);
+	int count;
 
+	if (node->remote)
+		return remote_readable(fd, seconds);
+	count = poll(&request, 1, seconds * 1000);
 	CHECK(count >= 0);
 	return count;
 }
@@ -181,7 +187,7 @@ void expect_cq_event(struct end *end, struct ibv_cq *cq)
 	struct ibv_cq *event_cq;
 	void *context;
 
-	if (!readable(end->channel->fd, wait_seconds()))
+	if (!is_readable(end->node, end->channel->fd, wait_seconds()))
 		FAIL("timed out waiting for a CQ event");
 	CHECK_OK(ibv_get_cq_event(end->channel, &event_cq, &context));
 	CHECK(event_cq == cq);
@@ -192,7 +198,7 @@ void expect_cq_event(struct end *end, struct ibv_cq *cq)
 void expect_no_cq_event(struct end *end)
 {
 	settle();
-	if (readable(end->channel->fd, 0))
+	if (is_readable(end->node, end->channel->fd, 0))
 		FAIL("unexpected CQ event");
 }
 
@@ -206,7 +212,7 @@ void expect_async(struct node *node, enum ibv_event_type type, const void *objec
 		if (type == IBV_EVENT_QP_ACCESS_ERR || type == IBV_EVENT_QP_REQ_ERR)
 			type = IBV_EVENT_QP_FATAL;
 	}
-	if (!readable(node->ctx->async_fd, wait_seconds()))
+	if (!is_readable(node, node->ctx->async_fd, wait_seconds()))
 		FAIL("timed out waiting for the event \"%s\"", ibv_event_type_str(type));
 	CHECK_OK(ibv_get_async_event(node->ctx, &event));
 	if (event.event_type != type)
@@ -222,7 +228,7 @@ void expect_no_async(struct node *node)
 	struct ibv_async_event event;
 
 	settle();
-	if (!readable(node->ctx->async_fd, 0))
+	if (!is_readable(node, node->ctx->async_fd, 0))
 		return;
 	CHECK_OK(ibv_get_async_event(node->ctx, &event));
 	FAIL("unexpected event \"%s\"", ibv_event_type_str(event.event_type));

@@ -187,7 +187,9 @@ static __noreturn void bad_option(const char *program)
 		"  --count N       repeat count\n"
 		"  --seed N        seed for data and sizes\n"
 		"  --only PATTERN  run the cases that match; 'a|b' gives alternatives\n"
-		"  --strict-rxe    do not skip over the known defects of rxe\n", program);
+		"  --strict-rxe    do not skip over the known defects of rxe\n"
+		"  --hands-off     add no fault rules, and do without logs that need root\n"
+		"PEER can also be the absolute path of the socket of a tools/agent.\n", program);
 	exit(EXIT_USAGE);
 }
 
@@ -213,6 +215,7 @@ static void parse_options(int argc, char **argv)
 		{ "seed", required_argument, NULL, 's' },
 		{ "only", required_argument, NULL, 'o' },
 		{ "strict-rxe", no_argument, NULL, 'x' },
+		{ "hands-off", no_argument, NULL, 'h' },
 		{}
 	};
 	int option;
@@ -232,10 +235,12 @@ static void parse_options(int argc, char **argv)
 			only = optarg;
 		else if (option == 'x')
 			options.strict_rxe = true;
+		else if (option == 'h')
+			options.hands_off = true;
 		else
 			bad_option(argv[0]);
 	}
-	if (argc - optind < 1 || argc - optind > 2)
+	if (argc - optind < 1 || argc - optind > 2 || *argv[optind] == '/')
 		bad_option(argv[0]);
 }
 

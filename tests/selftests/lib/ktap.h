@@ -46,6 +46,7 @@ struct options {
 	bool roce_v1;
 	bool full;
 	bool strict_rxe;
+	bool hands_off;
 	unsigned int count;
 	u64 seed;
 };

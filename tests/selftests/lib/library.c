@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "selftest.h"
+#include "remote.h"
 
 #define ANY	{ 0, INT_MAX }
 
@@ -73,13 +73,21 @@ int rdma_core_release(void)
 	return release;
 }
 
+static int release_of(const struct node *node)
+{
+	return node->remote ? node->remote->rdma_core : rdma_core_release();
+}
+
+static bool applies(const struct limit *limit, const struct node *node)
+{
+	return limit->vendor == vendor_of(node) && limit->releases.first <= release_of(node) &&
+	       release_of(node) <= limit->releases.last;
+}
+
 static const struct limit *find_limit(enum library_feature feature)
 {
 	for (const struct limit *l = limits; l < limits + ARRAY_SIZE(limits); l++)
-		if (l->feature == feature &&
-		    (l->vendor == vendor_of(&near) || l->vendor == vendor_of(&far)) &&
-		    l->releases.first <= rdma_core_release() &&
-		    rdma_core_release() <= l->releases.last)
+		if (l->feature == feature && (applies(l, &near) || applies(l, &far)))
 			return l;
 	return NULL;
 }
@@ -97,13 +105,15 @@ void need_library(enum library_feature feature)
 	const struct limit *limit = find_limit(feature);
 
 	if (limit)
-		skip("%s %d: %s", names[limit->vendor], rdma_core_release(), limit->why);
+		skip("%s %d: %s", names[limit->vendor],
+		     release_of(applies(limit, &near) ? &near : &far), limit->why);
 }
 
 /* The features test holds what each back end lacks against the manual. */
 void skip_if_unsupported(bool failed, const char *what)
 {
-	if (failed && errno == EOPNOTSUPP && !(is_softrnic(&near) && vendor_of(&near) == MLX5))
+	if (failed && errno == EOPNOTSUPP &&
+	    (far.remote || !is_softrnic(&near) || vendor_of(&near) != MLX5))
 		skip("the device or its library has no %s", what);
 }
 
@@ -121,6 +131,8 @@ struct ib_uverbs_query_qp_resp query_in_kernel(const struct ibv_qp *qp)
 		(uintptr_t)&reply, qp->handle, IBV_QP_STATE,
 	};
 
+	if (qp->context == &remote_context)
+		return remote_query_in_kernel(qp);
 	CHECK_EQ(write(qp->context->cmd_fd, &command, sizeof(command)), sizeof(command));
 	return reply;
 }

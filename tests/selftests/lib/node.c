@@ -8,18 +8,24 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "selftest.h"
+#include "remote.h"
 
 #define RXE_VENDOR_ID	0xffffff
-#define MAX_GIDS	64
 
 struct node near, far;
 
 void node_find(struct node *node, const char *argument)
 {
 	static struct ibv_device **devices;
-	char *rest = MUST(strdup(argument));
+	char *rest;
 
+	if (*argument == '/') {
+		node->name = "the peer";
+		node->address = argument;
+		node->remote = MUST(calloc(1, sizeof(*node->remote)));
+		return;
+	}
+	rest = MUST(strdup(argument));
 	node->name = strsep(&rest, ",");
 	node->address = rest;
 	if (!devices)
@@ -35,6 +41,8 @@ static bool gid_matches(const struct node *node, const struct ibv_gid_entry *ent
 {
 	struct in6_addr gid, wanted = { .s6_addr[10] = 0xff, .s6_addr[11] = 0xff };
 
+	if (node->port.link_layer == IBV_LINK_LAYER_INFINIBAND)
+		return true;
 	memcpy(&gid, &entry->gid, sizeof(gid));
 	if (entry->gid_type != (options.roce_v1 ? IBV_GID_TYPE_ROCE_V1 : IBV_GID_TYPE_ROCE_V2))
 		return false;
@@ -49,22 +57,20 @@ static bool gid_matches(const struct node *node, const struct ibv_gid_entry *ent
 
 static void find_gid(struct node *node)
 {
-	struct ibv_gid_entry table[MAX_GIDS];
-	ssize_t count = ibv_query_gid_table(node->ctx, table, MAX_GIDS, 0);
-
-	CHECK(count >= 0);
-	for (int i = 0; i < count; i++) {
-		if (gid_matches(node, &table[i])) {
-			node->gid = table[i];
+	for (int i = 0; i < node->port.gid_tbl_len; i++)
+		if (!ibv_query_gid_ex(node->ctx, PORT, i, &node->gid, 0) &&
+		    gid_matches(node, &node->gid))
 			return;
-		}
-	}
 	FAIL("%s has no RoCEv%d GID for %s", node->name, options.roce_v1 ? 1 : 2,
-	     node->address ?: "the address family");
+	     node->address ?: options.family == AF_INET ? "IPv4" : "IPv6");
 }
 
 void node_open(struct node *node)
 {
+	if (node->remote)
+		return remote_open(node);
+	if (node->device->transport_type != IBV_TRANSPORT_IB)
+		FAIL("%s is neither a RoCE nor an InfiniBand device", node->name);
 	node->ctx = MUST(ibv_open_device(node->device));
 	node->pd = MUST(ibv_alloc_pd(node->ctx));
 	CHECK_OK(ibv_query_device(node->ctx, &node->attr));
@@ -100,9 +106,26 @@ bool is_rxe(const struct node *node)
 
 bool is_softrnic(const struct node *node)
 {
-	const char *board = read_sysfs(node, "board_id");
+	const char *board;
 
+	if (node->remote)
+		return node->remote->softrnic;
+	board = read_sysfs(node, "board_id");
 	return board && !strncmp(board, "softrnic", strlen("softrnic"));
+}
+
+struct host describe_host(const struct node *node)
+{
+	struct utsname system;
+	struct host host;
+
+	if (node->remote)
+		return *node->remote;
+	CHECK_OK(uname(&system));
+	host.softrnic = is_softrnic(node);
+	host.rdma_core = rdma_core_release();
+	memcpy(host.kernel, system.release, sizeof(host.kernel));
+	return host;
 }
 
 bool uses_ipv4(const struct node *node)
@@ -111,6 +134,23 @@ bool uses_ipv4(const struct node *node)
 
 	memcpy(&gid, &node->gid.gid, sizeof(gid));
 	return IN6_IS_ADDR_V4MAPPED(&gid);
+}
+
+enum ibv_mtu link_mtu(void)
+{
+	return MIN(near.port.active_mtu, far.port.active_mtu);
+}
+
+void need_ethernet(void)
+{
+	if (near.port.link_layer == IBV_LINK_LAYER_INFINIBAND)
+		skip("this is specific to RoCE");
+}
+
+void need_one_machine(const char *what)
+{
+	if (far.remote)
+		skip("%s needs both devices on one machine", what);
 }
 
 void need_softrnic(void)
@@ -166,11 +206,13 @@ void rxe_defect(const char *reason)
 		skip("rxe %s", reason);
 }
 
+static bool is_old_rxe(const struct node *node)
+{
+	return is_rxe(node) && strverscmp(describe_host(node).kernel, "7.3") < 0;
+}
+
 void old_rxe_defect(const char *reason)
 {
-	struct utsname system;
-
-	CHECK_OK(uname(&system));
-	if (strverscmp(system.release, "7.3") < 0)
+	if (is_old_rxe(&near) || is_old_rxe(&far))
 		rxe_defect(reason);
 }

@@ -35,14 +35,21 @@ char *read_text(const char *path_fmt, ...)
 	return text;
 }
 
+static const char *sysfs_folder(const struct node *node)
+{
+	if (node->remote)
+		need_one_machine("reading sysfs");
+	return node->device->ibdev_path;
+}
+
 char *read_sysfs(const struct node *node, const char *attribute)
 {
-	return read_text("%s/%s", node->device->ibdev_path, attribute);
+	return read_text("%s/%s", sysfs_folder(node), attribute);
 }
 
 u64 read_counter(const struct node *node, const char *name)
 {
-	char *text = read_text("%s/ports/%d/hw_counters/%s", node->device->ibdev_path, PORT, name);
+	char *text = read_text("%s/ports/%d/hw_counters/%s", sysfs_folder(node), PORT, name);
 	u64 value;
 
 	if (!text)
@@ -60,16 +67,21 @@ void expect_counter_above(const struct node *node, const char *name, u64 value)
 		keep_waiting(&wait, name);
 }
 
+bool has_debugfs(void)
+{
+	return !options.hands_off || !access(DEBUGFS, X_OK);
+}
+
 static char *read_log(const struct node *node)
 {
-	return MUST(read_text("/sys/kernel/debug/softrnic/%s/log", node->name));
+	return MUST(read_text(DEBUGFS "/%s/log", node->name));
 }
 
 char *log_mark(const struct node *node)
 {
 	char *log, *newline;
 
-	if (!is_softrnic(node))
+	if (node->remote || !is_softrnic(node) || !has_debugfs())
 		return NULL;
 	log = read_log(node);
 	newline = strrchr(log, '\n');
@@ -113,6 +125,8 @@ int kernel_log_open(void)
 {
 	int fd = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);
 
+	if (fd < 0 && options.hands_off)
+		skip("cannot read the kernel's log: %s", strerror(errno));
 	CHECK(fd >= 0);
 	CHECK(lseek(fd, 0, SEEK_END) >= 0);
 	return fd;

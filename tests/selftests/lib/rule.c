@@ -52,6 +52,9 @@ char *add_rule(const struct node *node, const char *fmt, ...)
 
 	if (!is_softrnic(node))
 		skip("%s is not a softrnic adapter", node->name);
+	if (options.hands_off)
+		skip("a fault rule would change the adapter for its other users");
+	need_one_machine("a fault rule");
 	va_start(args, fmt);
 	CHECK(vasprintf(&text, fmt, args) > 0);
 	va_end(args);

@@ -14,15 +14,26 @@
 #define HOP_LIMIT	64
 #define MAX_SGES	32
 #define PSN_MASK	0xffffff
+/* XORed into a key, this changes only its tag, and so names no other region. */
+#define OTHER_TAG	0x55
+#define DEBUGFS		"/sys/kernel/debug/softrnic"
 #define REMOTE_ACCESS \
 	(IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC)
 #define FULL_ACCESS	(IBV_ACCESS_LOCAL_WRITE | REMOTE_ACCESS)
 
 /* node.c: an open device and one of its addresses */
 
+/* What verbs do not tell about a device's machine. */
+struct host {
+	bool softrnic;
+	int rdma_core;
+	char kernel[65];
+};
+
 struct node {
 	const char *name;
 	const char *address;
+	struct host *remote;	/* NULL on this machine; see remote.h */
 	struct ibv_device *device;
 	struct ibv_context *ctx;
 	struct ibv_pd *pd;
@@ -42,7 +53,13 @@ const char *node_setting(const struct node *node, const char *key);
 void enter_namespace(const struct node *node);
 bool is_rxe(const struct node *node);
 bool is_softrnic(const struct node *node);
+struct host describe_host(const struct node *node);
 bool uses_ipv4(const struct node *node);
+/* The largest that both ports carry. */
+enum ibv_mtu link_mtu(void);
+void need_ethernet(void);
+/* Skips if the far device is on another machine. @what needs it here. */
+void need_one_machine(const char *what);
 void need_softrnic(void);
 void need_mlx5(void);
 void need_back_end(const char *name);
@@ -149,6 +166,13 @@ void reconnect_ends(struct end *a, struct end *b);
 void open_pair(struct end *a, struct end *b, const struct config *cfg);
 void connect_pair(struct end *a, struct end *b, const struct config *cfg);
 
+/* remote.c: the buffer of an end on another machine. For other ends, these do nothing. */
+
+/* Follows a store to the buffer. */
+void publish(const struct end *end, size_t offset, size_t len);
+/* Precedes a load from it. */
+void refresh(const struct end *end);
+
 /* work.c: posting, and the model of what it does to memory */
 
 struct work {
@@ -170,6 +194,8 @@ struct ibv_sge sge_at(const struct end *end, size_t offset, u32 len);
 void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, u64 id,
 	       size_t offset, u32 len);
 void work_aim(struct work *work, size_t remote_offset, u32 rkey);
+/* Links the requests, so that posting the first posts them all. */
+void work_chain(struct work *works, int count);
 void work_post(struct work *work);
 /* Does to the models what the request should do to the buffers. */
 void work_apply(const struct work *work);
@@ -187,6 +213,10 @@ void transfer(struct end *end, enum ibv_wr_opcode op, size_t offset, u32 len);
 /* transfer() with every operation that the QP's type has. */
 void transfer_each(struct end *end);
 void scramble(struct end *end, size_t offset, size_t len);
+/* Writes to the buffer and to its model. */
+void set_bytes(struct end *end, size_t offset, const void *bytes, size_t len);
+/* Takes what the buffer holds there as right, where verbs leave that open. */
+void accept_bytes(struct end *end, size_t offset, size_t len);
 void check_memory(const struct end *end);
 
 /* expect.c: completions and events */
@@ -206,6 +236,8 @@ void expect_state(struct end *end, enum ibv_qp_state state);
 void expect_memory(const struct end *end);
 /* Posts a request that the responder must refuse, and checks both ends. */
 void expect_refusal(struct work *work, enum ibv_wc_status status);
+/* @fd is a channel's of @node, or its context's for events. */
+bool is_readable(const struct node *node, int fd, int seconds);
 void expect_cq_event(struct end *end, struct ibv_cq *cq);
 void expect_no_cq_event(struct end *end);
 /* On mana, which has one event for a QP, errors are that one and others skip. */
@@ -226,9 +258,11 @@ __printf(1, 2) char *read_text(const char *path_fmt, ...);
 char *read_sysfs(const struct node *node, const char *attribute);
 u64 read_counter(const struct node *node, const char *name);
 void expect_counter_above(const struct node *node, const char *name, u64 value);
+/* False only with --hands-off: otherwise its absence is a failure. */
+bool has_debugfs(void);
 /*
  * A line of the event log after the mark must come to match the extended
- * regular expression. Other devices than softrnic have no log to check.
+ * regular expression. Only softrnic on this machine has a log to check.
  */
 char *log_mark(const struct node *node);
 __printf(3, 4)

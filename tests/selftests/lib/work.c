@@ -86,6 +86,12 @@ void work_init(struct work *work, struct end *end, enum ibv_wr_opcode op, u64 id
 		CHECK_OK(ibv_get_srq_num(peer->cfg.srq, &wr->qp_type.xrc.remote_srqn));
 }
 
+void work_chain(struct work *works, int count)
+{
+	for (int i = 1; i < count; i++)
+		works[i - 1].wr.next = &works[i].wr;
+}
+
 static void build_operation(struct ibv_qp_ex *qp, const struct ibv_send_wr *wr)
 {
 	switch (wr->opcode) {
@@ -222,7 +228,8 @@ void work_run(struct work *work)
 		expect_memory(peer);	/* nothing acknowledges it */
 
 	/* The datagram tests look into the header. */
-	memcpy(peer->model + work->remote_offset, peer->buf + work->remote_offset, header);
+	if (header)
+		accept_bytes(peer, work->remote_offset, header);
 	check_memory(end);
 	check_memory(peer);
 }
@@ -293,12 +300,27 @@ void scramble(struct end *end, size_t offset, size_t len)
 {
 	random_fill(end->model + offset, len);
 	memcpy(end->buf + offset, end->model + offset, len);
+	publish(end, offset, len);
+}
+
+void set_bytes(struct end *end, size_t offset, const void *bytes, size_t len)
+{
+	memcpy(end->model + offset, bytes, len);
+	memcpy(end->buf + offset, bytes, len);
+	publish(end, offset, len);
+}
+
+void accept_bytes(struct end *end, size_t offset, size_t len)
+{
+	refresh(end);
+	memcpy(end->model + offset, end->buf + offset, len);
 }
 
 void check_memory(const struct end *end)
 {
 	size_t first = 0, last = end->cfg.size - 1;
 
+	refresh(end);
 	if (!memcmp(end->buf, end->model, end->cfg.size))
 		return;
 	while (first < last && end->buf[first] == end->model[first])

@@ -7,8 +7,7 @@
 
 static void set_word(struct end *end, size_t offset, u64 value)
 {
-	memcpy(end->buf + offset, &value, sizeof(value));
-	memcpy(end->model + offset, &value, sizeof(value));
+	set_bytes(end, offset, &value, sizeof(value));
 }
 
 /* The carries show a wrong byte order or a 32-bit addition. */
@@ -90,6 +89,7 @@ static void several_qps_share_a_counter(void)
 			seen[old] = true;
 		}
 	}
+	refresh(&b[0]);
 	CHECK_EQ(*(u64 *)b[0].buf, total);
 }
 

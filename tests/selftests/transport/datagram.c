@@ -11,14 +11,10 @@
 #define NEXT_HEADER_BTH	0x1b
 #define TRAFFIC_CLASS	0x68
 
-static u32 port_mtu(void)
-{
-	return 128 << near.port.active_mtu;
-}
-
 static void edge_sizes(int wr_api)
 {
-	const u32 sizes[] = { 0, 1, 2, 3, 4, 5, 255, 256, 257, port_mtu() - 1, port_mtu() };
+	const u32 mtu = 128 << link_mtu();
+	const u32 sizes[] = { 0, 1, 2, 3, 4, 5, 255, 256, 257, mtu - 1, mtu };
 	struct end a, b;
 
 	connect_pair(&a, &b, UD(.wr_api = wr_api));
@@ -55,7 +51,7 @@ static void header_has_its_own_sge(void)
 	post(&a, IBV_WR_SEND, 1, 0, 100);
 	expect_recv(&b, IBV_WR_SEND, 1, 100);
 	memcpy(b.model, a.model, 100);
-	memcpy(b.model + PAGE, b.buf + PAGE, GRH_SIZE);
+	accept_bytes(&b, PAGE, GRH_SIZE);
 	check_memory(&b);
 }
 
@@ -94,6 +90,7 @@ static void network_header(void)
 	struct ibv_ah_attr path = path_between(&near, &far);
 	struct end a, b;
 
+	need_ethernet();
 	connect_pair(&a, &b, UD());
 	path.grh.traffic_class = TRAFFIC_CLASS;
 	a.ah = create_ah(&a, &path);
@@ -115,11 +112,12 @@ static void reply_from_a_dirty_buffer(void)
 	for (int i = 0; i < ARRAY_SIZE(dirt); i++) {
 		step("buffer filled with %#x", dirt[i]);
 		memset(b.buf, dirt[i], GRH_SIZE);
+		publish(&b, 0, GRH_SIZE);
 		post_recv(&b, i, 0, PAGE);
 		post_applied(&a, IBV_WR_SEND, i, 0, 64);
 		expect_done(&a, IBV_WR_SEND, i, 64);
 		wc = expect_recv(&b, IBV_WR_SEND, i, 64);
-		memcpy(b.model, b.buf, GRH_SIZE);
+		accept_bytes(&b, 0, GRH_SIZE);
 		check_memory(&b);
 		enter_namespace(&far);
 		b.ah = MUST(ibv_create_ah_from_wc(b.pd, &wc, (struct ibv_grh *)b.buf, PORT));
@@ -133,8 +131,8 @@ static void sl_names_the_header_type(void)
 	struct end a, b;
 
 	need_mlx5();
-	if (!is_softrnic(&far))
-		skip("the peer is not a softrnic adapter");
+	if (!is_softrnic(&far) || vendor_of(&far) != MLX5)
+		skip("the peer is not a softrnic_mlx5 adapter");
 	connect_pair(&a, &b, UD());
 	post_recv(&b, 1, 0, PAGE);
 	post(&a, IBV_WR_SEND, 1, 0, 8);
@@ -209,7 +207,7 @@ static void larger_than_the_mtu(void)
 
 	connect_pair(&a, &b, UD());
 	rxe_defect("completes an oversized datagram successfully");
-	post(&a, IBV_WR_SEND, 1, 0, port_mtu() + 1);
+	post(&a, IBV_WR_SEND, 1, 0, (128 << near.port.active_mtu) + 1);
 	post(&a, IBV_WR_SEND, 2, 0, 8);
 	expect_send_error(&a, 1, IBV_WC_LOC_LEN_ERR);
 	expect_send_error(&a, 2, IBV_WC_WR_FLUSH_ERR);
@@ -233,7 +231,7 @@ static void larger_than_the_receive(void)
 	expect_done(&a, IBV_WR_SEND, 1, 100);
 	rxe_defect("drops a datagram that exceeds the receive buffer, with no completion");
 	expect_recv_error(&b, 1, IBV_WC_LOC_LEN_ERR);
-	memcpy(b.model, b.buf, GRH_SIZE + 99);
+	accept_bytes(&b, 0, GRH_SIZE + 99);
 	check_memory(&b);
 }
 

@@ -34,18 +34,12 @@ static struct ibv_sge flawed(struct end *end, enum flaw flaw, u32 len, unsigned 
 	mr = MUST(ibv_reg_mr(pd, end->buf + PAGE + 8 + (flaw == BEFORE_START),
 			     len - (flaw == PAST_END), access));
 	sge = sge_at(end, PAGE + 8, len);
-	sge.lkey = (remote ? mr->rkey : mr->lkey) ^ (flaw == WRONG_TAG ? 0x55 : 0);
+	sge.lkey = (remote ? mr->rkey : mr->lkey) ^ (flaw == WRONG_TAG ? OTHER_TAG : 0);
 	if (flaw == WRAPS)
 		sge.addr = -8UL;
 	if (flaw == DEREGISTERED)
 		CHECK_OK(ibv_dereg_mr(mr));
 	return sge;
-}
-
-/* A local error may be found late: the part before the flaw may have moved. */
-static void forgive(struct end *end, size_t offset, size_t len)
-{
-	memcpy(end->model + offset, end->buf + offset, len);
 }
 
 static void expect_flushes(struct end *end)
@@ -92,8 +86,9 @@ static void bad_lkey(int op)
 		expect_send_error(&a, 1, IBV_WC_LOC_PROT_ERR);
 		expect_state(&a, IBV_QPS_ERR);
 		expect_flushes(&a);
+		/* The flaw may be found late, when the part before it has moved. */
 		if (flaw == PAST_END && inbound)
-			forgive(&a, PAGE + 8, len - 1);
+			accept_bytes(&a, PAGE + 8, len - 1);
 		check_memory(&a);
 		CHECK_EQ(end_state(&b), IBV_QPS_RTS);
 		expect_empty(b.recv_cq);
@@ -148,7 +143,7 @@ static void bad_receive_lkey(void)
 		expect_recv_error(&b, 1, IBV_WC_LOC_PROT_ERR);
 		expect_flushes(&b);
 		if (flaw == PAST_END)
-			forgive(&b, PAGE + 8, LEN - 1);
+			accept_bytes(&b, PAGE + 8, LEN - 1);
 		check_memory(&b);
 	}
 }
@@ -167,7 +162,7 @@ static void receive_one_byte_short(int len)
 	expect_recv_error(&b, 1, IBV_WC_LOC_LEN_ERR);
 	expect_flushes(&a);
 	expect_flushes(&b);
-	forgive(&b, 0, len - 1);
+	accept_bytes(&b, 0, len - 1);
 	check_memory(&b);
 }
 
@@ -208,7 +203,7 @@ static void peer_has_a_smaller_path_mtu(void)
 	struct work work;
 	struct end a, b;
 
-	if (near.port.active_mtu < IBV_MTU_4096)
+	if (link_mtu() < IBV_MTU_4096)
 		skip("the link cannot carry 4096-byte packets");
 	open_pair(&a, &b, CONFIG(.mtu = IBV_MTU_4096));
 	b.cfg.mtu = IBV_MTU_1024;
@@ -224,16 +219,15 @@ static void earlier_work_completes_first(int status)
 	struct end a, b;
 
 	connect_pair(&a, &b, CONFIG());
-	for (int id = 0; id < ARRAY_SIZE(works); id++) {
+	for (int id = 0; id < ARRAY_SIZE(works); id++)
 		work_init(&works[id], &a, id ? IBV_WR_RDMA_WRITE : IBV_WR_RDMA_READ, id,
 			  id * 16 * KIB, 16 * KIB);
-		works[id].wr.next = id + 1 < ARRAY_SIZE(works) ? &works[id + 1].wr : NULL;
-	}
+	work_chain(works, ARRAY_SIZE(works));
 	if (status == IBV_WC_LOC_PROT_ERR) {
 		rxe_defect(LOSES_LOCAL_ERRORS);
-		works[2].sge[0].lkey ^= 0x55;
+		works[2].sge[0].lkey ^= OTHER_TAG;
 	} else {
-		works[2].wr.wr.rdma.rkey ^= 0x55;
+		works[2].wr.wr.rdma.rkey ^= OTHER_TAG;
 	}
 	work_apply(&works[0]);
 	work_apply(&works[1]);
@@ -257,7 +251,7 @@ static void unsignalled_work_is_not_blamed(void)
 		work_init(&work, &a, IBV_WR_RDMA_WRITE, id, id * 4 * KIB, 3000);
 		work.wr.send_flags = 0;
 		if (id == 3)
-			work.wr.wr.rdma.rkey ^= 0x55;
+			work.wr.wr.rdma.rkey ^= OTHER_TAG;
 		else
 			work_apply(&work);
 		work_post(&work);
@@ -275,7 +269,7 @@ static void other_qps_are_untouched(void)
 	connect_pair(&a, &b, CONFIG());
 	connect_pair(&c, &d, CONFIG());
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 8);
-	work.wr.wr.rdma.rkey ^= 0x55;
+	work.wr.wr.rdma.rkey ^= OTHER_TAG;
 	expect_refusal(&work, IBV_WC_REM_ACCESS_ERR);
 	transfer_each(&c);
 	reconnect_ends(&a, &b);

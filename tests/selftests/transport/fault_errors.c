@@ -47,10 +47,10 @@ static void post_writes(int count, int good)
 	for (int id = 0; id < count; id++) {
 		scramble(&a, id * 3000, 3000);
 		work_init(&works[id], &a, IBV_WR_RDMA_WRITE, id, id * 3000, 3000);
-		works[id].wr.next = id + 1 < count ? &works[id + 1].wr : NULL;
 		if (id < good)
 			work_apply(&works[id]);
 	}
+	work_chain(works, count);
 	work_post(works);
 	for (int id = 0; id < good; id++)
 		expect_done(&a, IBV_WR_RDMA_WRITE, id, 3000);
@@ -165,10 +165,10 @@ static void mlx5_vendor_bytes(void)
 
 		reconnect_ends(&a, &b);
 		work_init(&work, &a, flaw < 2 ? IBV_WR_RDMA_WRITE : IBV_WR_SEND, 1, 0, 100);
-		work.sge[0].lkey ^= flaw == 0 ? 0x55 : 0;
-		work.wr.wr.rdma.rkey ^= flaw == 1 ? 0x55 : 0;
+		work.sge[0].lkey ^= flaw == 0 ? OTHER_TAG : 0;
+		work.wr.wr.rdma.rkey ^= flaw == 1 ? OTHER_TAG : 0;
 		sge = sge_at(&b, 0, flaw == 2 ? 99 : 100);
-		sge.lkey ^= flaw == 3 ? 0x55 : 0;
+		sge.lkey ^= flaw == 3 ? OTHER_TAG : 0;
 		post_recv_list(&b, 1, &sge, 1);
 		work_post(&work);
 		post(&a, IBV_WR_SEND, 2, 0, 8);

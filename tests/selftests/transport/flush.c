@@ -129,7 +129,7 @@ static void two_qps_fail_each_other(int op)
 		reconnect_ends(&ends[0], &ends[1]);
 		for (int i = 0; i < 2; i++) {
 			work_init(&works[i], &ends[i], op, i, 0, is_atomic(op) ? 8 : 5000);
-			work_aim(&works[i], 0, ends[!i].mr->rkey ^ 0x55);
+			work_aim(&works[i], 0, ends[!i].mr->rkey ^ OTHER_TAG);
 		}
 		post_at_once(&works[0], &works[1]);
 		for (int i = 0; i < 2; i++) {

@@ -2,12 +2,6 @@
 /* Order, fences, signalling and the rings behind a QP. */
 #include "selftest.h"
 
-static void chain(struct work *works, int count)
-{
-	for (int i = 1; i < count; i++)
-		works[i - 1].wr.next = &works[i].wr;
-}
-
 /* Without the fence, the WRITE would send what the buffer held before the READ. */
 static void fence_waits_for(int op)
 {
@@ -24,7 +18,7 @@ static void fence_waits_for(int op)
 		works[1].wr.send_flags |= IBV_SEND_FENCE;
 		work_apply(&works[0]);
 		work_apply(&works[1]);
-		chain(works, 2);
+		work_chain(works, 2);
 		work_post(works);
 		expect_done(&a, op, 1, len);
 		expect_done(&a, IBV_WR_RDMA_WRITE, 2, 8);
@@ -44,7 +38,7 @@ static void read_sees_earlier_write(void)
 	work_aim(&works[1], 0, b.mr->rkey);
 	work_apply(&works[0]);
 	work_apply(&works[1]);
-	chain(works, 2);
+	work_chain(works, 2);
 	work_post(works);
 	expect_done(&a, IBV_WR_RDMA_WRITE, 1, 20000);
 	expect_done(&a, IBV_WR_RDMA_READ, 2, 20000);
@@ -115,7 +109,7 @@ static void full_queue_in_one_post(int rd_atomic)
 		if (is_send(op))
 			post_recv(&b, id, id * 2 * KIB, 2 * KIB);
 	}
-	chain(works, ARRAY_SIZE(works));
+	work_chain(works, ARRAY_SIZE(works));
 	work_post(works);
 	for (int id = 0; id < ARRAY_SIZE(works); id++) {
 		enum ibv_wr_opcode op = works[id].wr.opcode;
@@ -134,6 +128,7 @@ static void last_byte_arrives_last(void)
 	const u32 len = 48 * KIB;
 	struct end a, b;
 
+	need_one_machine("polling memory");
 	connect_pair(&a, &b, CONFIG());
 	for (int id = 0; id < rounds(10, 100); id++) {
 		struct wait wait = {};

@@ -156,6 +156,7 @@ static void qp_fails_in_mid_message(void)
 {
 	const u32 len = 4 * MIB;
 
+	need_one_machine("polling memory");
 	rxe_defect("loses the buffer of a message that was under way");
 	set_up(CONFIG(.size = len, .mtu = IBV_MTU_256), 4);
 	for (int attempt = 0; attempt < 20; attempt++) {

@@ -43,7 +43,7 @@ static void ends_in_a_bad_key(int count)
 	need_library(LIB_ERRORS);
 	post_quietly(count);
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1000, 0, 8);
-	work.sge[0].lkey ^= 0x55;
+	work.sge[0].lkey ^= OTHER_TAG;
 	work_post(&work);
 	expect_send_error(&a, 1000, IBV_WC_LOC_PROT_ERR);
 	expect_memory(&b);

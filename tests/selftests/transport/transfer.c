@@ -29,7 +29,7 @@ static void every_path_mtu(void)
 	struct end a, b;
 
 	open_pair(&a, &b, CONFIG());
-	for (enum ibv_mtu mtu = IBV_MTU_256; mtu <= near.port.active_mtu; mtu++) {
+	for (enum ibv_mtu mtu = IBV_MTU_256; mtu <= link_mtu(); mtu++) {
 		u32 bytes = 128 << mtu;
 
 		a.cfg.mtu = mtu;
@@ -48,7 +48,7 @@ static void large_messages(void)
 {
 	struct end a, b;
 
-	connect_pair(&a, &b, CONFIG(.size = 2 * MIB, .mtu = near.port.active_mtu));
+	connect_pair(&a, &b, CONFIG(.size = 2 * MIB, .mtu = link_mtu()));
 	transfer(&a, IBV_WR_SEND, 1, MIB + 1);
 	transfer(&a, IBV_WR_RDMA_WRITE, 0, 2 * MIB);
 	transfer(&a, IBV_WR_RDMA_READ, 3, 2 * MIB - 3);

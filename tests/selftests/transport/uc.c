@@ -41,7 +41,7 @@ static void bad_rkey_is_dropped(void)
 
 	connect_pair(&a, &b, UC());
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 32 * KIB, 3000);
-	work.wr.wr.rdma.rkey ^= 0x55;
+	work.wr.wr.rdma.rkey ^= OTHER_TAG;
 	work_post(&work);
 	expect_done(&a, IBV_WR_RDMA_WRITE, 1, 3000);
 	transfer_each(&a);

@@ -47,6 +47,7 @@ static void set_up(bool wr_api)
 	};
 
 	need_capability(IBV_DEVICE_XRC, "XRC");
+	need_one_machine("sharing an XRC domain");
 	domain_file = memfd_create("xrcd", 0);
 	CHECK(domain_file >= 0);
 	xrcd = open_domain(&far, domain_file);
