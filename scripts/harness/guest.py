@@ -5,6 +5,7 @@ import math
 import os
 import shlex
 import shutil
+import socket
 import sys
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -43,6 +44,8 @@ class Job:
     programs: Mapping[str, str] = field(default_factory=dict)
     # Folders of the checkout with a Kbuild of their own.
     test_modules: Sequence[Path] = ()
+    # One of a pair of sockets, as the cable from eth0 to another guest.
+    link: socket.socket | None = None
 
 
 @dataclass(frozen=True)
@@ -108,16 +111,6 @@ def _read(path: Path) -> str:
     return path.read_text(errors="replace") if path.exists() else ""
 
 
-def _show_out(data: bytes) -> None:
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
-
-
-def _show_err(data: bytes) -> None:
-    sys.stderr.buffer.write(data)
-    sys.stderr.buffer.flush()
-
-
 def _judge(job: Job, folder: Path, log: str, backtraces: str | None) -> Result:
     output, leaks = _read(folder / "out"), _read(folder / "leaks")
     trouble = console.trouble(log) or _read(folder / "failure").strip()
@@ -143,14 +136,25 @@ def _judge(job: Job, folder: Path, log: str, backtraces: str | None) -> Result:
     return Result(status, output, trouble)
 
 
-def run(job: Job, out: qemu.Sink = _show_out) -> Result:
+def _boot(job: Job, machine: qemu.Machine, folder: Path) -> Result:
+    log, backtraces = qemu.boot(machine, folder, job.timeout)
+    if qemu.accelerator() == "tcg" and console.is_stale_breakpoint(log):
+        say("QEMU ran a breakpoint that the kernel had already removed "
+            "(Oops: int3). That is the emulator's fault; booting again, once")
+        for report in "failure", "leaks", "status":
+            (folder / report).unlink(missing_ok=True)
+        log, backtraces = qemu.boot(machine, folder, job.timeout)
+    return _judge(job, folder, log, backtraces)
+
+
+def run(job: Job) -> Result:
     qemu.accelerator()
     _check_folder(job.folder)
     root_image = image.root_image(job.rdma_core, job.packages)
     linux = get_kernel(job.kernel, job.debug)
     machine = qemu.Machine(linux, image.initramfs(linux), root_image,
                            job.folder, job.memory_mib, job.cpus,
-                           interactive=not job.command)
+                           interactive=not job.command, link=job.link)
     with tempfile.TemporaryDirectory(prefix="job-", dir=cache.root()) as name:
         folder = Path(name)
         folder.chmod(0o755)
@@ -161,14 +165,4 @@ def run(job: Job, out: qemu.Sink = _show_out) -> Result:
         _write_settings(job, linux, folder)
         say(f"booting Linux {linux.release} with Debian "
             f"{image.SUITES[job.rdma_core]}")
-        log, backtraces = qemu.boot(machine, folder, job.timeout, out,
-                                    _show_err)
-        if qemu.accelerator() == "tcg" and console.is_stale_breakpoint(log):
-            say("QEMU ran a breakpoint that the kernel had already removed "
-                "(Oops: int3). That is the emulator's fault; booting again, "
-                "once")
-            for report in "failure", "leaks", "status":
-                (folder / report).unlink(missing_ok=True)
-            log, backtraces = qemu.boot(machine, folder, job.timeout, out,
-                                        _show_err)
-        return _judge(job, folder, log, backtraces)
+        return _boot(job, machine, folder)

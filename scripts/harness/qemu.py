@@ -5,16 +5,14 @@ import contextlib
 import os
 import socket
 import subprocess
+import sys
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from . import tree
 from .kernel import Kernel
 from .process import Command, Error
-
-Sink = Callable[[bytes], None]
 
 # Without ERMS and FSRM the kernel avoids "rep movsb", which emulates slowly.
 CPUS = {"tcg": "max,-erms,-fsrm", "kvm": "host"}
@@ -36,6 +34,7 @@ class Machine:
     memory_mib: int
     cpus: int
     interactive: bool
+    link: socket.socket | None = None
 
 
 def accelerator() -> str:
@@ -61,6 +60,13 @@ def _ports(machine: Machine, job: Path) -> list[str]:
     return [option for name in ("out", "err") for option in (
         "-chardev", f"file,id={name},path={_quote(job / name)}",
         "-device", f"virtserialport,chardev={name},name={name}")]
+
+
+def _network(link: socket.socket | None) -> list[str]:
+    if not link:
+        return []
+    return ["-netdev", f"socket,id=link,fd={link.fileno()}",
+            "-device", "virtio-net-pci,netdev=link,romfile="]
 
 
 def emulator() -> Command:
@@ -89,37 +95,37 @@ def command(machine: Machine, job: Path, monitor_fd: int) -> Command:
         "-chardev", f"file,id=console,path={_quote(job / 'console')}",
         "-serial", "chardev:console",
         "-chardev", f"socket,id=monitor,fd={monitor_fd}", "-mon", "monitor",
-        "-device", "virtio-serial", *_ports(machine, job)]
+        "-device", "virtio-serial", *_ports(machine, job),
+        *_network(machine.link)]
 
 
-def _follow(qemu: subprocess.Popen[bytes], job: Path, seconds: float,
-            sinks: dict[str, Sink]) -> bool:
+def _follow(qemu: subprocess.Popen[bytes], job: Path, seconds: float) -> bool:
     """Relay the guest's output; return whether the guest ended in time."""
     deadline = time.monotonic() + seconds
-    with contextlib.ExitStack() as stack:
-        files = [(stack.enter_context(open(job / name, "rb")), sink)
-                 for name, sink in sinks.items()]
+    with open(job / "out", "rb") as out, open(job / "err", "rb") as err:
         while True:
             ended = qemu.poll() is not None
-            for file, sink in files:
-                sink(file.read())
+            for file, stream in (out, sys.stdout), (err, sys.stderr):
+                stream.buffer.write(file.read())
+                stream.buffer.flush()
             if ended or time.monotonic() > deadline:
                 return ended
             time.sleep(0.05)
 
 
-def boot(machine: Machine, job: Path, seconds: float, out: Sink,
-         err: Sink) -> tuple[str, str | None]:
+def boot(machine: Machine, job: Path, seconds: float
+         ) -> tuple[str, str | None]:
     """Return the console, and the backtraces if the time ran out."""
     console = job / "console"
     for name in "console", "out", "err":
         (job / name).write_bytes(b"")
     monitor, theirs = socket.socketpair()
     with monitor, theirs, subprocess.Popen(
-            command(machine, job, theirs.fileno()), pass_fds=[theirs.fileno()],
+            command(machine, job, theirs.fileno()),
+            pass_fds=[end.fileno() for end in (theirs, machine.link) if end],
             stdin=None if machine.interactive else subprocess.DEVNULL) as qemu:
         try:
-            ended = _follow(qemu, job, seconds, {"out": out, "err": err})
+            ended = _follow(qemu, job, seconds)
             text = console.read_text(errors="replace")
             if ended:
                 if qemu.returncode:
