@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from . import (CHECKOUT, GUEST_FILES, build, guest, image, installing, kernel,
-               process, results, suites, vm)
+from . import (CHECKOUT, GUEST_FILES, build, fuzzing, guest, image, installing,
+               kernel, process, results, suites, two_guests, vm)
 from .results import Outcome
 from .suites import Options
 
@@ -64,7 +64,7 @@ def test_outside(options: Options) -> Plan:
 
 def test_all(options: Options) -> Plan:
     options = replace(options, full=False, tests=())
-    for suite in suites.style, suites.unit, suites.harness:
+    for suite in suites.style, suites.unit, fuzzing.fuzz, suites.harness:
         yield suite, options
     for series in kernel.SUITES:
         full = replace(options.on(series=series), full=True)
@@ -79,6 +79,7 @@ def test_all(options: Options) -> Plan:
     yield suites.selftests, options.on(backend="mana")
     # Only there does rxe work across namespaces.
     yield suites.selftests, options.on(series="7.3", backend="rxe")
+    yield two_guests.check, options
     yield from test_outside(options)
     for backend in options.backends:
         yield suites.selftests, _with_errors(options.on(debug=True), backend)
@@ -90,10 +91,12 @@ def only(suite: Suite) -> Callable[[Options], Plan]:
 
 
 PLANS: dict[str, Callable[[Options], Plan]] = {
+    "fuzz": only(fuzzing.fuzz),
     "lint": lint,
     "selftests": only(suites.selftests),
     "test": test,
     "test-all": test_all,
+    "test-check": only(two_guests.check),
     "test-command": only(suites.command),
     "test-debug": lambda options: only(suites.selftests)(
         options.on(debug=True)),
