@@ -15,7 +15,7 @@ include pure.mk
 $(O)/unit: $(pure_objects) $(patsubst %.c,$(O)/%.o,$(wildcard *.c)) $(O)/stores_x86.o
 	$(CC) $(flags) $(CFLAGS) -o $@ $^
 
-$(O)/%.o: %.s | $(headers)
+$(O)/%.o: %.S | $(headers)
 	$(AS) --fatal-warnings --noexecstack -o $@ $<
 
 .PHONY: check

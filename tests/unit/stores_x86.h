@@ -4,7 +4,7 @@
 
 enum { SWAPPED = 1, EXCHANGE = 2, SEGMENT = 4, ADDRESS_32 = 8 };
 
-/* As stores_x86.s lays it out. Registers are places in pt_regs, or -1. */
+/* As stores_x86.S lays it out. Registers are places in pt_regs, or -1. */
 struct sample {
 	u64 offset, value;
 	u8 width;
