@@ -70,6 +70,7 @@ unsigned int sges_up_to(unsigned int wanted);
 void need_capability(unsigned int flag, const char *name);
 /* Skips the rest of the case if either device is rxe. Call it as late as possible. */
 void rxe_defect(const char *reason);
+#define LOSES_LOCAL_ERRORS "flushes its whole send queue when it cannot read a request's data"
 /* The same for a defect that Linux 7.3 does not have. */
 void old_rxe_defect(const char *reason);
 

@@ -4,7 +4,6 @@
 
 #define LEN	3000
 #define FLUSHED	99
-#define LOSES_LOCAL_ERRORS "flushes its whole send queue when it cannot read a request's data"
 
 enum flaw { WRONG_TAG, DEREGISTERED, OTHER_PD, NO_RIGHT, BEFORE_START, PAST_END, WRAPS, FLAWS };
 

@@ -41,6 +41,7 @@ static void ends_in_a_bad_key(int count)
 	struct work work;
 
 	need_library(LIB_ERRORS);
+	rxe_defect(LOSES_LOCAL_ERRORS);
 	post_quietly(count);
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1000, 0, 8);
 	work.sge[0].lkey ^= OTHER_TAG;
