@@ -25,7 +25,9 @@ QUICK_COMMAND_TESTS = ("refusals.bad_settings", "refusals.failed_negotiation",
 # What "make test" runs on each back end after the first, beside its own test.
 QUICK_SELFTESTS = ("--path", "ab4", "cq", "features", "datagram", "errors",
                    "flush", "notify", "srq", "transfer", "vendors",
-                   "fault_errors", "dumps:live*,failures*")
+                   "fault_errors", "dumps:live*,failures*", "bad_input",
+                   "soak")
+STEADY_SELFTESTS = ("bad_input", "allocations", "teardown")
 
 
 def _with_errors(options: Options, backend: str) -> Options:
@@ -62,6 +64,17 @@ def test_outside(options: Options) -> Plan:
                                              rdma_core=release)
 
 
+def soak(options: Options) -> Plan:
+    options = replace(options.on(debug=True), full=True)
+    tests = options.tests or ("soak", *STEADY_SELFTESTS)
+    if "soak" in tests:
+        yield suites.soak, options
+    if rest := [name for name in tests if name != "soak"]:
+        for backend in options.backends:
+            yield suites.selftests, replace(options.on(backend=backend),
+                                            tests=rest)
+
+
 def test_all(options: Options) -> Plan:
     options = replace(options, full=False, tests=())
     for suite in suites.style, suites.unit, fuzzing.fuzz, suites.harness:
@@ -94,6 +107,7 @@ PLANS: dict[str, Callable[[Options], Plan]] = {
     "fuzz": only(fuzzing.fuzz),
     "lint": lint,
     "selftests": only(suites.selftests),
+    "soak": soak,
     "test": test,
     "test-all": test_all,
     "test-check": only(two_guests.check),

@@ -15,6 +15,7 @@ OUTSIDE_PACKAGES = ("fio", "libfabric-bin", "nfs-kernel-server",
                     "openmpi-bin", "python3-mpi4py", "python3-pyverbs",
                     "python3-scapy", "rdma-core", "tshark", "ucx-utils")
 HUGEPAGES = 32
+SOAK_MINUTES = 30
 # The parts that every release of rdma-core runs, with no further package.
 PORTABLE_PARTS = ("pingpong", "cm", "perftest")
 
@@ -75,14 +76,26 @@ def harness(options: Options) -> list[Outcome]:
                      *options.tests])
 
 
-def selftests(options: Options) -> list[Outcome]:
+def selftests(options: Options, *settings: str) -> list[Outcome]:
+    if options.seed is not None:
+        settings += (f"SOAK_SEED={options.seed}",)
     return in_guest(replace(
         options.job, programs={"selftests": "tests/selftests"},
         test_modules=[path.parent for path
                       in CHECKOUT.glob("tests/selftests/*/Kbuild")],
-        command=[f"SELFTEST_BIN={guest.JOB}/selftests", "tests/selftests/run",
-                 "--backend", options.job.backend,
+        command=[f"SELFTEST_BIN={guest.JOB}/selftests", *settings,
+                 "tests/selftests/run", "--backend", options.job.backend,
                  *(["--full"] if options.full else []), *options.tests]))
+
+
+def soak(options: Options) -> list[Outcome]:
+    """All the back ends share one guest, and so the core's locks."""
+    seconds = round(60 * (SOAK_MINUTES if options.minutes is None
+                          else options.minutes))
+    job = replace(options.job, timeout=options.job.timeout + seconds)
+    return selftests(replace(options, job=job, tests=["soak"]),
+                     f"SOAK_SECONDS={seconds}",
+                     f"SOAK_BACKENDS={' '.join(options.backends)}")
 
 
 def command(options: Options) -> list[Outcome]:

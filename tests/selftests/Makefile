@@ -13,21 +13,25 @@ programs := $(patsubst %.c,$(O)/%,$(wildcard adapter/*.c transport/*.c tools/*.c
 library := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
 firmware_programs := $(patsubst %.c,$(O)/%,$(wildcard firmware/*.c firmware/tools/*.c))
 firmware_library := $(patsubst %.c,$(O)/%.o,$(wildcard firmware/lib/*.c))
-programs += $(firmware_programs)
+steady_programs := $(patsubst %.c,$(O)/%,$(wildcard steady/tools/*.c))
+steady_library := $(patsubst %.c,$(O)/%.o,$(wildcard steady/lib/*.c))
+programs += $(firmware_programs) $(steady_programs)
 
 all: $(programs)
 
-$(firmware_programs): $(firmware_library)
-$(firmware_programs): LDLIBS += -lrdmacm
+$(steady_programs): $(steady_library)
+$(firmware_programs) $(steady_programs): $(firmware_library)
+$(firmware_programs) $(steady_programs): LDLIBS += -lrdmacm
 
 $(programs): %: %.o $(library)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-$(O)/%.o: %.c $(wildcard lib/*.h firmware/lib/*.h)
+$(O)/%.o: %.c $(wildcard lib/*.h */lib/*.h)
 	@mkdir -p $(@D)
-	$(CC) -std=gnu11 -D_GNU_SOURCE -Ilib -Ifirmware/lib $(WARNINGS) $(CFLAGS) -c -o $@ $<
+	$(CC) -std=gnu11 -D_GNU_SOURCE -Ilib -Ifirmware/lib -Isteady/lib $(WARNINGS) $(CFLAGS) \
+		-c -o $@ $<
 
 clean:
-	$(RM) $(programs) $(programs:=.o) $(library) $(firmware_library)
+	$(RM) $(programs) $(programs:=.o) $(library) $(firmware_library) $(steady_library)
 
 .PHONY: all clean

@@ -27,6 +27,11 @@ note() {
 	done <<<"$*"
 }
 
+# What a case measured, which is shown even if it passes.
+figures() {
+	[[ ! $* ]] || note "$*" >&"$report"
+}
+
 fail() {
 	echo "$*" >&2
 	exit 1
@@ -111,8 +116,9 @@ start_case() {
 
 # Runs the added cases and exits. A case's output is shown only if it fails.
 run_cases() {
-	local index started=0 case_jobs=() status output result=$EXIT_SKIP
+	local index started=0 case_jobs=() status output report result=$EXIT_SKIP
 
+	exec {report}>&1
 	((${#case_names[@]})) || fail "no case matches '${SELFTEST_ONLY-}'"
 	printf 'KTAP version 1\n1..%d\n' "${#case_names[@]}"
 	for index in "${!case_names[@]}"; do

@@ -234,6 +234,15 @@ program_between() {
 	echo "$output"
 }
 
+# Like "program", but with full counts if those are asked for, and it shows the notes.
+program_with_figures() {
+	local output status=0
+
+	output=$(program "$@" ${SELFTEST_FULL:+--full}) || status=$?
+	((status == 0)) || { echo "$output" && exit "$status"; }
+	figures "$(sed -n 's/^# //p' <<<"$output")"
+}
+
 # hold CASE PATH: starts a case of tools/hold, and waits until it is ready.
 hold() {
 	local ends
@@ -281,6 +290,10 @@ set_rule() {
 rule_hits() {
 	[[ $(on b nft list ruleset) =~ counter\ packets\ ([0-9]+) ]]
 	echo "${BASH_REMATCH[1]}"
+}
+
+kernel_kib() {
+	awk '/^(SUnreclaim|VmallocUsed|Percpu):/ { sum += $2 } END { print sum }' /proc/meminfo
 }
 
 # Writes a mark into the kernel log, and sets "mark" to it.

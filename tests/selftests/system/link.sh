@@ -155,10 +155,6 @@ occupied_netdevs() {
 	program tools/traffic aa4 --only one_of_each
 }
 
-kernel_kib() {
-	awk '/^(SUnreclaim|VmallocUsed|Percpu):/ { sum += $2 } END { print sum }' /proc/meminfo
-}
-
 # The bound leaves room for the RDMA core, whose QP 1 posts 512 receives.
 limits_cost_no_memory() {
 	local index before each

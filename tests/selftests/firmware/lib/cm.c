@@ -44,15 +44,27 @@ static void cm_bind(struct cm_end *cm, struct node *node)
 	cm->node.pd = cm->id->pd;
 }
 
-void cm_prepare(struct cm_end *client, struct node *from, struct cm_end *server, struct node *to)
+void cm_listen(struct cm_end *server, struct node *node)
 {
-	cm_bind(server, to);
-	CHECK_OK(rdma_listen(server->id, 1));
-	cm_bind(client, from);
-	CHECK_OK(rdma_resolve_addr(client->id, NULL, rdma_get_local_addr(server->id), RESOLVE_MS));
+	cm_bind(server, node);
+	server->listener = server->id;
+	CHECK_OK(rdma_listen(server->listener, 1));
+}
+
+void cm_resolve(struct cm_end *client, struct node *node, const struct cm_end *server)
+{
+	cm_bind(client, node);
+	CHECK_OK(rdma_resolve_addr(client->id, NULL, rdma_get_local_addr(server->listener),
+				   RESOLVE_MS));
 	cm_await(client, RDMA_CM_EVENT_ADDR_RESOLVED);
 	CHECK_OK(rdma_resolve_route(client->id, RESOLVE_MS));
 	cm_await(client, RDMA_CM_EVENT_ROUTE_RESOLVED);
+}
+
+void cm_prepare(struct cm_end *client, struct node *from, struct cm_end *server, struct node *to)
+{
+	cm_listen(server, to);
+	cm_resolve(client, from, server);
 }
 
 void cm_take_request(struct cm_end *server)
@@ -87,4 +99,24 @@ void cm_connect(struct cm_end *client, struct cm_end *server, const struct confi
 	cm_await(server, RDMA_CM_EVENT_ESTABLISHED);
 	client->end.peer = &server->end;
 	server->end.peer = &client->end;
+}
+
+static void cm_close(struct cm_end *cm)
+{
+	rdma_destroy_qp(cm->id);
+	cm->end.qp = NULL;
+	end_close(&cm->end);
+	CHECK_OK(ibv_destroy_cq(cm->end.send_cq));
+	CHECK_OK(rdma_destroy_id(cm->id));
+}
+
+void cm_disconnect(struct cm_end *client, struct cm_end *server)
+{
+	CHECK_OK(rdma_disconnect(client->id));
+	cm_await(server, RDMA_CM_EVENT_DISCONNECTED);
+	CHECK_OK(rdma_disconnect(server->id));
+	cm_await(client, RDMA_CM_EVENT_DISCONNECTED);
+	cm_close(server);
+	cm_close(client);
+	rdma_destroy_event_channel(client->channel);
 }

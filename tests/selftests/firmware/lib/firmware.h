@@ -45,17 +45,23 @@ void discard_pages(struct end *end);
 struct cm_end {
 	struct node node;	/* with librdmacm's context and PD */
 	struct rdma_event_channel *channel;
+	struct rdma_cm_id *listener;
 	struct rdma_cm_id *id;
 	struct end end;
 };
 
 struct rdma_cm_event *cm_expect(struct cm_end *cm, enum rdma_cm_event_type type);
-/* Leaves @server listening, and @client with a route to it. */
+void cm_listen(struct cm_end *server, struct node *node);
+/* Gives @client a route to the listener. */
+void cm_resolve(struct cm_end *client, struct node *node, const struct cm_end *server);
+/* Both of those. */
 void cm_prepare(struct cm_end *client, struct node *from, struct cm_end *server, struct node *to);
 /* Makes the id of the next request the server's. */
 void cm_take_request(struct cm_end *server);
 /* Each end gets one QP, one CQ and one region. */
 void cm_connect(struct cm_end *client, struct cm_end *server, const struct config *cfg);
+/* Undoes cm_connect() and cm_resolve(). The server goes on listening. */
+void cm_disconnect(struct cm_end *client, struct cm_end *server);
 
 /* ece.c */
 

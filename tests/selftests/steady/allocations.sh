@@ -1,0 +1,109 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Makes each allocation fail in turn. kmemleak and KASAN judge the unwinding.
+
+# shellcheck source-path=SCRIPTDIR source=../lib/net.sh
+source "$(dirname "$0")/../lib/net.sh"
+
+readonly DEBUG=/sys/kernel/debug
+readonly INJECTORS=("$DEBUG/failslab" "$DEBUG/fail_page_alloc")
+readonly PLENTY=1000000
+
+# set_all ATTRIBUTE VALUE
+set_all() {
+	local injector
+
+	for injector in "${INJECTORS[@]}"; do
+		echo "$2" >"$injector/$1"
+	done
+}
+
+# only_under FIRST LAST DEPTH: allocations with such an address in that many frames.
+only_under() {
+	set_all require-start "0x$1"
+	set_all require-end "0x$2"
+	set_all stacktrace-depth "$3"
+}
+
+# only_in_the_core DEPTH
+only_in_the_core() {
+	local text
+
+	mapfile -t text < <(grep -E ' [tT] .*\[softrnic\]' /proc/kallsyms | sort)
+	only_under "${text[0]%% *}" "${text[-1]%% *}" "$1"
+}
+
+set_up() {
+	need_softrnic
+	[[ -e ${INJECTORS[0]} ]] || skip "the kernel has no fault injection; use DEBUG=1"
+	set_all verbose 0
+	set_all ignore-gfp-wait N
+	set_all times "$PLENTY"
+	echo 0 >"$DEBUG/fail_page_alloc/min-order"
+	# A doorbell whose instruction cannot be read is refused, and rightly.
+	echo 1 >"$DEBUG/fail_usercopy/require-end"
+	only_under 0 ffffffffffffffff 32
+}
+
+after_case() {
+	destroy_topology
+}
+
+injected() {
+	local slab pages
+
+	read -r slab <"${INJECTORS[0]}/times"
+	read -r pages <"${INJECTORS[1]}/times"
+	count=$((2 * PLENTY - slab - pages))
+}
+
+add_with_failure() (
+	echo "$1" >"/proc/$BASHPID/fail-nth"
+	exec rdma link add st_a type "$LINK_TYPE" netdev stnet_a 2>/dev/null
+)
+
+# The depth takes in what the modules allocate, also through a helper, and the
+# first steps of registration, but not each of the RDMA core's sysfs files.
+bring_up() {
+	local nth count refused=0
+
+	set_up
+	create_network
+	modprobe "$LINK_TYPE"
+	only_in_the_core 8
+	for ((nth = 1; ; nth++)); do
+		if add_with_failure "$nth"; then
+			injected
+			((count == nth)) || break
+			rdma link delete st_a
+		else
+			((++refused))
+		fi
+		not has_adapter st_a
+		not test -e /sys/class/net/st_a
+		not test -e "$DEBUG/softrnic/st_a"
+	done
+	figures "$((nth - 1)) allocations failed in turn, and $refused refused the adapter"
+	((refused))
+	wait_for_adapter a
+	program tools/traffic aa4 --only one_of_each
+}
+
+# starve CASE [COMMAND...]: the command narrows down what may fail.
+starve() {
+	local before
+
+	set_up
+	create_topology
+	before=$(rdma resource show)
+	"${@:2}"
+	program_with_figures steady/tools/starve ab4 --only "$1"
+	check_eq "what is left" "$(rdma resource show)" "$before"
+}
+
+add_cases bring_up
+add_case verbs starve other_verbs
+# If the RDMA core fails after the driver has made an XRC target, it keeps the
+# domain's reference, and warns when the program ends. No driver can mend that.
+add_case xrc_target starve xrc_target only_in_the_core 32
+run_cases

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the tests of bad input share. */
+#ifndef SELFTEST_STEADY_H
+#define SELFTEST_STEADY_H
+
+#include "firmware.h"
+
+#define FIRST_USER	1001
+#define SECOND_USER	1002
+
+/* user.c */
+
+/* Gives up root for good, and opens both devices anew. */
+void become_user(uid_t uid);
+/* Runs @function in a process of that user's. */
+pid_t start_as_user(uid_t uid, void (*function)(void));
+/* Whether the process has ended. It must have succeeded. */
+bool has_finished(pid_t pid, bool wait);
+/* The sum of the counters that name a reason, without flushes and probes. */
+u64 count_reasons(const struct node *node);
+
+#endif

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Repeats a verb while its first allocation fails, then its second, and so on. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "steady.h"
+
+#define MAX_ALLOCATIONS	2000
+
+static struct end a, b;
+static struct ibv_xrcd *xrcd;
+static int control, nth;
+static bool reached;
+
+static void start_failing(void)
+{
+	CHECK(dprintf(control, "%d", nth) > 0);
+}
+
+/* The file counts down, and reads 0 once the failure has happened. */
+static void stop_failing(void)
+{
+	char left[16] = "";
+
+	CHECK(pread(control, left, sizeof(left) - 1, 0) > 0);
+	CHECK_EQ(write(control, "0", 1), 1);
+	reached = !atoi(left);
+}
+
+/* Defines a step that returns whether the object was made. */
+#define MAKER(name, create, destroy)			\
+static bool name(void)					\
+{							\
+	typeof(create) object;				\
+							\
+	start_failing();				\
+	object = create;				\
+	stop_failing();					\
+	CHECK(!object || !destroy(object));		\
+	return object;					\
+}
+
+static struct ibv_qp *create_qp(enum ibv_qp_type type)
+{
+	struct ibv_qp_init_attr_ex attr = end_qp_attr(&a);
+
+	attr.qp_type = type;
+	if (type == IBV_QPT_XRC_RECV)
+		attr = (struct ibv_qp_init_attr_ex){
+			.qp_type = type, .comp_mask = IBV_QP_INIT_ATTR_XRCD, .xrcd = xrcd,
+		};
+	return ibv_create_qp_ex(near.ctx, &attr);
+}
+
+static struct ibv_xrcd *open_xrcd(void)
+{
+	return ibv_open_xrcd(near.ctx, &(struct ibv_xrcd_init_attr){
+		IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, -1, O_CREAT });
+}
+
+static struct ibv_srq *create_srq(bool xrc)
+{
+	struct ibv_srq_init_attr_ex attr = {
+		.attr = { 16, 1 },
+		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
+		.srq_type = IBV_SRQT_XRC, .pd = near.pd, .xrcd = xrcd, .cq = a.recv_cq,
+	};
+
+	if (xrc)
+		return ibv_create_srq_ex(near.ctx, &attr);
+	return ibv_create_srq(near.pd, &(struct ibv_srq_init_attr){ .attr = attr.attr });
+}
+
+static struct ibv_ah *create_address_handle(void)
+{
+	struct ibv_ah_attr path = path_between(&near, &far);
+
+	return ibv_create_ah(near.pd, &path);
+}
+
+MAKER(context, ibv_open_device(near.device), ibv_close_device)
+MAKER(pd, ibv_alloc_pd(near.ctx), ibv_dealloc_pd)
+MAKER(mr, ibv_reg_mr(near.pd, a.buf, a.cfg.size, FULL_ACCESS), ibv_dereg_mr)
+MAKER(odp_mr, ibv_reg_mr(near.pd, a.buf, a.cfg.size, ODP_ACCESS), ibv_dereg_mr)
+MAKER(mw, ibv_alloc_mw(near.pd, IBV_MW_TYPE_2), ibv_dealloc_mw)
+MAKER(dm, ibv_alloc_dm(near.ctx, &(struct ibv_alloc_dm_attr){ .length = 64 }), ibv_free_dm)
+MAKER(ah, create_address_handle(), ibv_destroy_ah)
+MAKER(cq, ibv_create_cq(near.ctx, 100, NULL, NULL, 0), ibv_destroy_cq)
+MAKER(srq, create_srq(false), ibv_destroy_srq)
+MAKER(rc_qp, create_qp(IBV_QPT_RC), ibv_destroy_qp)
+MAKER(ud_qp, create_qp(IBV_QPT_UD), ibv_destroy_qp)
+MAKER(xrc_domain, open_xrcd(), ibv_close_xrcd)
+MAKER(xrc_srq, create_srq(true), ibv_destroy_srq)
+MAKER(xrc_qp, create_qp(IBV_QPT_XRC_RECV), ibv_destroy_qp)
+
+static bool resize_cq(void)
+{
+	int err;
+
+	start_failing();
+	err = ibv_resize_cq(a.send_cq, a.send_cq->cqe > 200 ? 100 : 400);
+	stop_failing();
+	return !err;
+}
+
+static bool attach_to_group(void)
+{
+	static const union ibv_gid group = { .raw = { 0xff, 0x0e, [15] = 0x42 } };
+	struct ibv_qp *qp = create_qp(IBV_QPT_UD);
+	int err;
+
+	if (!qp)
+		return false;
+	start_failing();
+	err = ibv_attach_mcast(qp, &group, 0);
+	stop_failing();
+	CHECK(err || !ibv_detach_mcast(qp, &group, 0));
+	CHECK_OK(ibv_destroy_qp(qp));
+	return !err;
+}
+
+/* The data path has nobody to refuse: it must get through all the same. */
+static bool request(void)
+{
+	struct work work;
+
+	scramble(&a, 0, 5000);
+	work_init(&work, &a, IBV_WR_RDMA_WRITE, nth, 0, 5000);
+	work_apply(&work);
+	start_failing();
+	work_post(&work);
+	stop_failing();
+	expect_done(&a, IBV_WR_RDMA_WRITE, nth, 5000);
+	check_memory(&b);
+	return true;
+}
+
+#define STEP(name)	{ #name, name }
+
+static const struct {
+	const char *name;
+	bool (*make)(void);
+	bool needs_xrc;
+} steps[] = {
+	STEP(context), STEP(pd), STEP(mr), STEP(odp_mr), STEP(mw), STEP(dm), STEP(ah), STEP(cq),
+	STEP(resize_cq), STEP(srq), STEP(rc_qp), STEP(ud_qp), STEP(attach_to_group),
+	STEP(xrc_domain), { "xrc_srq", xrc_srq, true }, STEP(request),
+};
+
+static void starve(const char *name, bool (*make)(void))
+{
+	int refused = 0;
+	bool made;
+
+	for (nth = 1; nth < MAX_ALLOCATIONS; nth++) {
+		step("%s, allocation %d", name, nth);
+		set_time_limit(30);
+		made = make();
+		if (!reached)
+			break;
+		refused += !made;
+	}
+	CHECK(made && !reached);
+	note("%s: %d allocations failed in turn, and %d refused it", name, nth - 1, refused);
+}
+
+static void set_up(void)
+{
+	control = open("/proc/self/fail-nth", O_RDWR);
+	CHECK(control >= 0);
+	connect_pair(&a, &b, CONFIG(.timeout = 15));
+	xrcd = open_xrcd();
+}
+
+static void xrc_target(void)
+{
+	set_up();
+	skip_if_unsupported(!xrcd, "XRC");
+	starve("xrc_qp", xrc_qp);
+	CHECK_OK(ibv_close_xrcd(xrcd));
+}
+
+static void other_verbs(void)
+{
+	set_up();
+	for (int i = 0; i < ARRAY_SIZE(steps); i++) {
+		/* With no failure, a refusal means that the back end lacks the verb. */
+		nth = 0;
+		if ((xrcd || !steps[i].needs_xrc) && steps[i].make())
+			starve(steps[i].name, steps[i].make);
+		else
+			CHECK(vendor_of(&near) != MLX5);
+	}
+	transfer_each(&a);
+}
+
+const struct test_case test_cases[] = {
+	CASE(xrc_target),
+	CASE(other_verbs),
+	{}
+};
