@@ -21,6 +21,12 @@ static bool is_writable(void *entry)
 	return entry && xa_to_value(entry) & SRN_ODP_WRITABLE;
 }
 
+/* Counting from the region's start keeps the table shallow. */
+static unsigned long index_of(const struct srn_odp *odp, u64 address)
+{
+	return (address - odp->notifier.interval_tree.start) >> PAGE_SHIFT;
+}
+
 static void count_pages(struct srn_odp *odp, enum srn_odp_counter counter,
 			u64 pages)
 {
@@ -30,7 +36,7 @@ static void count_pages(struct srn_odp *odp, enum srn_odp_counter counter,
 
 void *srn_odp_for_writing(struct srn_odp *odp, u64 address)
 {
-	void *entry = xa_load(&odp->pages, address >> PAGE_SHIFT);
+	void *entry = xa_load(&odp->pages, index_of(odp, address));
 
 	/* A reference would not do: it does not stop copy-on-write. */
 	lockdep_assert_held(&odp->pages.xa_lock);
@@ -42,7 +48,7 @@ void *srn_odp_for_writing(struct srn_odp *odp, u64 address)
 const void *srn_odp_for_reading(struct srn_odp *odp, u64 address,
 				struct folio **held)
 {
-	XA_STATE(walk, &odp->pages, address >> PAGE_SHIFT);
+	XA_STATE(walk, &odp->pages, index_of(odp, address));
 	struct folio *folio;
 	void *entry;
 
@@ -106,14 +112,14 @@ static bool srn_odp_invalidate(struct mmu_interval_notifier *notifier,
 			       unsigned long sequence)
 {
 	struct srn_odp *odp = container_of(notifier, struct srn_odp, notifier);
+	unsigned long start = max(range->start, notifier->interval_tree.start);
 
 	xa_lock_bh(&odp->pages);
 	mmu_interval_set_seq(notifier, sequence);
 	xa_unlock_bh(&odp->pages);
 
 	count_pages(odp, SRN_ODP_INVALIDATIONS,
-		    forget_range(odp, range->start >> PAGE_SHIFT,
-				 (range->end - 1) >> PAGE_SHIFT,
+		    forget_range(odp, index_of(odp, start), index_of(odp, range->end - 1),
 				 mmu_notifier_range_blockable(range)));
 	return true;
 }
@@ -165,7 +171,7 @@ void srn_odp_destroy(struct srn_odp *odp)
 /* Makes room ahead, since reclaim under the table's lock would come back to it. */
 static int prepare_entries(struct srn_odp *odp, const struct hmm_range *range)
 {
-	unsigned long first = range->start >> PAGE_SHIFT, i;
+	unsigned long first = index_of(odp, range->start), i;
 	u8 probe;
 	int err;
 
@@ -190,7 +196,7 @@ static int prepare_entries(struct srn_odp *odp, const struct hmm_range *range)
 /* Returns how many entries are new or have become writable. */
 static int store_entries(struct srn_odp *odp, const struct hmm_range *range)
 {
-	unsigned long first = range->start >> PAGE_SHIFT, i;
+	unsigned long first = index_of(odp, range->start), i;
 	int added = 0;
 
 	lockdep_assert_held(&odp->pages.xa_lock);

@@ -23,7 +23,7 @@ struct srn_odp {
 	struct mmu_interval_notifier notifier;
 	struct srn_adapter *adapter;
 	/*
-	 * By the page's number in the process. Its lock also guards writes to
+	 * By the page's number in the region. Its lock also guards writes to
 	 * the pages; it nests inside a key's, and never inside another table's.
 	 */
 	struct xarray pages;
