@@ -3,6 +3,7 @@
  * Carries out the request at the expected PSN. The message's state changes
  * only once a run is done, so a run that is refused or lost can come again.
  */
+#include "compat/compat.h"
 #include "diag/report.h"
 #include "inject/requests.h"
 #include "roce/engine.h"
@@ -125,7 +126,7 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 	struct srn_segment *target = &qp->responder.target;
 	const struct srn_header *request = &run->header;
 	u32 end = offset + run->length;
-	struct srn_buffers buffers;
+	struct srn_buffers buffers __uninitialized;
 	enum srn_verdict verdict;
 	struct srn_miss miss;
 
@@ -172,7 +173,7 @@ static enum srn_verdict execute_read(struct srn_qp *qp,
 				     struct srn_cause *cause)
 {
 	struct srn_segment target = target_of(request, request->length);
-	struct srn_buffers buffers;
+	struct srn_buffers buffers __uninitialized;
 	enum srn_verdict verdict;
 	struct srn_reply *reply;
 
@@ -194,7 +195,7 @@ static enum srn_verdict execute_atomic(struct srn_qp *qp,
 				       struct srn_cause *cause)
 {
 	struct srn_segment target = target_of(request, sizeof(u64));
-	struct srn_buffers buffers;
+	struct srn_buffers buffers __uninitialized;
 	enum srn_verdict verdict;
 	struct srn_reply *reply;
 	struct srn_miss miss;

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/indirect_call_wrapper.h>
+
+#include "compat/compat.h"
 #include "roce/memory.h"
 #include "verbs/mw.h"
 #include "verbs/odp.h"
@@ -66,7 +69,7 @@ static int span_open(struct srn_span *span, const struct srn_buffers *buffers,
 {
 	const struct srn_accessor *who = &buffers->who;
 	u32 access = buffers->access;
-	struct srn_grant grant;
+	struct srn_grant grant __uninitialized;
 	int err;
 
 	span->length = range.length;
@@ -109,7 +112,7 @@ static u32 span_reach(const struct srn_span *span, u32 wanted)
 }
 
 /* Takes up to *@length contiguous bytes, and returns their position. */
-static u64 span_take(struct srn_span *span, u32 *length)
+static __always_inline u64 span_take(struct srn_span *span, u32 *length)
 {
 	u64 position = span->position;
 
@@ -131,8 +134,8 @@ static void *span_data(const struct srn_span *span, u64 position)
 	       (position & (BIT_ULL(span->page_shift) - 1));
 }
 
-static int span_check_revoked(const struct srn_span *span,
-			      struct srn_cause *cause)
+static __always_inline int span_check_revoked(const struct srn_span *span,
+					      struct srn_cause *cause)
 {
 	if (!span->revocable || !read_seqretry(&span->revocable->lock, span->stamp))
 		return 0;
@@ -141,14 +144,11 @@ static int span_check_revoked(const struct srn_span *span,
 			 READ_ONCE(span->revocable->grant.key));
 }
 
-/* Makes sure that the cursor's span has bytes left. */
-static int cursor_fill(struct srn_cursor *cursor)
+static int next_span(struct srn_cursor *cursor)
 {
 	const struct srn_buffers *buffers = &cursor->buffers;
 	struct srn_segment range;
 
-	if (cursor->span.length)
-		return 0;
 	span_close(&cursor->span);
 
 	while (cursor->offset >= buffers->segments[cursor->index].length)
@@ -168,6 +168,12 @@ static int cursor_fill(struct srn_cursor *cursor)
 	return 0;
 }
 
+/* Makes sure that the cursor's span has bytes left. */
+static __always_inline int cursor_fill(struct srn_cursor *cursor)
+{
+	return likely(cursor->span.length) ? 0 : next_span(cursor);
+}
+
 /* The rest of the segment is going to be needed too, so one fault takes it. */
 static int note_miss(const struct srn_cursor *cursor, u64 position, bool write)
 {
@@ -185,8 +191,8 @@ static int note_miss(const struct srn_cursor *cursor, u64 position, bool write)
 	return -EAGAIN;
 }
 
-static int copy_out(struct srn_cursor *cursor, const void *from, void *to,
-		    u32 length)
+static __always_inline int copy_out(struct srn_cursor *cursor, const void *from, void *to,
+				    u32 length)
 {
 	int err = span_check_revoked(&cursor->span, cursor->cause);
 
@@ -281,20 +287,20 @@ int srn_memory_check(const struct srn_buffers *buffers, struct srn_cause *cause)
 	return 0;
 }
 
-static int copy_in(struct srn_cursor *cursor, u64 position,
-		   struct srn_payload *payload, u32 length)
+static __always_inline int copy_in(struct srn_cursor *cursor, u64 position,
+				   struct srn_payload *payload, u32 length)
 {
 	struct srn_odp *odp = cursor->span.odp;
 	void *to;
 	int err;
 
 	if (!odp)
-		return payload->read(payload, span_data(&cursor->span, position),
-				     length);
+		return INDIRECT_CALL_1(payload->read, cursor_read, payload,
+				       span_data(&cursor->span, position), length);
 
 	xa_lock(&odp->pages);
 	to = srn_odp_for_writing(odp, position);
-	err = to ? payload->read(payload, to, length) :
+	err = to ? INDIRECT_CALL_1(payload->read, cursor_read, payload, to, length) :
 		   note_miss(cursor, position, true);
 	xa_unlock(&odp->pages);
 	return err;
@@ -341,7 +347,7 @@ static int scatter(const struct srn_buffers *buffers, u32 offset,
 		   struct srn_cause *cause)
 {
 	u32 tail = ends_message && length;
-	struct srn_cursor cursor;
+	struct srn_cursor cursor __uninitialized;
 	int err;
 
 	err = srn_cursor_open(&cursor, buffers, offset, length, cause);

@@ -149,7 +149,7 @@ static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
 static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
 		      struct srn_cause *cause)
 {
-	struct srn_buffers buffers;
+	struct srn_buffers buffers __uninitialized;
 
 	/* Sending opens the key of a lone segment anyway. */
 	if (!srn_wqe_is_read(wqe) && wqe->send.segment_count <= 1 &&
