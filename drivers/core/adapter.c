@@ -149,7 +149,6 @@ static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
 void srn_adapter_dealloc(struct ib_device *ibdev)
 {
 	struct srn_adapter *adapter = to_srn_adapter(ibdev);
-
 	int kind;
 
 	rtnl_lock();

@@ -38,7 +38,7 @@ struct srn_wq_ops {
 	/* Takes the oldest receive. Returns as peek_send() does. */
 	int (*take_recv)(struct srn_wq *wq, struct srn_recv *recv,
 			 struct srn_cause *cause);
-	/* Optional: takes note of a doorbell that carries an index. */
+	/* Optional: takes note of a doorbell that carries an index, with no lock held. */
 	void (*rung)(struct srn_wq *wq, u64 value);
 	/* Optional: which events the card raises in place of @due. */
 	u32 (*events)(struct srn_wq *wq, u32 due);

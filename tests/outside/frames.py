@@ -8,12 +8,10 @@ ICRC of RoCEv1, which is computed here from the InfiniBand specification.
 import contextlib
 import signal
 import zlib
-from pathlib import Path
 
 from commands import Background, Failure, attempt, pair, sh, wait_for
 
 CAPTURE = "/tmp/frames.pcap"
-BATCHING = Path("/sys/module/softrnic/parameters/batching")
 FRAMINGS = {
     "RoCEv1": ("RoCE v1", "ipv4", "eth:ethertype:infiniband"),
     "RoCEv2, IPv4": ("RoCE v2", "ipv4", "eth:ethertype:ip:udp:infiniband"),
@@ -22,25 +20,47 @@ FRAMINGS = {
 # The program, and the opcodes that it must put on the wire: send first,
 # middle and last, acknowledge; write first, middle and last; read request
 # and response first, middle and last; atomic acknowledge, fetch and add; UD
-# send.
+# send; and the write only of a stream, whose messages share batches.
 TRAFFIC = {
     "ib_send_bw -s 4001": {0, 1, 2, 17},
     "ib_write_bw -s 4001": {6, 7, 8},
     "ib_read_bw -s 4001": {12, 13, 14, 15},
     "ib_atomic_bw": {18, 20},
     "ib_send_bw -c UD -s 101": {100},
+    "ib_write_bw -s 61 -Q 100 -n 300": {10},
 }
 FIELDS = ("frame.protocols", "infiniband.bth.opcode", "infiniband.bth.p_key",
-          "infiniband.grh.paylen", "frame.len", "_ws.malformed")
+          "infiniband.bth.psn", "infiniband.grh.paylen", "frame.len",
+          "_ws.malformed")
 ETHERNET, GRH = 14, 40
 
 
 @contextlib.contextmanager
-def _capture(netdev):
-    """Without batching, since a capture on veth sees a batch uncut."""
-    before = BATCHING.read_text()
-    BATCHING.write_text("N")
+def _segmenting(rig):
+    """A veth would carry a batch uncut, so have the stack cut it."""
+    def offload(state):
+        for end in rig.client, rig.server:
+            sh(*end.command(["ethtool", "-K", end.netdev,
+                             "tx-udp-segmentation", state]))
+
+    def batches():
+        return int(sh("cat", f"/sys/class/infiniband/{rig.client.device}"
+                             "/ports/1/hw_counters/sent_batches"))
+
+    before = batches()
+    offload("off")
     try:
+        yield
+    finally:
+        offload("on")
+    if batches() == before:
+        raise Failure("no batch was sent")
+
+
+@contextlib.contextmanager
+def _capture(rig):
+    netdev = rig.server.netdev
+    with _segmenting(rig):
         with Background(["tcpdump", "-i", netdev, "-w", CAPTURE, "-Z", "root",
                          "--immediate-mode", "-s", "2048", "-B", "8192",
                          "udp port 4791 or ether proto 0x8915"]) as tcpdump:
@@ -48,8 +68,6 @@ def _capture(netdev):
             yield
             tcpdump.process.send_signal(signal.SIGINT)
             tcpdump.process.wait()
-    finally:
-        BATCHING.write_text(before)
 
 
 def _talk(rig, program, kind, family):
@@ -58,7 +76,7 @@ def _talk(rig, program, kind, family):
         if gid is None:
             raise Failure(f"{end.device} has no {kind} GID")
         return [*program.split(), "-d", end.device, "-x", gid, "-m", 1024,
-                "-n", 5, "-F"]
+                "-F", *([] if " -n " in program else ["-n", 5])]
 
     pair(rig, words(rig.server), [*words(rig.client), rig.server.ipv4])
 
@@ -67,7 +85,7 @@ def _decode(rig):
     """Return each frame's bytes, with the fields that tshark finds."""
     from scapy.utils import RawPcapReader
 
-    with _capture(rig.server.netdev):
+    with _capture(rig):
         for kind, family, _ in FRAMINGS.values():
             for program in TRAFFIC:
                 _talk(rig, program, kind, family)
@@ -109,8 +127,9 @@ def _icrc_v2(data):
 
 
 def _check_icrc(frames, compute):
-    # scapy is slow: one frame of each opcode and length.
-    samples = {(fields["infiniband.bth.opcode"], len(data)): data
+    # scapy is slow: of each opcode and length, frames from all over a batch.
+    samples = {(fields["infiniband.bth.opcode"], len(data),
+                int(fields["infiniband.bth.psn"]) % 7): data
                for data, fields in frames}
     if not samples:
         raise Failure("no frames")

@@ -4,79 +4,98 @@
 #include "verbs/cq.h"
 #include "verbs/srq.h"
 
+/* Holds the QP, CQ or SRQ with that number, if it is the context's own. */
+#define get_own(context, kind, number) ({						\
+	struct srn_context *asker = (context);						\
+	struct srn_##kind *found =							\
+		srn_table_get(&to_srn_adapter(asker->ibcontext.device)->kind##s, number); \
+											\
+	if (found && found->context != asker) {						\
+		srn_handle_put(found->handle);						\
+		found = NULL;								\
+	}										\
+	found;										\
+})
+
 static int not_owned(const char *kind, u32 number, struct srn_cause *cause)
 {
 	return srn_blame(cause, -ENOENT, SRN_REASON_DOORBELL_TARGET,
 			 "this context has no %s %#x", kind, number);
 }
 
+/*
+ * A stream is better left to the worker: its program gets on with posting
+ * meanwhile, and the requests that pile up go through the stack in batches.
+ * Either way is right, so the choice takes no lock from the worker.
+ */
+static void start_qp(struct srn_qp *qp)
+{
+	if (srn_requester_streams(&qp->requester) && num_online_cpus() > 1)
+		return srn_qp_defer(qp);
+
+	srn_qp_lock(qp);
+	srn_qp_run(qp);
+	srn_qp_unlock(qp);
+}
+
 int srn_ring_qp(struct srn_context *context, u32 qpn, u64 value,
 		struct srn_cause *cause)
 {
-	struct srn_adapter *adapter = to_srn_adapter(context->ibcontext.device);
-	struct srn_qp *qp = srn_table_get(&adapter->qps, qpn);
-	bool owned = qp && qp->context == context;
+	struct srn_qp *qp = get_own(context, qp, qpn);
 
-	if (owned) {
-		srn_qp_lock(qp);
-		if (qp->wq->ops->rung)
-			qp->wq->ops->rung(qp->wq, value);
-		srn_qp_run(qp);
-		srn_qp_unlock(qp);
-	}
-	if (qp)
-		srn_handle_put(qp->handle);
-	return owned ? 0 : not_owned("qp", qpn, cause);
+	if (!qp)
+		return not_owned("qp", qpn, cause);
+
+	if (qp->wq->ops->rung)
+		qp->wq->ops->rung(qp->wq, value);
+	start_qp(qp);
+	srn_handle_put(qp->handle);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_ring_qp);
 
 int srn_ring_srq(struct srn_context *context, u32 srqn, u64 value,
 		 struct srn_cause *cause)
 {
-	struct srn_adapter *adapter = to_srn_adapter(context->ibcontext.device);
-	struct srn_srq *srq = srn_table_get(&adapter->srqs, srqn);
-	bool owned = srq && srq->context == context;
+	struct srn_srq *srq = get_own(context, srq, srqn);
 
-	if (owned) {
-		spin_lock_bh(&srq->lock);
-		srq->ring->ops->rung(srq->ring, value);
-		spin_unlock_bh(&srq->lock);
-	}
-	if (srq)
-		srn_handle_put(srq->handle);
-	return owned ? 0 : not_owned("srq", srqn, cause);
+	if (!srq)
+		return not_owned("srq", srqn, cause);
+
+	spin_lock_bh(&srq->lock);
+	srq->ring->ops->rung(srq->ring, value);
+	spin_unlock_bh(&srq->lock);
+	srn_handle_put(srq->handle);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_ring_srq);
 
 int srn_ring_cq(struct srn_context *context, u32 cqn, u64 value,
 		struct srn_cause *cause)
 {
-	struct srn_adapter *adapter = to_srn_adapter(context->ibcontext.device);
-	struct srn_cq *cq = srn_table_get(&adapter->cqs, cqn);
-	bool owned = cq && cq->context == context;
+	struct srn_cq *cq = get_own(context, cq, cqn);
 
-	if (owned) {
-		spin_lock_irq(&cq->lock);
-		cq->ring->ops->rung(cq->ring, value);
-		spin_unlock_irq(&cq->lock);
-	}
-	if (cq)
-		srn_handle_put(cq->handle);
-	return owned ? 0 : not_owned("cq", cqn, cause);
+	if (!cq)
+		return not_owned("cq", cqn, cause);
+
+	spin_lock_irq(&cq->lock);
+	cq->ring->ops->rung(cq->ring, value);
+	spin_unlock_irq(&cq->lock);
+	srn_handle_put(cq->handle);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_ring_cq);
 
 int srn_ring_arm(struct srn_context *context, u32 cqn, bool solicited_only,
 		 u32 index, struct srn_cause *cause)
 {
-	struct srn_adapter *adapter = to_srn_adapter(context->ibcontext.device);
-	struct srn_cq *cq = srn_table_get(&adapter->cqs, cqn);
-	bool owned = cq && cq->context == context;
+	struct srn_cq *cq = get_own(context, cq, cqn);
 
-	if (owned)
-		srn_cq_arm(cq, solicited_only, index);
-	if (cq)
-		srn_handle_put(cq->handle);
-	return owned ? 0 : not_owned("cq", cqn, cause);
+	if (!cq)
+		return not_owned("cq", cqn, cause);
+
+	srn_cq_arm(cq, solicited_only, index);
+	srn_handle_put(cq->handle);
+	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_ring_arm);

@@ -29,7 +29,7 @@ static void pass_on(const struct srn_way *way, struct srn_held *held)
 	const struct srn_gid *to;
 
 	if (!way->incoming)
-		return srn_transmit(way->adapter, way->qpn, &way->address, &run);
+		return srn_transmit(way->adapter, way->qpn, &way->address, &run, NULL);
 	to = srn_gid_at(way->adapter, way->address.gid_index);
 	run.passed_rules = true;
 	if (to)

@@ -61,7 +61,7 @@ static int check_source(const struct srn_gid *from,
 }
 
 static int carry(const struct srn_gid *from, const struct srn_address *address,
-		 struct srn_run *run, struct srn_cause *cause)
+		 struct srn_run *run, struct srn_batch *open, struct srn_cause *cause)
 {
 	const struct srn_gid *to;
 	int err;
@@ -89,15 +89,15 @@ static int carry(const struct srn_gid *from, const struct srn_address *address,
 		return srn_fanout_send(from, address->dmac, run, cause);
 	to = srn_gid_nearby(from, &address->dgid);
 	if (!to)
-		return srn_wire_send(from, address->dmac, run, cause);
+		return srn_wire_send(from, address->dmac, run, open, cause);
 
 	srn_count(from->adapter, SRN_LOCAL_PACKETS, run->packets);
 	srn_deliver(to, run, true);
 	return 0;
 }
 
-void srn_transmit(struct srn_adapter *adapter, u32 qpn,
-		  const struct srn_address *address, struct srn_run *run)
+void srn_transmit(struct srn_adapter *adapter, u32 qpn, const struct srn_address *address,
+		  struct srn_run *run, struct srn_batch *open)
 {
 	const struct srn_gid *from;
 	struct srn_cause cause __uninitialized;
@@ -105,11 +105,22 @@ void srn_transmit(struct srn_adapter *adapter, u32 qpn,
 	rcu_read_lock();
 	from = srn_gid_at(adapter, address->gid_index);
 	if (check_source(from, address, &cause) ||
-	    carry(from, address, run, &cause))
+	    carry(from, address, run, open, &cause))
 		srn_report(adapter, cause.reason,
 			   "qp %#x cannot send %s psn %#x to %pI6c: %s", qpn,
 			   srn_header_name(&run->header), run->header.psn,
 			   &address->dgid, cause.text);
+	rcu_read_unlock();
+}
+
+void srn_transmit_rest(struct srn_adapter *adapter, u32 qpn, struct srn_batch *open)
+{
+	struct srn_cause cause __uninitialized;
+
+	rcu_read_lock();
+	if (srn_wire_flush(open, NULL, &cause))
+		srn_report(adapter, cause.reason, "qp %#x cannot send %u packets: %s", qpn,
+			   open->packets, cause.text);
 	rcu_read_unlock();
 }
 

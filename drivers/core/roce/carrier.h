@@ -8,11 +8,14 @@
 #define SRN_ROCE_CARRIER_H
 
 #include "roce/run.h"
+#include "roce/runner.h"
 #include "verbs/gid.h"
 
-/* All need bottom halves off and no QP's lock held. */
-void srn_transmit(struct srn_adapter *adapter, u32 qpn,
-		  const struct srn_address *address, struct srn_run *run);
+/* All need bottom halves off and no QP's lock held. For @open, see srn_wire_send(). */
+void srn_transmit(struct srn_adapter *adapter, u32 qpn, const struct srn_address *address,
+		  struct srn_run *run, struct srn_batch *open);
+/* Sends what the calls before have left in @open. */
+void srn_transmit_rest(struct srn_adapter *adapter, u32 qpn, struct srn_batch *open);
 /* Needs the RCU read lock. @local says that the sender is on this stack. */
 void srn_deliver(const struct srn_gid *to, struct srn_run *run, bool local);
 

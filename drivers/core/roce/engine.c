@@ -76,25 +76,48 @@ void srn_qp_run(struct srn_qp *qp)
 	srn_responder_run(qp);
 }
 
+/* A runner's turn goes on meanwhile, so bottom halves stay off. */
+static void step_out(struct srn_qp *qp)
+	__releases(&qp->lock)
+{
+	local_bh_disable();
+	srn_qp_unlock(qp);
+}
+
+static void step_in(struct srn_qp *qp)
+	__acquires(&qp->lock)
+{
+	spin_lock(&qp->lock);
+}
+
 int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 		    struct srn_run *run)
 	__must_hold(&qp->lock)
 {
 	int cost = max3(run->length, run->packets * SRN_PACKET_COST,
 			(u32)SRN_MIN_COST);
+	bool awaits_ack = srn_qp_is_reliable(qp) && !srn_header_is_response(&run->header);
 	struct srn_address copy = *address;
 
 	run->header.service = qp->service;
 	run->header.pkey = SRN_PKEY;
 
 	/* The local carrier takes the peer's lock, which may be this one. */
-	local_bh_disable();
-	srn_qp_unlock(qp);
+	step_out(qp);
 	if (!srn_has_rules(&qp->adapter->injection) || !srn_inject_transmit(qp, &copy, run))
-		srn_transmit(qp->adapter, qp->ibqp.qp_num, &copy, run);
-	srn_qp_lock(qp);
-	local_bh_enable();
+		srn_transmit(qp->adapter, qp->ibqp.qp_num, &copy, run,
+			     awaits_ack ? &qp->requester.runner.batch : NULL);
+	step_in(qp);
 	return cost;
+}
+
+static int send_batch(struct srn_qp *qp, struct srn_batch *batch)
+	__must_hold(&qp->lock)
+{
+	step_out(qp);
+	srn_transmit_rest(qp->adapter, qp->ibqp.qp_num, batch);
+	step_in(qp);
+	return SRN_MIN_COST;
 }
 
 static void enter_error(struct srn_qp *qp, u32 events)
@@ -203,10 +226,13 @@ bool srn_qp_take_turn(struct srn_qp *qp, struct srn_runner *runner,
 	lockdep_assert_held(&qp->lock);
 	if (runner->running)
 		return false;
-	*runner = (struct srn_runner) { .running = true };
+	runner->running = true;
+	runner->flushed = false;
 	do {
 		cost = step(qp);
 		budget -= cost;
+		if (runner->batch.skb && (!cost || budget <= 0))
+			cost = send_batch(qp, &runner->batch);
 	} while (cost && budget > 0);
 	runner->running = false;
 	runner->flushed = qp->state == IB_QPS_ERR && !cost;

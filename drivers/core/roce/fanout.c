@@ -62,7 +62,7 @@ int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
 	}
 
 	copy = srn_held_run(held);
-	err = srn_wire_send(from, dmac, &copy, cause);
+	err = srn_wire_send(from, dmac, &copy, NULL, cause);
 	srn_held_free(from->adapter, held);
 	return err;
 }

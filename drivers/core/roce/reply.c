@@ -188,7 +188,7 @@ static int send_read_response(struct srn_qp *qp, struct srn_reply *reply)
 		.access = IB_ACCESS_REMOTE_READ,
 		.miss = &miss,
 	};
-	struct srn_cursor cursor;
+	struct srn_cursor cursor __uninitialized;
 	struct srn_run run = { .payload = &cursor.payload };
 	int cost = SRN_MIN_COST;
 	struct srn_cause cause __uninitialized;
@@ -238,5 +238,8 @@ static int step(struct srn_qp *qp)
 
 void srn_responder_run(struct srn_qp *qp)
 {
-	srn_qp_take_turn(qp, &qp->responder.runner, step);
+	struct srn_responder *resp = &qp->responder;
+
+	if (resp->replies_due || resp->ack_due || resp->held_count || qp->state == IB_QPS_ERR)
+		srn_qp_take_turn(qp, &resp->runner, step);
 }

@@ -15,7 +15,6 @@
 #define SRN_READ_PACKETS	(SRN_WINDOW / 2)
 #define SRN_QKEY_USE_OWN	BIT(31)
 #define SRN_TIMEOUT_UNIT_NS	4096ULL
-#define SRN_ACK_INTERVAL	16
 #define SRN_ASK_DELAY_MS	10
 
 static const struct {
@@ -102,6 +101,7 @@ void srn_requester_ask(struct srn_qp *qp)
 
 	lockdep_assert_held(&qp->lock);
 	req->restart_timer = true;
+	WRITE_ONCE(req->streak, 0);
 	if (req->unasked && !req->repair_packets) {
 		req->repair_psn = srn_psn_add(req->next, -1);
 		req->repair_packets = 1;
@@ -132,9 +132,9 @@ static void plan_ack(struct srn_qp *qp, const struct srn_wqe *wqe)
 		     !(wqe->send.flags & SRN_SEND_SIGNALED) && wqe->packets == 1 &&
 		     req->next == req->sent;
 
-	req->streak = quiet ? req->streak + 1 : 0;
+	WRITE_ONCE(req->streak, quiet ? req->streak + 1 : 0);
 	req->unasked_before = req->unasked;
-	req->unasked = req->streak > SRN_ACK_INTERVAL / 2 && req->streak % SRN_ACK_INTERVAL;
+	req->unasked = srn_requester_streams(req) && req->streak % SRN_ACK_INTERVAL;
 }
 
 /* Moves past @packets of @wqe, before the lock is dropped to send them. */
@@ -237,8 +237,8 @@ static int send_run(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets
 {
 	struct srn_run run = { .packets = packets, .mtu = srn_qp_mtu(qp) };
 	u32 done = srn_psn_diff(psn, wqe->first_psn);
-	struct srn_buffers buffers;
-	struct srn_cursor cursor;
+	struct srn_buffers buffers __uninitialized;
+	struct srn_cursor cursor __uninitialized;
 	int cost = SRN_MIN_COST;
 	struct srn_cause cause __uninitialized;
 	struct srn_miss miss;

@@ -73,6 +73,12 @@ static inline u32 *srn_read_end(struct srn_requester *req, unsigned int nth)
 	return &req->read_ends[(req->oldest_read + nth) % SRN_MAX_RD_ATOMIC];
 }
 
+/* Whether its program keeps posting small WRITEs that nobody waits for. */
+static inline bool srn_requester_streams(const struct srn_requester *req)
+{
+	return READ_ONCE(req->streak) > SRN_ACK_INTERVAL / 2;
+}
+
 static inline bool srn_wqe_is_read(const struct srn_wqe *wqe)
 {
 	return wqe->send.opcode == SRN_OP_READ ||

@@ -193,7 +193,7 @@ void srn_responder_receive(struct srn_qp *qp, struct srn_run *run)
 		srn_qp_raise(qp, IB_EVENT_COMM_EST);
 	resp->established = true;
 	/* In a dialogue, the peer may act on any WRITE, and leave. */
-	qp->requester.streak = 0;
+	WRITE_ONCE(qp->requester.streak, 0);
 
 	if (reliable ? !sequence_reliable(qp, run) : !sequence_unreliable(qp, run))
 		return;

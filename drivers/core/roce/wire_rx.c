@@ -122,12 +122,10 @@ static void receive_packet(struct srn_arrival *in, u32 segment, u32 offset,
 {
 	u8 start[SRN_MAX_HEADER];
 	struct srn_header header;
-	int payload;
+	int payload = -EMSGSIZE;
 
-	if (skb_copy_bits(in->skb, offset, start, min_t(u32, size, sizeof(start))))
-		return;
-
-	payload = srn_header_decode(&header, start, size);
+	if (!skb_copy_bits(in->skb, offset, start, min_t(u32, size, sizeof(start))))
+		payload = srn_header_decode(&header, start, size);
 	if (payload == -EMSGSIZE)
 		drop(in, SRN_REASON_PACKET_MALFORMED, size, start,
 		     "the size does not fit the opcode");

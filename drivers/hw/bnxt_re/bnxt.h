@@ -62,6 +62,7 @@ static inline struct bnxt_qp *to_bnxt_qp(struct srn_wq *wq)
 }
 
 /* ring.c */
+void srn_bnxt_ring_rung(struct bnxt_ring *ring, u64 value);
 int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
 		      const char *what, u64 address, u32 entries);
 /* Copies the oldest WQE, and returns how many there are, as peek_send() fails. */

@@ -40,7 +40,7 @@ static void bnxt_qp_rung(struct srn_wq *wq, u64 value)
 	struct bnxt_ring *ring = FIELD_GET(BNXT_DOORBELL_TYPE, value) == BNXT_RING_SQ ?
 				 &qp->send : &qp->recv;
 
-	ring->producer = FIELD_GET(BNXT_DOORBELL_INDEX, value);
+	srn_bnxt_ring_rung(ring, value);
 }
 
 /* rdma-core 56 would then follow the NULL receive queue of a QP on an SRQ. */

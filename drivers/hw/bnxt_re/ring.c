@@ -12,6 +12,12 @@ int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
 			      sizeof(struct bnxt_wqe));
 }
 
+void srn_bnxt_ring_rung(struct bnxt_ring *ring, u64 value)
+{
+	/* The library wrote the entries first; the peek relies on that order. */
+	smp_store_release(&ring->producer, FIELD_GET(BNXT_DOORBELL_INDEX, value));
+}
+
 static struct bnxt_wqe *oldest(const struct bnxt_ring *ring)
 {
 	return srn_buffer_at(&ring->buffer, (ring->taken & (ring->entries - 1)) *
@@ -21,12 +27,13 @@ static struct bnxt_wqe *oldest(const struct bnxt_ring *ring)
 int srn_bnxt_ring_peek(const struct bnxt_ring *ring, struct bnxt_wqe *wqe,
 		       struct srn_cause *cause)
 {
-	u32 posted = (ring->producer - ring->taken) & (ring->entries - 1);
+	u32 producer = smp_load_acquire(&ring->producer);	/* pairs with the doorbell */
+	u32 posted = (producer - ring->taken) & (ring->entries - 1);
 
-	if (ring->producer && ring->producer >= ring->entries)
+	if (producer && producer >= ring->entries)
 		return srn_blame(cause, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
 				 "a doorbell gave index %u in a ring of %u",
-				 ring->producer, ring->entries);
+				 producer, ring->entries);
 	if (!posted)
 		return -EAGAIN;
 	memcpy(wqe, oldest(ring), sizeof(*wqe));

@@ -20,7 +20,7 @@ static int bnxt_srq_take(struct srn_srq_ring *srq, struct srn_recv *recv,
 
 static void bnxt_srq_rung(struct srn_srq_ring *srq, u64 value)
 {
-	to_bnxt_srq(srq)->ring.producer = FIELD_GET(BNXT_DOORBELL_INDEX, value);
+	srn_bnxt_ring_rung(&to_bnxt_srq(srq)->ring, value);
 }
 
 static void bnxt_srq_destroy(struct srn_srq_ring *srq)

@@ -23,7 +23,8 @@ static int copy_wqe(const struct mana_ring *ring, u32 position, void *wqe, u32 r
 		    u32 (*size_of)(const struct mana_header *header),
 		    struct srn_cause *cause)
 {
-	u32 posted = ring->producer - position, size;
+	u32 posted = smp_load_acquire(&ring->producer) - position; /* pairs with the doorbell */
+	u32 size;
 
 	if (!posted)
 		return -EAGAIN;
@@ -46,10 +47,13 @@ static bool find_scatter_list(const struct mana_ring *ring, u32 *position, u32 p
 {
 	struct srn_cause ignored;
 	struct mana_recv_wqe next;
+	u32 start = *position;
 	bool found = false;
 	int size;
 
-	while ((size = copy_wqe(ring, *position, &next, sizeof(next),
+	/* Doorbells can keep coming, so stop after one lap. */
+	while (*position - start < ring->size &&
+	       (size = copy_wqe(ring, *position, &next, sizeof(next),
 				srn_mana_recv_size, &ignored)) > 0) {
 		u32 behind = (psn - srn_mana_read_psn(&next)) & MANA_PSN_MASK;
 
@@ -150,8 +154,9 @@ static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 
 static void mana_qp_rung(struct srn_wq *wq, u64 value)
 {
-	to_mana_qp(wq)->rings[value & MANA_DOORBELL_QUEUE].producer =
-		FIELD_GET(MANA_DOORBELL_POSITION, value);
+	/* The library wrote the WQEs first; copy_wqe() relies on that order. */
+	smp_store_release(&to_mana_qp(wq)->rings[value & MANA_DOORBELL_QUEUE].producer,
+			  FIELD_GET(MANA_DOORBELL_POSITION, value));
 }
 
 /* The card has one event for a QP, and raises it even with an error CQE. */

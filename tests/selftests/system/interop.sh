@@ -20,7 +20,7 @@ fi
 
 for path in "${paths[@]}"; do
 	add_case "mix.$path" checked Y tools/traffic "$path" \
-		--only 'one_of_each|datagrams|random_mix' --count 2
+		--only 'one_of_each|datagrams|random_mix|quiet_streams' --count 2
 done
 add_case mix.unbatched checked N tools/traffic ba4 --only random_mix --count 2
 add_case transfer.ba4 checked Y transport/transfer ba4 --only 'edge_sizes.*|every_path_mtu|psn_wrap'

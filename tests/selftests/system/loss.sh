@@ -100,6 +100,7 @@ disorder=(random_mix duplicate 1% delay 500us reorder 90%)
 add_case disorder.batched.ab4 random_trouble Y ab4 "${disorder[@]}"
 add_case disorder.single.ba6 random_trouble N ba6 "${disorder[@]}"
 add_case loss_alone.single.ab4 random_trouble N ab4 mix_without_atomics
+add_case loss_alone.streams.ba6 random_trouble Y ba6 quiet_streams
 if is_full; then
 	add_case disorder.batched.ba6 random_trouble Y ba6 "${disorder[@]}"
 	add_case disorder.single.ab4 random_trouble N ab4 "${disorder[@]}"

@@ -80,6 +80,28 @@ static void mix_without_atomics(void)
 	run_mix(false);
 }
 
+/* Unsignalled WRITEs share batches. Their targets overlap, so their order shows. */
+static void quiet_streams(void)
+{
+	struct work work;
+	struct end a, b;
+	u32 len = 64;
+
+	connect_pair(&a, &b, LOSSY(.depth = 128));
+	for (int round = 0; round < rounds(4, 16); round++) {
+		for (int id = 0; id < 120; id++) {
+			if (!random_below(24))
+				len = random_below(random_below(8) ? 200 : 3000);
+			work_init(&work, &a, IBV_WR_RDMA_WRITE, id, random_below(SLOT), len);
+			work_aim(&work, random_below(PAGE), b.mr->rkey);
+			work.wr.send_flags = 0;
+			work_apply(&work);
+			work_post(&work);
+		}
+		transfer(&a, round % 2 ? IBV_WR_RDMA_READ : IBV_WR_SEND, 2 * SLOT, 64);
+	}
+}
+
 /* The READ has 16 responses. The second WRITE's ACK must not complete it. */
 static void write_read_write(void)
 {
@@ -156,6 +178,7 @@ const struct test_case test_cases[] = {
 	CASE(datagrams),
 	CASE(random_mix),
 	CASE(mix_without_atomics),
+	CASE(quiet_streams),
 	CASE(write_read_write),
 	CASE(uc_loses_a_whole_message),
 	CASE(dead_link),
