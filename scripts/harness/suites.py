@@ -68,12 +68,12 @@ def unit(_: Options) -> list[Outcome]:
     # make cannot take a path with a space, and the cache's may have one.
     with tempfile.TemporaryDirectory() as folder:
         return on_host(["make", "-s", "-C", "tests/unit", f"O={folder}",
-                         "check"])
+                        "check"])
 
 
 def harness(options: Options) -> list[Outcome]:
     return on_host([sys.executable, "-B", "tests/harness/run",
-                     *options.tests])
+                    *options.tests])
 
 
 def selftests(options: Options, *settings: str) -> list[Outcome]:
@@ -100,7 +100,7 @@ def soak(options: Options) -> list[Outcome]:
 
 def command(options: Options) -> list[Outcome]:
     return in_guest(replace(options.job, backend="none",
-                             command=["tests/command/run", *options.tests]))
+                            command=["tests/command/run", *options.tests]))
 
 
 def outside(options: Options) -> list[Outcome]:

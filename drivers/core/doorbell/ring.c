@@ -5,16 +5,16 @@
 #include "verbs/srq.h"
 
 /* Holds the QP, CQ or SRQ with that number, if it is the context's own. */
-#define get_own(context, kind, number) ({						\
-	struct srn_context *asker = (context);						\
-	struct srn_##kind *found =							\
-		srn_table_get(&to_srn_adapter(asker->ibcontext.device)->kind##s, number); \
-											\
-	if (found && found->context != asker) {						\
-		srn_handle_put(found->handle);						\
-		found = NULL;								\
-	}										\
-	found;										\
+#define get_own(owner, kind, number) ({					\
+	struct srn_context *asker = (owner);				\
+	struct srn_adapter *adapter = to_srn_adapter(asker->ibcontext.device); \
+	struct srn_##kind *found = srn_table_get(&adapter->kind##s, number); \
+									\
+	if (found && found->context != asker) {				\
+		srn_handle_put(found->handle);				\
+		found = NULL;						\
+	}								\
+	found;								\
 })
 
 static int not_owned(const char *kind, u32 number, struct srn_cause *cause)

@@ -33,7 +33,7 @@ static int ring_count;
 static bool watching;
 
 static struct {
-	u64 *stand_in;
+	void *stand_in;
 	void *real;
 } pages[MAX_AREAS];
 static int page_count;
@@ -42,7 +42,7 @@ static struct store stores[MAX_AREAS];
 static int store_count;
 
 /* The other user's keys, addresses and QP numbers, to put into requests. */
-static u32 foreign[8];
+static u32 foreign[6];
 static sigjmp_buf after_sigbus;
 
 static void *note_ring(void *memory, size_t size)
@@ -77,8 +77,9 @@ static void divert_doorbells(void)
 		if (!strstr(line, "softrnic-doorbell"))
 			continue;
 		CHECK(page_count < MAX_AREAS);
-		pages[page_count].real = MUST(mremap(page, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
-						     map_memory(PAGE)));
+		pages[page_count].real = map_memory(PAGE);
+		MUST(mremap(page, PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED,
+			    pages[page_count].real));
 		pages[page_count++].stand_in = MUST(mmap(page, PAGE, PROT_READ | PROT_WRITE,
 							 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
 							 -1, 0));
@@ -88,11 +89,11 @@ static void divert_doorbells(void)
 static void collect_stores(void)
 {
 	for (int page = 0; page < page_count; page++) {
-		for (u32 i = 0; i < PAGE / sizeof(u64); i++) {
-			u64 *word = &pages[page].stand_in[i];
+		for (u32 offset = 0; offset < PAGE; offset += sizeof(u64)) {
+			u64 *word = pages[page].stand_in + offset;
 
 			if (*word && store_count < MAX_AREAS)
-				stores[store_count++] = (struct store){ page, i * sizeof(u64), *word };
+				stores[store_count++] = (struct store){ page, offset, *word };
 			*word = 0;
 		}
 	}
@@ -224,6 +225,13 @@ static void scribble(void)
 
 static struct end own_a, own_b;
 
+static void give_away(const struct end *end, u32 *numbers)
+{
+	numbers[0] = end->mr->lkey;
+	numbers[1] = end->qp->qp_num;
+	numbers[2] = (uintptr_t)end->buf;
+}
+
 /* The process that checks its traffic stays root, to start the other user's. */
 static void beside_another_user(void)
 {
@@ -231,9 +239,8 @@ static void beside_another_user(void)
 	unsigned int count = rounds(4, 60);
 
 	connect_pair(&own_a, &own_b, CONFIG(.size = 2 * PAGE));
-	memcpy(foreign, (u32[]){ own_a.mr->lkey, own_b.mr->lkey, own_a.qp->qp_num,
-				 own_b.qp->qp_num, (uintptr_t)own_a.buf, (uintptr_t)own_b.buf,
-				 0, 1 }, sizeof(foreign));
+	give_away(&own_a, foreign);
+	give_away(&own_b, foreign + 3);
 	for (unsigned int round = 0; round < count; round++) {
 		pid_t pid = start_as_user(SECOND_USER, scribble);
 

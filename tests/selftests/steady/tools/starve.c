@@ -11,7 +11,7 @@
 static struct end a, b;
 static struct ibv_xrcd *xrcd;
 static int control, nth;
-static bool reached;
+static bool reached, made;
 
 static void start_failing(void)
 {
@@ -28,17 +28,17 @@ static void stop_failing(void)
 	reached = !atoi(left);
 }
 
-/* Defines a step that returns whether the object was made. */
+/* Defines a step that notes whether the object was made. */
 #define MAKER(name, create, destroy)			\
-static bool name(void)					\
+static void name(void)					\
 {							\
 	typeof(create) object;				\
 							\
 	start_failing();				\
 	object = create;				\
 	stop_failing();					\
-	CHECK(!object || !destroy(object));		\
-	return object;					\
+	made = object;					\
+	CHECK(!object || !(destroy)(object));		\
 }
 
 static struct ibv_qp *create_qp(enum ibv_qp_type type)
@@ -95,34 +95,30 @@ MAKER(xrc_domain, open_xrcd(), ibv_close_xrcd)
 MAKER(xrc_srq, create_srq(true), ibv_destroy_srq)
 MAKER(xrc_qp, create_qp(IBV_QPT_XRC_RECV), ibv_destroy_qp)
 
-static bool resize_cq(void)
+static void resize_cq(void)
 {
-	int err;
-
 	start_failing();
-	err = ibv_resize_cq(a.send_cq, a.send_cq->cqe > 200 ? 100 : 400);
+	made = !ibv_resize_cq(a.send_cq, a.send_cq->cqe > 200 ? 100 : 400);
 	stop_failing();
-	return !err;
 }
 
-static bool attach_to_group(void)
+static void attach_to_group(void)
 {
 	static const union ibv_gid group = { .raw = { 0xff, 0x0e, [15] = 0x42 } };
 	struct ibv_qp *qp = create_qp(IBV_QPT_UD);
-	int err;
 
+	made = false;
 	if (!qp)
-		return false;
+		return;
 	start_failing();
-	err = ibv_attach_mcast(qp, &group, 0);
+	made = !ibv_attach_mcast(qp, &group, 0);
 	stop_failing();
-	CHECK(err || !ibv_detach_mcast(qp, &group, 0));
+	CHECK(!made || !ibv_detach_mcast(qp, &group, 0));
 	CHECK_OK(ibv_destroy_qp(qp));
-	return !err;
 }
 
 /* The data path has nobody to refuse: it must get through all the same. */
-static bool request(void)
+static void request(void)
 {
 	struct work work;
 
@@ -134,14 +130,14 @@ static bool request(void)
 	stop_failing();
 	expect_done(&a, IBV_WR_RDMA_WRITE, nth, 5000);
 	check_memory(&b);
-	return true;
+	made = true;
 }
 
 #define STEP(name)	{ #name, name }
 
 static const struct {
 	const char *name;
-	bool (*make)(void);
+	void (*make)(void);
 	bool needs_xrc;
 } steps[] = {
 	STEP(context), STEP(pd), STEP(mr), STEP(odp_mr), STEP(mw), STEP(dm), STEP(ah), STEP(cq),
@@ -149,15 +145,14 @@ static const struct {
 	STEP(xrc_domain), { "xrc_srq", xrc_srq, true }, STEP(request),
 };
 
-static void starve(const char *name, bool (*make)(void))
+static void starve(const char *name, void (*make)(void))
 {
 	int refused = 0;
-	bool made;
 
 	for (nth = 1; nth < MAX_ALLOCATIONS; nth++) {
 		step("%s, allocation %d", name, nth);
 		set_time_limit(30);
-		made = make();
+		make();
 		if (!reached)
 			break;
 		refused += !made;
@@ -188,7 +183,10 @@ static void other_verbs(void)
 	for (int i = 0; i < ARRAY_SIZE(steps); i++) {
 		/* With no failure, a refusal means that the back end lacks the verb. */
 		nth = 0;
-		if ((xrcd || !steps[i].needs_xrc) && steps[i].make())
+		made = false;
+		if (xrcd || !steps[i].needs_xrc)
+			steps[i].make();
+		if (made)
 			starve(steps[i].name, steps[i].make);
 		else
 			CHECK(vendor_of(&near) != MLX5);

@@ -82,7 +82,7 @@ static void anothers_keys(void)
 /* Root can see the key of QP 1's domain, and where the kernel lies. */
 static struct ibv_sge kernel_memory(const struct node *node)
 {
-	char *pds = command_output(node, "rdma resource show pd dev $ADAPTER | grep -F '[ib_core]'");
+	char *pds = command_output(node, "rdma resource show pd dev $ADAPTER | grep ib_core");
 	char *symbol = command_output(node, "grep -m 1 -w _stext /proc/kallsyms");
 
 	return (struct ibv_sge){ strtoull(symbol, NULL, 16), 8,
