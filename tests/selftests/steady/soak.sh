@@ -124,6 +124,11 @@ disturb() {
 	mark_lane "$lane"
 }
 
+# Without each adapter's index, which changes when it is added again.
+objects() {
+	rdma resource show | cut -d ' ' -f 2- | sort
+}
+
 pinned_pages() {
 	awk '/^nr_foll_pin_acquired/ { n += $2 } /^nr_foll_pin_released/ { n -= $2 }
 		END { print n }' /proc/vmstat
@@ -147,7 +152,8 @@ start_lanes() {
 		mend_lane "$lane"
 		: >"$scratch/epoch.$lane"
 	done
-	idle_objects=$(rdma resource show | cut -d ' ' -f 2- | sort)
+	: >"$scratch/done"
+	idle_objects=$(objects)
 	idle_pins=$(pinned_pages)
 	idle_kib=$(settled_kib)
 	for lane in "${!BACK_ENDS[@]}"; do
@@ -169,15 +175,27 @@ stop_workers() {
 }
 
 objects_are_back() {
-	[[ $(rdma resource show | cut -d ' ' -f 2- | sort) == "$idle_objects" ]]
+	[[ $(objects) == "$idle_objects" ]]
+}
+
+# An adapter keeps its snapshot and its failed objects, and devcoredump a copy.
+forget_failures() {
+	local lane dump
+
+	for dump in /sys/class/devcoredump/devcd*/data; do
+		[[ ! -e $dump ]] || echo 1 >"$dump" || true
+	done
+	for lane in "${!BACK_ENDS[@]}"; do
+		rdma link delete "st_a$lane"
+		rdma link delete "st_b$lane"
+		mend_lane "$lane"
+	done
 }
 
 check_outcome() {
 	local lane exact growth
 
 	figures "$(cut -d ' ' -f 1 "$scratch/done" | sort | uniq -c | xargs)"
-	[[ ! -e $scratch/failures ]] ||
-		fail "$(<"$scratch/failures")"$'\nafter:\n'"$(tail -n 5 "$scratch/done")"
 	for lane in "${!BACK_ENDS[@]}"; do
 		exact=$(awk '$2 == "exact" { n += $3 } END { print n + 0 }' "$scratch/traffic.$lane")
 		figures "${BACK_ENDS[lane]}: $exact requests in whole batches were exact"
@@ -185,9 +203,11 @@ check_outcome() {
 	done
 	wait_for objects_are_back
 	wait_for pins_are "$idle_pins"
+	forget_failures
 	growth=$(($(settled_kib) - idle_kib))
 	figures "kernel memory grew by $growth KiB"
 	((growth < MAX_GROWTH_KIB)) || fail "kernel memory grew by $growth KiB"
+	[[ ! -e $scratch/failed ]] || fail "programs failed, as shown above"
 }
 
 mixed_traffic() {
@@ -204,7 +224,7 @@ mixed_traffic() {
 		sleep "$((RANDOM % (1 + PATIENCE / 2))).$((RANDOM % 9 + 1))"
 		choose_disturbance "$turn"
 		disturb "$what"
-		[[ ! -e $scratch/failures ]] || break
+		((turn % 50 != 49)) || figures "$((turn + 1)) disturbances so far"
 	done
 	wait_for stop_workers
 	check_outcome

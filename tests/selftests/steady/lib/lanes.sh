@@ -54,6 +54,7 @@ mend_lane() {
 		type veth peer name "stnet_b$1" address "${MAC[b]}" netns "$NETNS$1"
 	mend_side "$1" a
 	mend_side "$1" b
+	wait_for grep -qx up "/sys/class/net/stnet_a$1/operstate"
 	wait_for port_is "st_a$1" ACTIVE
 	wait_for port_is "st_b$1" ACTIVE
 	# Fixed neighbours, so that a mended lane works at once.
@@ -124,7 +125,8 @@ keep_working() {
 		echo "$text" >>"$scratch/traffic.$1"
 		if [[ $text =~ broken:|time\ limit|Segmentation|Bus\ error|Aborted ]] ||
 			((status && epoch == began)); then
-			echo "on ${BACK_ENDS[$1]}: $text" >>"$scratch/failures"
+			figures "on ${BACK_ENDS[$1]}: $text"$'\nafter:\n'"$(tail -n 3 "$scratch/done")"
+			: >"$scratch/failed"
 		fi
 	done
 }

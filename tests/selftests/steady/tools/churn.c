@@ -57,9 +57,10 @@ static void open_session(struct session *s)
 {
 	struct ibv_srq_init_attr shared = { .attr = { .max_wr = 2 * BATCH, .max_sge = 1 } };
 	struct config cfg = *CONFIG(.depth = BATCH, .size = BATCH * SLOT, .events = true,
-				    .timeout = 16, .psn = PSN_MASK - random_below(1000),
-				    .mtu = IBV_MTU_256 + random_below(5));
+				    .timeout = 16, .mtu = IBV_MTU_256 + random_below(5));
 
+	/* Now and then, just before the numbers wrap. */
+	cfg.psn = PSN_MASK - random_below(random_below(8) ? PSN_MASK : 1000);
 	*s = (struct session){ .on_demand = odp_caps(&near, RC) && !random_below(3) };
 	end_open(&s->a, &near, &cfg);
 	if (far.attr.max_srq && !random_below(3))
