@@ -17,6 +17,8 @@ EXAMPLES = """\
 
 # The kernel writes none that is larger, and /dev/zero would never end.
 MAX_SIZE = 1 << 30
+# read() allocates all that it is asked for, whatever the file has.
+CHUNK = 1 << 20
 KINDS = {"qps": "QPs", "cqs": "CQs", "srqs": "SRQs", "mrs": "MRs"}
 FLAGS = {0: "live objects", 1: "snapshot at a fatal error", 2: "driver dump"}
 IN_HEADLINE = {"number", "failed", "time", "pid", "command", "reason", "type",
@@ -105,11 +107,12 @@ def _lines(dump: Dump) -> Iterator[str]:
 
 def run(given: argparse.Namespace) -> None:
     with given.file.open("rb") as file:
-        data = file.read(4)
+        data = bytearray(file.read(4))
         # Whatever else it is, it may be huge.
         if data == b"sEgM":
-            data += file.read(MAX_SIZE)
-    dump = dumpfile.decode(data)
+            while len(data) < MAX_SIZE and (chunk := file.read(CHUNK)):
+                data += chunk
+    dump = dumpfile.decode(bytes(data))
     output.show(given.json, vars(dump), _lines(dump))
     if dump.problems:
         raise Error(f"{given.file}: " + "; ".join(
