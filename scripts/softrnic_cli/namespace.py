@@ -39,9 +39,18 @@ def name_of(inode: int) -> str | None:
     return path.name if path and path.parent == NAMED else None
 
 
-def add(name: str) -> int:
-    # A name is a mount, and those made under "ip netns exec" end with it.
+def _ip_netns(*words: str) -> None:
+    """A name is a mount, and "ip netns exec" sees only copies of those."""
     outside = ([] if _inode("mnt") == _inode("mnt", "1")
                else ["nsenter", "--mount=/proc/1/ns/mnt"])
-    system.run(*outside, "ip", "netns", "add", name)
+    system.run(*outside, "ip", "netns", *words)
+
+
+def add(name: str) -> int:
+    _ip_netns("add", name)
     return (NAMED / name).stat().st_ino
+
+
+def delete(name: str) -> None:
+    if (NAMED / name).exists():
+        _ip_netns("delete", name)

@@ -57,8 +57,7 @@ class Record:
             if home := namespace.find(inode):
                 network.delete_veth(self.macs, home)
         for name in self.namespaces:
-            if (namespace.NAMED / name).exists():
-                system.run("ip", "netns", "delete", name)
+            namespace.delete(name)
         for name in self.profiles:
             with contextlib.suppress(FileNotFoundError):
                 profile.folder(name).rmdir()
