@@ -7,17 +7,20 @@ import signal
 import sys
 
 from . import Error, output
-from .commands import caps, collect, down, dump, fault, list_, log, up
+from .commands import (caps, collect, down, dump, fault, list_, log, restore,
+                       up)
 
 # A subcommand is a module with a one-line docstring, EXAMPLES,
 # add_arguments(parser) and run(arguments).
-COMMANDS = {"up": up, "down": down, "list": list_, "log": log, "caps": caps,
-            "fault": fault, "dump": dump, "collect": collect}
+COMMANDS = {"up": up, "down": down, "restore": restore, "list": list_,
+            "log": log, "caps": caps, "fault": fault, "dump": dump,
+            "collect": collect}
 
 EXAMPLES = """\
   sudo softrnic up                     one adapter on a private link
   sudo softrnic up --pair              two, with a wire between them
   sudo softrnic up --set atomics=off   as on a card without atomics
+  sudo softrnic up --permanent         and again at every boot
   sudo softrnic fault add sim0 drop    lose its packets from now on
   sudo softrnic log sim0               why did that fail?
   sudo softrnic collect sim0           an archive for a bug report

@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Netdevs and addresses: private links, and checks on the user's own."""
 
+import hashlib
 import ipaddress
 import itertools
-import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,26 +25,32 @@ def links(namespace: Path | None = None) -> list[Any]:
                              namespace=namespace))
 
 
-def usable_netdev(typed: str) -> str:
-    """The proper name of the user's netdev, which is never changed."""
+def ethernet_link(typed: str, any_case: bool = False) -> Any:
     found = links()
-    for link in found:
-        if typed in (link["ifname"], *link.get("altnames", ())):
-            break
-    else:
-        ethernet = [link["ifname"] for link in found
-                    if link["link_type"] == "ether"]
+    named = {name: link for link in found
+             for name in (link["ifname"], *link.get("altnames", ()))}
+    alike = [name for name in named if name.lower() == typed.lower()]
+    link = named.get(alike[0] if any_case and len(alike) == 1 else typed)
+    if not link:
+        ethernet = [each["ifname"] for each in found
+                    if each["link_type"] == "ether"]
         raise Error(f"there is no netdev {typed!r}; "
                     + (f"choose from: {', '.join(ethernet)}" if ethernet else
-                       "leave --netdev out to get a private link"))
+                       "name none to get a private link"))
     if link["link_type"] != "ether":
-        raise Error(f"{typed!r} is not an Ethernet device; leave --netdev out "
-                    "to get a private link")
+        raise Error(f"{typed!r} is not an Ethernet device; name no netdev to "
+                    "get a private link")
+    return link
+
+
+def usable_link(typed: str) -> Any:
+    """The user's netdev, which is never changed."""
+    link = ethernet_link(typed)
     if "UP" not in link["flags"]:
         raise Error(f"{typed!r} is down; bring it up with 'ip link set'")
     if "LOWER_UP" not in link["flags"]:
         raise Error(f"{typed!r} has no carrier")
-    return str(link["ifname"])
+    return link
 
 
 def addresses(netdev: str, namespace: Path | None) -> list[str]:
@@ -64,7 +70,7 @@ def free_netdev_names(taken: Iterable[str]) -> tuple[str, str]:
     return next(pair for pair in pairs if used.isdisjoint(pair))
 
 
-def free_subnet(taken: Iterable[str]) -> str:
+def free_subnet(taken: Iterable[str], wanted: str | None) -> str:
     """A /24 that overlaps no route or address of this namespace."""
     routes = system.query("ip", "-4", "route", "show", "table", "all")
     prefixes = [route["dst"] for route in routes if route["dst"] != "default"]
@@ -74,22 +80,25 @@ def free_subnet(taken: Iterable[str]) -> str:
     used = [ipaddress.IPv4Network(prefix, strict=False)
             for prefix in (*prefixes, *taken)]
     used = [each for each in used if each.prefixlen > DEFAULT_PREFIX]
-    for pool in map(ipaddress.IPv4Network, POOLS):
+    for pool in map(ipaddress.IPv4Network, [wanted] if wanted else POOLS):
         for subnet in pool.subnets(new_prefix=24):
             if not any(map(subnet.overlaps, used)):
                 return str(subnet)
+    if wanted:
+        raise Error(f"the subnet {wanted} is in use; choose another")
     raise Error(f"all of {', '.join(POOLS)} is in use; make a link yourself "
                 "and name it with --netdev")
 
 
-def random_mac() -> str:
-    return (b"\x02" + os.urandom(5)).hex(":")
+def draw_addresses(seed: bytes) -> tuple[list[str], str]:
+    """A private link's two MAC addresses and its unique local IPv6 subnet.
 
-
-def random_ipv6_subnet() -> str:
-    """A unique local one, which needs no search to clash with nothing."""
-    return str(ipaddress.IPv6Network((b"\xfd" + os.urandom(5) + bytes(10),
-                                      64)))
+    These need no search to clash with nothing.
+    """
+    near, far, site = (hashlib.shake_128(bytes([part]) + seed).digest(5)
+                       for part in range(3))
+    return ([(b"\x02" + end).hex(":") for end in (near, far)],
+            str(ipaddress.IPv6Network((b"\xfd" + site + bytes(10), 64))))
 
 
 def add_veth(names: Sequence[str], macs: Sequence[str],

@@ -15,7 +15,7 @@ from typing import Any
 from . import Error
 
 PACKAGES = {"ip": "iproute2", "rdma": "iproute2", "modprobe": "kmod",
-            "nsenter": "util-linux", "ethtool": "ethtool"}
+            "modinfo": "kmod", "nsenter": "util-linux", "ethtool": "ethtool"}
 # These are the same on every architecture, and Python has no wrappers.
 FSOPEN, FSCONFIG, FSMOUNT = 430, 431, 432
 FSCONFIG_CMD_CREATE = 6

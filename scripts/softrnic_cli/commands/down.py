@@ -5,7 +5,7 @@ import argparse
 import shlex
 from collections.abc import Sequence
 
-from .. import Error, adapter, output, record, system
+from .. import Error, adapter, output, permanent, record, system
 from ..record import Record
 
 EXAMPLES = """\
@@ -35,6 +35,14 @@ def _owner(name: str, records: Sequence[Record]) -> Record:
                 f"{known or 'none'}")
 
 
+def _describe(removed: Sequence[str]) -> list[str]:
+    holders = permanent.holders()
+    files = sorted({holders[name] for name in removed if name in holders})
+    return [f"Removed what 'up' made for {', '.join(removed)}.",
+            *(f"{path.stem} returns at boot unless you remove {path}."
+              for path in files)]
+
+
 def run(given: argparse.Namespace) -> None:
     system.require_root("removing an adapter")
     removed, failures = [], []
@@ -50,7 +58,7 @@ def run(given: argparse.Namespace) -> None:
             except (Error, OSError) as error:
                 failures.append(f"cannot remove {each.names[0]}: {error}")
     output.show(given.json, {"removed": removed},
-                [f"Removed what 'up' made for {', '.join(removed)}."]
-                if removed else [] if failures else ["Nothing to remove."])
+                _describe(removed) if removed
+                else [] if failures else ["Nothing to remove."])
     if failures:
         raise Error("; ".join(failures))

@@ -1,0 +1,189 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Carries out a plan, recording each step so that it can be undone."""
+
+import contextlib
+import itertools
+import os
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import (Error, adapter, backend, namespace, network, output, permanent,
+               profile, record, system)
+from .plan import NAME, NAME_RULE, Plan
+from .record import Record
+
+NAMESPACE_PREFIX = "softrnic-"
+WAIT_SECONDS = 20
+
+
+@dataclass
+class Made:
+    name: str
+    backend: str
+    netdev: str = ""
+    namespace: str | None = None
+    profile: bool = False
+    gids: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def home(self) -> Path | None:
+        return namespace.NAMED / self.namespace if self.namespace else None
+
+    def headline(self) -> str:
+        return (f"{self.name} ({self.backend}) is up on {self.netdev}"
+                + (f" in namespace {self.namespace}" if self.namespace else "")
+                + (", with a profile" if self.profile else ""))
+
+
+def _obstacle(name: str, plan: Plan, records: Sequence[Record]) -> str | None:
+    if not NAME.fullmatch(name):
+        return NAME_RULE
+    if name in adapter.device_names():
+        return "an RDMA device has that name"
+    if any(name in (*each.names, each.label) for each in records):
+        return f"an earlier 'up' holds that name; run 'softrnic down {name}'"
+    if plan.pair and (namespace.NAMED / (NAMESPACE_PREFIX + name)).exists():
+        return f"the namespace {NAMESPACE_PREFIX}{name} exists"
+    if not profile.folder(name).exists():
+        return None
+    # A profile of the user's own applies only when asked for by name.
+    theirs = f"/sys/kernel/config/softrnic/{name}"
+    if plan.permanent:
+        return f"the profile {theirs} would not last past a reboot; remove it"
+    if plan.settings or plan.name is None:
+        return (f"--set would overwrite {theirs}; remove that profile, or "
+                "leave --set out to use it")
+    return None
+
+
+def _choose_names(plan: Plan, records: Sequence[Record]) -> list[str]:
+    if plan.name is None:
+        held = permanent.holders()
+        free = (name for name in map("sim{}".format, itertools.count())
+                if name not in held and not _obstacle(name, plan, records))
+        return list(itertools.islice(free, 2 if plan.pair else 1))
+    for name in (plan.name, *plan.names()):
+        if obstacle := _obstacle(name, plan, records):
+            raise Error(f"cannot make {name!r}: {obstacle}")
+    return plan.names()
+
+
+def _check_sharing(pair: bool) -> None:
+    if pair or not namespace.is_initial():
+        if "netns exclusive" in system.run("rdma", "system", "show"):
+            raise Error("adapters in namespaces need 'rdma system set netns "
+                        "shared', and this system is set to exclusive")
+
+
+def _add_profiles(own: Record, text: bytes) -> None:
+    for name in own.names:
+        profile.folder(name).mkdir()
+        own.profiles.append(name)
+        own.save()
+        profile.write(name, text)
+
+
+def _add_namespaces(own: Record, made: Sequence[Made]) -> None:
+    for each in made:
+        each.namespace = NAMESPACE_PREFIX + each.name
+        own.namespaces.append(each.namespace)
+        own.save()
+        own.homes[each.name] = namespace.add(each.namespace)
+
+
+def _choose_subnet(plan: Plan, others: Sequence[Record]) -> str:
+    taken = [other.subnet for other in others]
+    if not plan.subnet:
+        taken += [other.subnet for other in permanent.readable().values()]
+    return network.free_subnet(filter(None, taken), plan.subnet)
+
+
+def _add_link(own: Record, made: Sequence[Made], plan: Plan,
+              others: Sequence[Record]) -> None:
+    """A veth pair. With one adapter, the far end only gives it a carrier."""
+    own.netdevs = list(network.free_netdev_names(
+        name for other in others for name in other.netdevs))
+    # A GUID follows from the MAC address, so the name must settle that.
+    own.macs, ipv6_subnet = network.draw_addresses(
+        own.names[0].encode() if plan.permanent else os.urandom(16))
+    own.subnet = _choose_subnet(plan, others)
+    own.save()
+    network.add_veth(own.netdevs, own.macs,
+                     [made[0].namespace, made[-1].namespace])
+    subnets = [own.subnet, ipv6_subnet]
+    for end, (netdev, mac) in enumerate(zip(own.netdevs, own.macs)):
+        if end < len(made):
+            made[end].netdev = netdev
+            network.bring_up(netdev, mac, subnets, end + 1, made[end].home)
+        else:
+            network.bring_up(netdev, mac, [], 0, None)
+
+
+def _add_adapter(own: Record, made: Made) -> None:
+    made.profile = profile.folder(made.name).exists()
+    with system.kernel_explains():
+        system.run("rdma", "link", "add", made.name, "type",
+                   backend.PREFIX + made.backend, "netdev", made.netdev,
+                   namespace=made.home)
+    own.identities[made.name] = adapter.identities().get(made.name, "")
+    own.save()
+    if made.profile and made.netdev in own.netdevs:
+        current = {row[0]: row[-1] for row in adapter.caps(made.name)}
+        network.fit_mtu(made.netdev, int(current["max_mtu"]), made.home)
+
+
+def _wait_until_usable(made: Made) -> None:
+    """The RDMA core fills the GID table from a work queue."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        record.check_signals()
+        wanted = network.addresses(made.netdev, made.home)
+        gids, state = adapter.gids(made.name), adapter.state(made.name)
+        missing = [address for address in wanted if address not in gids]
+        if state == "active" and not missing:
+            made.gids = {address: gids[address] for address in wanted}
+            return
+        if time.monotonic() > deadline:
+            raise Error(f"after {WAIT_SECONDS} s, {made.name} " + (
+                f"has no GID for {missing[0]}" if state == "active"
+                else f"is {state or 'gone'}"))
+        time.sleep(0.05)
+
+
+def _build(own: Record, made: Sequence[Made], plan: Plan,
+           others: Sequence[Record]) -> None:
+    if plan.settings:
+        _add_profiles(own, profile.compose(plan.backend, plan.settings))
+    if plan.pair:
+        _add_namespaces(own, made)
+    else:
+        own.homes[made[0].name] = namespace.current()
+    if not plan.netdev:
+        _add_link(own, made, plan, others)
+    for each in made:
+        _add_adapter(own, each)
+
+
+@contextlib.contextmanager
+def adapters(plan: Plan,
+             wait: bool = True) -> Iterator[tuple[list[Made], Record]]:
+    """Within record.changing(). A failure in the body also undoes it all."""
+    backend.load(plan.backend)
+    _check_sharing(plan.pair)
+    others = record.load_all()
+    own = Record(_choose_names(plan, others), plan.name)
+    made = [Made(name, plan.backend, plan.netdev or "") for name in own.names]
+    try:
+        _build(own, made, plan, others)
+        for each in made if wait else ():
+            _wait_until_usable(each)
+        record.check_signals()
+        yield made, own
+    except BaseException:
+        try:
+            own.undo()
+        except (Error, OSError) as error:
+            output.warn(f"{error}; 'softrnic down' will remove what is left")
+        raise
