@@ -21,29 +21,23 @@ CHECKS = bench demo guest-modules lint selftests test test-all test-command \
 	test-debug test-harness test-install test-outside test-unit \
 	fuzz soak test-check
 
-.PHONY: modules clean headers install uninstall check $(CHECKS)
+.PHONY: modules clean headers install uninstall purge deb check $(CHECKS)
 
 modules clean: headers
 	$(if $(word 2,$(CURDIR)),$(error The kernel cannot build modules in a folder whose path has a space))
 	$(MAKE) -C '$(KDIR)' M='$(CURDIR)' $@
 
 headers:
-	@test -f '$(KDIR)/Makefile' || { \
-		echo 'No kernel headers in $(KDIR): install linux-headers-$(KVER) (kernel-devel on Fedora) or set KDIR.' >&2; \
-		exit 1; }
+	@scripts/packaging/check-kernel '$(KVER)' '$(KDIR)'
 
 install: headers
-	@scripts/dkms install '$(KVER)' '$(KDIR)'
-	@rm -rf '$(PREFIX)/lib/softrnic'
-	@cd scripts && for file in softrnic_cli/*.py softrnic_cli/*/*.py; do \
-		install -Dm644 $$file '$(PREFIX)/lib/softrnic/'$$file || exit; done
-	@install scripts/softrnic '$(PREFIX)/lib/softrnic'
-	@mkdir -p '$(PREFIX)/bin'
-	@ln -sf ../lib/softrnic/softrnic '$(PREFIX)/bin'
+	@scripts/packaging/install $@ '$(PREFIX)' '$(KVER)' '$(KDIR)'
 
-uninstall:
-	@scripts/dkms uninstall
-	@rm -rf '$(PREFIX)/lib/softrnic' '$(PREFIX)/bin/softrnic'
+uninstall purge:
+	@scripts/packaging/install $@ '$(PREFIX)'
+
+deb:
+	@scripts/packaging/deb
 
 check:
 	@tests/check/run $(if $(DEV),--dev '$(DEV)') $(if $(PEER),--peer '$(PEER)') \
