@@ -96,11 +96,7 @@ def root_image(rdma_core: str, extra: Sequence[str]) -> Path:
         root = folder / "root"
         tree.populate(root, suite, [*PACKAGES, *packages])
         _configure(root)
-        tools = tree.tools()
-        run(["env", f"MKE2FS_CONFIG={tools}/etc/mke2fs.conf",
-             *tree.program(tools, "usr/sbin/mke2fs"), "-q", "-t", "ext4",
-             "-O", "^has_journal,^metadata_csum", "-d", root,
-             folder / "root.img", "16G"], "make the root image")
+        tree.make_ext4(folder / "root.img", "16G", "-d", root)
         shutil.move(root / "packages.txt", folder)
         shutil.rmtree(root)
 

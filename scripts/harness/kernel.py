@@ -54,17 +54,18 @@ class Kernel:
         return Path(MOUNT, "headers")
 
 
-def _newest_release(archive: apt.Archive, series: str) -> str:
-    """Not through the meta package: in backports it leaves a series behind.
-    """
-    releases = [
+def releases(archive: apt.Archive, series: str,
+             flavour: str = "amd64") -> list[str]:
+    """Oldest first. The meta package of backports leaves a series behind."""
+    found = [
         match[1] for name in archive.names(f"linux-image-{series}.")
         if (match := re.fullmatch(
-            r"linux-image-([\d.]+(-\d+|\+deb[\d+]+)-amd64)", name))]
-    if not releases:
-        raise Error(f"Debian {archive.suite} no longer has Linux {series}")
-    return max(releases,
-               key=lambda text: [int(n) for n in re.findall(r"\d+", text)])
+            rf"linux-image-([\d.]+(-\d+|\+deb[\d+]+)-{flavour})", name))]
+    if not found:
+        raise Error(f"Debian {archive.suite} no longer has Linux {series} "
+                    f"for {flavour}")
+    return sorted(found,
+                  key=lambda text: [int(n) for n in re.findall(r"\d+", text)])
 
 
 def _copy_modules(source: Path, target: Path) -> None:
@@ -88,7 +89,7 @@ def _copy_modules(source: Path, target: Path) -> None:
 def _fetch(series: str, folder: Path) -> None:
     say(f"fetching Linux {series} from Debian {SUITES[series]}")
     with apt.archive(SUITES[series]) as archive:
-        release = _newest_release(archive, series)
+        release = releases(archive, series)[-1]
         debs = archive.download([
             name for part in ("image", "binary", "modules", "base")
             if (name := f"linux-{part}-{release}") in archive.names(name)])

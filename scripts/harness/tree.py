@@ -78,3 +78,10 @@ def tools() -> Path:
 def depmod(base: Path, release: str) -> None:
     run([*program(tools(), "usr/sbin/depmod"), "-b", base, release],
         "index the modules")
+
+
+def make_ext4(image: Path, size: str, *options: str | Path) -> None:
+    run(["env", f"MKE2FS_CONFIG={tools()}/etc/mke2fs.conf",
+         *program(tools(), "usr/sbin/mke2fs"), "-q", "-t", "ext4", "-O",
+         "^has_journal,^metadata_csum", *options, image, size],
+        "make a disk image")
