@@ -27,12 +27,6 @@ void srn_inject_port(struct srn_adapter *adapter, bool down)
 	announce_port(adapter);
 }
 
-static void fail_qp(struct srn_qp *qp, const struct srn_cause *cause)
-{
-	srn_qp_note_error(qp, &(struct srn_culprit) {}, cause);
-	srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
-}
-
 /*
  * As after a card's reset, all QPs are gone but the connection manager's, and
  * programs can only close what they have. Whoever opens the device anew finds
@@ -56,7 +50,7 @@ static void reset_device(struct srn_adapter *adapter)
 		srn_qp_lock(qp);
 		if (qp->ibqp.qp_type != IB_QPT_GSI &&
 		    (!qp->context || qp->context->resets != injection->resets))
-			fail_qp(qp, &cause);
+			srn_qp_fatal(qp, &cause);
 		srn_qp_unlock(qp);
 		srn_handle_put(qp->handle);
 		cond_resched();
@@ -91,7 +85,7 @@ void srn_inject_event(struct srn_qp *qp, const struct srn_rule *rule,
 		qp->completed = true;
 	}
 	if (action == SRN_DO_CQ_ERROR || action == SRN_DO_QP_FATAL)
-		return fail_qp(qp, cause);
+		return srn_qp_fatal(qp, cause);
 
 	if (action == SRN_DO_DEVICE_FATAL)
 		set_bit(SRN_DO_DEVICE_FATAL, &injection->due);

@@ -4,8 +4,6 @@
 
 #include "verbs/qp.h"
 
-#define SRN_GSI_QPN 1
-
 /* Also those whose adapter does not exist yet. Guarded by RTNL. */
 static LIST_HEAD(srn_enabled_rules);
 

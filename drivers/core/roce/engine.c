@@ -179,13 +179,18 @@ static void announce_failure(struct srn_qp *qp)
 		release_events(qp);
 }
 
+void srn_qp_fatal(struct srn_qp *qp, const struct srn_cause *cause)
+{
+	srn_qp_note_error(qp, &(struct srn_culprit) {}, cause);
+	srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
+}
+
 void srn_qp_corrupt(struct srn_qp *qp, const struct srn_cause *cause)
 {
 	if (qp->state != IB_QPS_ERR)
 		srn_report(qp->adapter, cause->reason, "qp %#x: %s",
 			   qp->ibqp.qp_num, cause->text);
-	srn_qp_note_error(qp, &(struct srn_culprit) {}, cause);
-	srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
+	srn_qp_fatal(qp, cause);
 }
 
 static noinline_for_stack void lose_completion(struct srn_qp *qp, const struct srn_cq *cq)
@@ -194,8 +199,7 @@ static noinline_for_stack void lose_completion(struct srn_qp *qp, const struct s
 
 	srn_blame(&cause, 0, SRN_REASON_CQ_OVERRUN, "cq %#x takes no more completions",
 		  cq->handle->id);
-	srn_qp_note_error(qp, &(struct srn_culprit) {}, &cause);
-	srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
+	srn_qp_fatal(qp, &cause);
 }
 
 void srn_qp_complete(struct srn_qp *qp, struct ib_cq *ibcq,

@@ -38,6 +38,8 @@ void srn_qp_stop(struct srn_qp *qp);
 void srn_qp_fail(struct srn_qp *qp);
 /* Fails it with an event, for an error that no completion will report. */
 void srn_qp_fail_with(struct srn_qp *qp, enum ib_event_type event);
+/* Fails it for a @cause that has been reported, and is no request's fault. */
+void srn_qp_fatal(struct srn_qp *qp, const struct srn_cause *cause);
 void srn_qp_complete(struct srn_qp *qp, struct ib_cq *ibcq,
 		     struct srn_completion *wc, struct srn_srq_ring *srq);
 /* The indices of one of its queues make no sense. */

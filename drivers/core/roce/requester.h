@@ -73,7 +73,7 @@ static inline u32 *srn_read_end(struct srn_requester *req, unsigned int nth)
 	return &req->read_ends[(req->oldest_read + nth) % SRN_MAX_RD_ATOMIC];
 }
 
-/* Whether its program keeps posting small WRITEs that nobody waits for. */
+/* Whether its program keeps posting small WRITEs that nobody waits for. Needs no lock. */
 static inline bool srn_requester_streams(const struct srn_requester *req)
 {
 	return READ_ONCE(req->streak) > SRN_ACK_INTERVAL / 2;

@@ -5,8 +5,6 @@
 #include "verbs/kernel.h"
 #include "verbs/srq.h"
 
-#define SRN_GSI_QPN 1
-
 static bool type_offered(const struct srn_caps *caps, enum ib_qp_type type,
 			 const struct srn_call *call)
 {

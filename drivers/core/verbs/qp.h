@@ -12,6 +12,8 @@
 #include "roce/responder.h"
 #include "verbs/pd.h"
 
+#define SRN_GSI_QPN 1
+
 struct srn_qp {
 	struct ib_qp ibqp;
 

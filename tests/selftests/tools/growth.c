@@ -132,17 +132,19 @@ static double kernel_kib(void)
 	return sum;
 }
 
+/* The idle QPs have CQs of their own, since libmana visits all of a CQ's at each poll. */
 static void idle_qps(int qps)
 {
 	double alone, before, start;
-	struct streams s;
+	struct streams s, idle;
 
-	open_streams(&s, qps / 2 + 1, BULK);
+	open_streams(&idle, qps / 2, BULK);
+	open_streams(&s, 1, BULK);
 	add_streams(&s, 1);
 	alone = usual_rate(&s, 64);
 	before = kernel_kib();
 	start = now();
-	add_streams(&s, qps / 2);
+	add_streams(&idle, qps / 2);
 	note("create_us_%d %f", qps, (now() - start) * 1e6 / qps);
 	note("kernel_kib_%d %f", qps, (kernel_kib() - before) / qps);
 	note("beside_idle_%d %f", qps, usual_rate(&s, 64) / alone);
