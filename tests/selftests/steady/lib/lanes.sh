@@ -35,9 +35,11 @@ mend_side() {
 
 	v4=$(lane_address "$lane" "$side" 4)
 	v6=$(lane_address "$lane" "$side" 6)
+	# Below an MTU of 1280 the netdev has no IPv6 to configure.
 	in_lane "$lane" "$side" ip -batch - <<-END
 		link set lo up
-		link set stnet_$name mtu 9000 addrgenmode none up
+		link set stnet_$name mtu 9000
+		link set stnet_$name addrgenmode none up
 		address replace $v4/30 dev stnet_$name
 		address replace $v6/64 dev stnet_$name nodad
 	END
