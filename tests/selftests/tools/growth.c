@@ -112,13 +112,33 @@ static double median(double *values, int count)
 	return values[count / 2];
 }
 
-static double usual_rate(struct streams *s, u32 size)
+static double usual_rate(struct streams *s)
 {
 	double rates[SAMPLES];
 
 	for (int i = 0; i < SAMPLES; i++)
-		rates[i] = pump(s, 1, size, 0.1);
+		rates[i] = pump(s, 1, BULK, 0.1);
 	return median(rates, SAMPLES);
+}
+
+static double system_calls_per_second(void)
+{
+	const int count = 20000;
+	double start = now();
+
+	for (int i = 0; i < count; i++)
+		getppid();
+	return count / (now() - start);
+}
+
+/* For moments that are seconds apart, between which a shared CPU's speed drifts. */
+static double messages_per_system_call(struct streams *s)
+{
+	double ratios[4 * SAMPLES + 1];
+
+	for (int i = 0; i < ARRAY_SIZE(ratios); i++)
+		ratios[i] = pump(s, 1, 64, 0.03) / system_calls_per_second();
+	return median(ratios, ARRAY_SIZE(ratios));
 }
 
 static double kernel_kib(void)
@@ -141,13 +161,13 @@ static void idle_qps(int qps)
 	open_streams(&idle, qps / 2, BULK);
 	open_streams(&s, 1, BULK);
 	add_streams(&s, 1);
-	alone = usual_rate(&s, 64);
+	alone = messages_per_system_call(&s);
 	before = kernel_kib();
 	start = now();
 	add_streams(&idle, qps / 2);
 	note("create_us_%d %f", qps, (now() - start) * 1e6 / qps);
 	note("kernel_kib_%d %f", qps, (kernel_kib() - before) / qps);
-	note("beside_idle_%d %f", qps, usual_rate(&s, 64) / alone);
+	note("beside_idle_%d %f", qps, messages_per_system_call(&s) / alone);
 }
 
 static void busy_qps(void)
@@ -158,7 +178,7 @@ static void busy_qps(void)
 
 	open_streams(&s, MANY, BULK);
 	add_streams(&s, MANY);
-	alone = usual_rate(&s, BULK);
+	alone = usual_rate(&s);
 	s.done[0] = 0;
 	note("busy_bandwidth %f", pump(&s, MANY, BULK, 1) / alone);
 	for (int i = 0; i < MANY; i++) {
