@@ -23,9 +23,13 @@ enum { EXIT_USAGE = 2, EXIT_SKIP = 4 };
 struct options options = { .family = AF_INET, .seed = 1 };
 
 static const char *only = "*";
-static char current_step[4 * TEXT_SIZE];
-static char *skip_reason;	/* shared with the case's process */
 static u64 random_state;
+
+/* Shared with the case's process, so that it outlasts a signal. */
+static struct {
+	char step[4 * TEXT_SIZE];
+	char skip_reason[TEXT_SIZE];
+} *progress;
 
 void note(const char *fmt, ...)
 {
@@ -43,8 +47,14 @@ void step(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	vsnprintf(current_step, sizeof(current_step), fmt, args);
+	vsnprintf(progress->step, sizeof(progress->step), fmt, args);
 	va_end(args);
+}
+
+static void note_step(void)
+{
+	for (char *line = strtok(progress->step, "\n"); line; line = strtok(NULL, "\n"))
+		note("during: %s", line);
 }
 
 void skip(const char *fmt, ...)
@@ -52,7 +62,7 @@ void skip(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	vsnprintf(skip_reason, TEXT_SIZE, fmt, args);
+	vsnprintf(progress->skip_reason, sizeof(progress->skip_reason), fmt, args);
 	va_end(args);
 	exit(EXIT_SKIP);
 }
@@ -66,8 +76,8 @@ void fail_at(const char *file, int line, const char *fmt, ...)
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 	note("%s:%d: %s", file, line, text);
-	for (char *line = strtok(current_step, "\n"); line; line = strtok(NULL, "\n"))
-		note("during: %s", line);
+	if (progress)
+		note_step();
 	exit(EXIT_FAILURE);
 }
 
@@ -257,6 +267,7 @@ static __noreturn void case_process(const struct test_case *test)
 	CHECK_OK(prctl(PR_SET_PDEATHSIG, SIGKILL));
 	set_time_limit(CASE_SECONDS);
 	random_state = options.seed;
+	progress->step[0] = 0;
 	node_open(&near);
 	node_open(&far);
 	if (test->run)
@@ -279,11 +290,12 @@ static int run_case(const struct test_case *test, int number)
 	if (WIFSIGNALED(status)) {
 		note("%s", WTERMSIG(status) == SIGALRM ? "time limit exceeded" :
 							 strsignal(WTERMSIG(status)));
+		note_step();
 	} else if (WEXITSTATUS(status) == EXIT_SUCCESS) {
 		printf("ok %d %s\n", number, test->name);
 		return EXIT_SUCCESS;
 	} else if (WEXITSTATUS(status) == EXIT_SKIP) {
-		printf("ok %d %s # SKIP %s\n", number, test->name, skip_reason);
+		printf("ok %d %s # SKIP %s\n", number, test->name, progress->skip_reason);
 		return EXIT_SKIP;
 	}
 	printf("not ok %d %s\n", number, test->name);
@@ -297,8 +309,8 @@ int main(int argc, char **argv)
 
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	parse_options(argc, argv);
-	skip_reason = MUST(mmap(NULL, TEXT_SIZE, PROT_READ | PROT_WRITE,
-				MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+	progress = MUST(mmap(NULL, sizeof(*progress), PROT_READ | PROT_WRITE,
+			     MAP_SHARED | MAP_ANONYMOUS, -1, 0));
 	node_find(&near, argv[optind]);
 	node_find(&far, argv[argc - 1]);
 
