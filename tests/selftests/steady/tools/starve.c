@@ -181,6 +181,10 @@ static void other_verbs(void)
 {
 	set_up();
 	for (int i = 0; i < ARRAY_SIZE(steps); i++) {
+		/* libmlx4 makes its own, and waits forever for a netlink reply that was lost. */
+		if (steps[i].make == ah && vendor_of(&near) == MLX4)
+			continue;
+
 		/* With no failure, a refusal means that the back end lacks the verb. */
 		nth = 0;
 		made = false;
