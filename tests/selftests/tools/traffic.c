@@ -5,8 +5,12 @@
 #define BATCH	32
 #define SLOT	(16 * KIB)
 
-/* 67 ms: losses that only a timeout repairs must not dominate the run. */
-#define LOSSY(...)	CONFIG(.timeout = 14, __VA_ARGS__)
+/*
+ * 67 ms, so that losses that only a timeout repairs do not dominate the run.
+ * Not on a sound link: under KASAN, rxe takes longer to answer one window.
+ */
+#define LOSSY(...) \
+	CONFIG(.timeout = options.lossy ? 14 : CONFIG()->timeout, __VA_ARGS__)
 
 static void one_of_each(void)
 {
