@@ -38,7 +38,7 @@ struct srn_adapter {
 	struct srn_parent *parent;
 	struct srn_injection injection;
 	struct srn_failures failures[SRN_OBJECT_KINDS];
-	atomic_t held_bytes;
+	atomic_t held_bytes;		/* of packets that its QPs have put aside */
 	atomic_t dm_bytes;
 	/* While it registers the adapter, which is when QP 1 is made. */
 	struct task_struct *founder;

@@ -37,7 +37,7 @@ void srn_handle_close(struct srn_handle *handle)
 void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
 		    u32 last_id, u32 limit)
 {
-	xa_init_flags(&table->handles, XA_FLAGS_ALLOC);
+	xa_init_flags(&table->handles, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	table->range.ids = XA_LIMIT(first_id, last_id ?: SRN_LAST_ID);
 	table->noun = noun;
 	table->limit = limit;

@@ -50,6 +50,7 @@ struct srn_context {
 	/* The core's. */
 	struct file *doorbell;
 	u32 resets;		/* the adapter's count when it was opened */
+	atomic_t held_bytes;	/* of packets that its QPs have put aside */
 	u64 private[];		/* context_size bytes for the back end */
 };
 

@@ -23,6 +23,7 @@ struct srn_call;
 /* The send and receive queues of one QP. */
 struct srn_wq {
 	const struct srn_wq_ops *ops;
+	u32 send_ring_bytes;	/* bounds the WQEs in flight */
 };
 
 struct srn_wq_ops {

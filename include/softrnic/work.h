@@ -82,6 +82,7 @@ struct srn_send {
 	u64 cookie;		/* the queue's own; returned in the completion */
 	u64 inline_mask;	/* segments whose address is an inline offset */
 	u32 index;		/* the request's place in its queue, for the log */
+	u16 ring_bytes;		/* that its WQE takes in a program's ring */
 	u16 inline_length;
 	u8 segment_count;
 	u8 opcode;		/* enum srn_opcode */

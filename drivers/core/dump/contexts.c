@@ -179,7 +179,7 @@ void srn_qp_note_error(struct srn_qp *qp, const struct srn_culprit *culprit,
 	lockdep_assert_held(&qp->lock);
 	if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_RESET)
 		return;
-	qp->error = qp->error ?: kmalloc(sizeof(*qp->error), GFP_ATOMIC | __GFP_NOWARN);
+	qp->error = qp->error ?: srn_qp_alloc(qp, sizeof(*qp->error), GFP_ATOMIC);
 	if (!qp->error)
 		return;
 	qp->error->reason = cause->reason;

@@ -6,6 +6,8 @@
 #include "roce/held.h"
 #include "verbs/qp.h"
 
+#define SRN_MAX_DELAYED_BYTES SZ_32M
+
 /* Where a packet goes next: out of an adapter, or into one of its QPs. */
 struct srn_way {
 	struct srn_adapter *adapter;
@@ -22,23 +24,28 @@ struct srn_delayed {
 	struct srn_held *held;
 };
 
-/* Needs bottom halves off, and the RCU read lock. */
-static void pass_on(const struct srn_way *way, struct srn_held *held)
+/* Needs bottom halves off, and the RCU read lock. Returns the run's ->copies. */
+static u32 pass_on(const struct srn_way *way, struct srn_held *held)
 {
 	struct srn_run run = srn_held_run(held);
 	const struct srn_gid *to;
 
-	if (!way->incoming)
-		return srn_transmit(way->adapter, way->qpn, &way->address, &run, NULL);
+	if (!way->incoming) {
+		srn_transmit(way->adapter, way->qpn, &way->address, &run, NULL);
+		return run.copies;
+	}
 	to = srn_gid_at(way->adapter, way->address.gid_index);
 	run.passed_rules = true;
 	if (to)
 		srn_hand_over(to, &run, way->local);
+	return 0;
 }
 
 static void free_delayed(struct srn_delayed *delayed)
 {
-	srn_held_free(delayed->way.adapter, delayed->held);
+	atomic_sub(srn_held_size(&delayed->held->run),
+		   &delayed->way.adapter->injection.delayed_bytes);
+	kfree(delayed->held);
 	kfree(delayed);
 }
 
@@ -77,14 +84,21 @@ static void release_due(struct work_struct *work)
 	}
 }
 
-/* Takes @held over, unless there is no memory. */
-static bool delay(const struct srn_way *way, struct srn_held *held, u32 milliseconds)
+/* Takes @held over, unless it fails. */
+static int delay(const struct srn_way *way, struct srn_held *held, u32 milliseconds,
+		 struct srn_cause *cause)
 {
-	struct srn_delayed *new = kmalloc(sizeof(*new), GFP_ATOMIC | __GFP_NOWARN), *before;
 	struct srn_injection *injection = &way->adapter->injection;
+	struct srn_delayed *new, *before;
 
+	if (atomic_read(&injection->delayed_bytes) >= SRN_MAX_DELAYED_BYTES)
+		return srn_blame(cause, -ENOMEM, SRN_REASON_HOLD_FULL,
+				 "fault rules already delay %u MiB of packets",
+				 SRN_MAX_DELAYED_BYTES / SZ_1M);
+	new = kmalloc(sizeof(*new), GFP_ATOMIC | __GFP_NOWARN);
 	if (!new)
-		return false;
+		return srn_no_memory(cause);
+	atomic_add(srn_held_size(&held->run), &injection->delayed_bytes);
 	/* The present tick is partly over. */
 	new->due = jiffies + msecs_to_jiffies(milliseconds) + 1;
 	new->way = *way;
@@ -99,28 +113,41 @@ static bool delay(const struct srn_way *way, struct srn_held *held, u32 millisec
 	if (list_is_first(&new->link, &injection->delayed))
 		mod_delayed_work(system_long_wq, &injection->release, 0);
 	spin_unlock(&injection->lock);
-	return true;
+	return 0;
 }
 
-/* Does to one packet what @rule says, or nothing if that is NULL. Consumes @held. */
-static void treat(const struct srn_way *way, struct srn_held *held,
-		  const struct srn_rule *rule)
+static void report_loss(const struct srn_way *way, u32 psn, const struct srn_cause *cause)
 {
+	srn_report(way->adapter, cause->reason, "qp %#x lost psn %#x: %s", way->qpn, psn,
+		   cause->text);
+}
+
+/*
+ * Does to one packet what @rule says, or nothing if that is NULL. Consumes
+ * @held, and returns as pass_on() does.
+ */
+static u32 treat(const struct srn_way *way, struct srn_held *held,
+		 const struct srn_rule *rule, struct srn_cause *cause)
+{
+	u32 copies = 0;
+
 	switch (rule ? rule->spec.action : SRN_ACTIONS) {
 	case SRN_DO_DROP:
 		break;
 	case SRN_DO_DELAY:
-		if (delay(way, held, rule->spec.delay_ms))
-			return;
+		if (!delay(way, held, rule->spec.delay_ms, cause))
+			return 0;
+		report_loss(way, held->run.header.psn, cause);
 		break;
 	case SRN_DO_DUPLICATE:
-		pass_on(way, held);
+		copies = pass_on(way, held);
 		fallthrough;
 	default:
 		held->run.corrupt |= rule && rule->spec.action == SRN_DO_CORRUPT;
-		pass_on(way, held);
+		copies += pass_on(way, held);
 	}
-	srn_held_free(way->adapter, held);
+	kfree(held);
+	return copies;
 }
 
 /* A receiver may leave a payload unread, so each packet is copied first. */
@@ -136,11 +163,10 @@ static void carry_packets(const struct srn_way *way, const struct srn_subject *s
 	packet.packets = 1;
 	for (i = 0; i < run->packets; i++) {
 		packet.length = srn_run_packet(run, i, &packet.header);
-		held = srn_hold(way->adapter, &packet, &cause);
+		held = srn_hold(&packet, GFP_ATOMIC, &cause);
 		if (IS_ERR(held)) {
 			if (PTR_ERR(held) != -ENODATA)
-				srn_report(way->adapter, cause.reason, "qp %#x lost psn %#x: %s",
-					   way->qpn, packet.header.psn, cause.text);
+				report_loss(way, packet.header.psn, &cause);
 			run->departed = i;
 			return;
 		}
@@ -151,7 +177,7 @@ static void carry_packets(const struct srn_way *way, const struct srn_subject *s
 				   way->incoming ? "receives" : "sends",
 				   srn_header_name(&packet.header), packet.header.psn,
 				   cause.text);
-		treat(way, held, rule);
+		run->copies += treat(way, held, rule, &cause);
 	}
 }
 

@@ -61,10 +61,10 @@ void srn_inject_send(struct srn_qp *qp, struct srn_wqe *wqe)
 	wqe->doom = status;
 }
 
-static int read_zeros(struct srn_payload *payload, void *to, u32 length)
+static int read_zeros(struct srn_payload *payload, struct srn_sink *sink, u32 length)
 {
-	if (to)
-		memset(to, 0, length);
+	if (sink)
+		srn_sink_write_stable(sink, page_address(ZERO_PAGE(0)), length);
 	return 0;
 }
 

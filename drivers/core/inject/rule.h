@@ -38,6 +38,7 @@ struct srn_injection {
 	spinlock_t lock;
 	struct list_head delayed;	/* the first is due first */
 	struct delayed_work release;
+	atomic_t delayed_bytes;
 };
 
 /* Something that rules may apply to. */

@@ -86,6 +86,7 @@ static void progress(struct srn_qp *qp, u32 psn)
 	req->acked = psn;
 	req->retries = 0;
 	req->rnr_retries = 0;
+	req->back_off_us = 0;
 	req->retrying = false;
 	req->restart_timer = true;
 	if (srn_psn_diff(psn, req->repair_psn) > 0)
@@ -101,9 +102,10 @@ static void progress(struct srn_qp *qp, u32 psn)
 
 /*
  * The responder has executed everything before @psn. That does not stand in
- * for the data of a READ or an atomic: if one lies there, its response is lost.
+ * for the data of a READ or an atomic: if one lies there, its response is lost,
+ * and this stops at that request and returns false.
  */
-static bool acknowledge(struct srn_qp *qp, u32 psn)
+static bool progress_to_missing_response(struct srn_qp *qp, u32 psn)
 {
 	struct srn_requester *req = &qp->requester;
 	struct srn_wqe *wqe;
@@ -117,12 +119,20 @@ static bool acknowledge(struct srn_qp *qp, u32 psn)
 		if (srn_wqe_is_read(wqe) &&
 		    srn_psn_diff(srn_wqe_end(wqe), req->acked) > 0) {
 			progress(qp, wqe->first_psn);
-			retry_once(qp, SRN_REASON_RESPONSE_MISSING, 0);
 			return false;
 		}
 	}
 	progress(qp, psn);
 	return true;
+}
+
+/* Returns false if it has asked for a missing response again. */
+static bool acknowledge(struct srn_qp *qp, u32 psn)
+{
+	if (progress_to_missing_response(qp, psn))
+		return true;
+	retry_once(qp, SRN_REASON_RESPONSE_MISSING, 0);
+	return false;
 }
 
 static void receive_rnr(struct srn_qp *qp, u8 timer)
@@ -147,20 +157,24 @@ static void receive_rnr(struct srn_qp *qp, u8 timer)
 	req->retries = 0;
 	req->retrying = false;
 	srn_requester_rewind(qp);
-	srn_requester_pause(qp, rnr_microseconds(timer));
+	if (qp->attr.rnr_retry == SRN_RNR_FOREVER)
+		srn_requester_back_off(qp, rnr_microseconds(timer));
+	else
+		srn_requester_pause(qp, rnr_microseconds(timer));
 }
 
-static void receive_nak(struct srn_qp *qp, const struct srn_header *nak)
+/*
+ * The peer's QP has failed, and would not repeat a response that was lost before
+ * the NAK. The request that lacks its response then reports the peer's error.
+ */
+static void receive_fatal_nak(struct srn_qp *qp, const struct srn_header *nak)
 {
+	bool answered = progress_to_missing_response(qp, nak->psn);
 	enum srn_reason reason = SRN_REASON_RESPONSE_INVALID;
 	enum ib_wc_status status = IB_WC_BAD_RESP_ERR;
 	struct srn_cause cause __uninitialized;
 
 	switch (nak->syndrome) {
-	case SRN_NAK_SEQUENCE:
-		retry_once(qp, SRN_REASON_SEQUENCE_NAK,
-			   srn_qp_is_selective(qp) ? nak->msn : 0);
-		return;
 	case SRN_NAK_INVALID:
 		reason = SRN_REASON_REMOTE_INVALID;
 		status = IB_WC_REM_INV_REQ_ERR;
@@ -175,9 +189,9 @@ static void receive_nak(struct srn_qp *qp, const struct srn_header *nak)
 		break;
 	}
 	srn_blame(&cause, 0, reason,
-		  "qp %#x at %pI6c refused psn %#x with syndrome %#x",
-		  qp->attr.dest_qpn, &qp->attr.address.dgid, nak->psn,
-		  nak->syndrome);
+		  "qp %#x at %pI6c refused psn %#x with syndrome %#x%s",
+		  qp->attr.dest_qpn, &qp->attr.address.dgid, nak->psn, nak->syndrome,
+		  answered ? "" : ", and this earlier response was lost");
 	give_up(qp, status, &cause);
 }
 
@@ -187,12 +201,14 @@ static void receive_ack(struct srn_qp *qp, const struct srn_header *ack)
 
 	if (kind == SRN_KIND_ACK)
 		acknowledge(qp, srn_psn_add(ack->psn, 1));
+	else if (kind != SRN_KIND_RNR && ack->syndrome != SRN_NAK_SEQUENCE)
+		receive_fatal_nak(qp, ack);
 	else if (!acknowledge(qp, ack->psn))
 		return;
 	else if (kind == SRN_KIND_RNR)
 		receive_rnr(qp, ack->syndrome & SRN_SYNDROME_VALUE);
 	else
-		receive_nak(qp, ack);
+		retry_once(qp, SRN_REASON_SEQUENCE_NAK, srn_qp_is_selective(qp) ? ack->msn : 0);
 }
 
 /* Returns as srn_memory_place() does, or -EPROTO. */
@@ -219,7 +235,8 @@ static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
 		return srn_blame(cause, -EPROTO, SRN_REASON_RESPONSE_INVALID,
 				 "%u response packets at psn %#x hold %u bytes; the path MTU is %u",
 				 run->packets, run->header.psn, run->length, mtu);
-	return srn_memory_place(&buffers, done * mtu, run, cause);
+	return srn_memory_place(&buffers, done * mtu, run, done + run->packets == wqe->packets,
+				&qp->requester.split_word, cause);
 }
 
 static void receive_data(struct srn_qp *qp, struct srn_run *run)

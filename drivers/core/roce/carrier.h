@@ -24,7 +24,7 @@ void srn_hand_over(const struct srn_gid *to, struct srn_run *run, bool local);
 
 /* fanout.c: the same for multicast. All need the RCU read lock. */
 int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
-		    const struct srn_run *run, struct srn_cause *cause);
+		    struct srn_run *run, struct srn_cause *cause);
 /* The port, if any, that takes a group's packets from @ndev. */
 const struct srn_gid *srn_fanout_port(const struct net_device *ndev,
 				      const struct srn_envelope *envelope);

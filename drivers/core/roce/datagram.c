@@ -72,11 +72,10 @@ static int hold(struct srn_qp *qp, const struct srn_run *run, u16 vlan_id,
 				 "%u datagrams already wait for a page fault",
 				 SRN_MAX_HELD_DATAGRAMS);
 
-	held = srn_hold(qp->adapter, run, cause);
+	held = srn_responder_keep(qp, run, qp->responder.held.prev, cause);
 	if (IS_ERR(held))
 		return PTR_ERR(held) == -ENODATA ? 0 : PTR_ERR(held);
 	held->vlan_id = vlan_id;
-	srn_responder_keep(qp, held, qp->responder.held.prev);
 	return 0;
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/sched/mm.h>
 #include <linux/wait_bit.h>
 
 #include "compat/compat.h"
@@ -12,7 +13,8 @@
 
 #define SRN_PACKET_COST SZ_1K
 
-static struct workqueue_struct *srn_workqueue;
+/* Kernel consumers have their own, so that no program's work delays theirs. */
+static struct workqueue_struct *srn_user_workqueue, *srn_kernel_workqueue;
 
 const char *srn_state_name(enum ib_qp_state state)
 {
@@ -90,6 +92,13 @@ static void step_in(struct srn_qp *qp)
 	spin_lock(&qp->lock);
 }
 
+void srn_qp_relock(struct srn_qp *qp)
+	__must_hold(&qp->lock)
+{
+	step_out(qp);
+	step_in(qp);
+}
+
 int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 		    struct srn_run *run)
 	__must_hold(&qp->lock)
@@ -108,7 +117,7 @@ int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 		srn_transmit(qp->adapter, qp->ibqp.qp_num, &copy, run,
 			     awaits_ack ? &qp->requester.runner.batch : NULL);
 	step_in(qp);
-	return cost;
+	return cost * (1 + run->copies);
 }
 
 static int send_batch(struct srn_qp *qp, struct srn_batch *batch)
@@ -217,9 +226,18 @@ void srn_qp_complete(struct srn_qp *qp, struct ib_cq *ibcq,
 		lose_completion(qp, to_srn_cq(ibcq));
 }
 
+void *srn_qp_alloc(const struct srn_qp *qp, size_t size, gfp_t gfp)
+{
+	struct mem_cgroup *old = set_active_memcg(qp->memcg);
+	void *object = kmalloc(size, gfp | __GFP_NOWARN | (qp->memcg ? __GFP_ACCOUNT : 0));
+
+	set_active_memcg(old);
+	return object;
+}
+
 void srn_qp_defer(struct srn_qp *qp)
 {
-	queue_work(srn_workqueue, &qp->work);
+	queue_work(qp->owner.pid ? srn_user_workqueue : srn_kernel_workqueue, &qp->work);
 }
 
 bool srn_qp_take_turn(struct srn_qp *qp, struct srn_runner *runner,
@@ -279,12 +297,8 @@ static enum hrtimer_restart srn_qp_rnr_timer(struct hrtimer *timer)
 {
 	struct srn_qp *qp = container_of(timer, struct srn_qp, rnr_timer);
 
-	/*
-	 * A peer that is never ready can ask for a retry every 10 us. In the
-	 * worker, that costs the CPU no more than any other task would.
-	 */
 	srn_qp_lock(qp);
-	qp->requester.paused = false;
+	srn_requester_end_pause(qp);
 	if (qp->state != IB_QPS_RESET)
 		srn_qp_defer(qp);
 	srn_qp_unlock(qp);
@@ -298,6 +312,7 @@ void srn_qp_init_engine(struct srn_qp *qp)
 	INIT_LIST_HEAD(&qp->responder.held);
 	srn_fault_init(qp);
 	INIT_WORK(&qp->work, srn_qp_work);
+	INIT_WORK(&qp->spare_work, srn_send_queue_alloc_spare);
 	timer_setup(&qp->timer, srn_qp_timer, 0);
 	hrtimer_setup(&qp->rnr_timer, srn_qp_rnr_timer, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_REL_SOFT);
@@ -323,6 +338,7 @@ void srn_qp_reset(struct srn_qp *qp)
 	/* In RESET, a runner starts no timer and no work. */
 	wait_var_event(qp, runners_gone(qp));
 	srn_fault_cancel(qp);
+	cancel_work_sync(&qp->spare_work);
 	timer_delete_sync(&qp->timer);
 	hrtimer_cancel(&qp->rnr_timer);
 	cancel_work_sync(&qp->work);
@@ -341,13 +357,26 @@ void srn_qp_reset(struct srn_qp *qp)
 
 int srn_engine_init(void)
 {
-	/* Storage drivers wait for their QPs while memory is being reclaimed. */
-	srn_workqueue = alloc_workqueue(KBUILD_MODNAME,
-					WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	return srn_workqueue ? 0 : -ENOMEM;
+	/*
+	 * Storage drivers wait for their QPs while memory is being reclaimed,
+	 * and the peer of such a QP can be a program's on the same host.
+	 */
+	const unsigned int flags = WQ_UNBOUND | WQ_MEM_RECLAIM;
+
+	srn_user_workqueue = alloc_workqueue(KBUILD_MODNAME, flags, 0);
+	if (!srn_user_workqueue)
+		return -ENOMEM;
+	/* Workqueues with equal attributes would share one pool of workers. */
+	srn_kernel_workqueue = alloc_workqueue(KBUILD_MODNAME "_kernel", flags | WQ_HIGHPRI, 0);
+	if (!srn_kernel_workqueue) {
+		destroy_workqueue(srn_user_workqueue);
+		return -ENOMEM;
+	}
+	return 0;
 }
 
 void srn_engine_exit(void)
 {
-	destroy_workqueue(srn_workqueue);
+	destroy_workqueue(srn_kernel_workqueue);
+	destroy_workqueue(srn_user_workqueue);
 }

@@ -27,7 +27,9 @@ static inline void srn_qp_lock(struct srn_qp *qp)
 /* Also calls the handlers of the events and completions that fell due. */
 void srn_qp_unlock(struct srn_qp *qp) __releases(&qp->lock);
 
-/* These need the QP's lock; the first two may drop it for a while. */
+/* These need the QP's lock; the first three may drop it for a while. */
+/* Lets the handlers be called that srn_qp_unlock() calls. */
+void srn_qp_relock(struct srn_qp *qp);
 void srn_qp_run(struct srn_qp *qp);
 /* Returns the run's cost against the budget. */
 int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
@@ -57,6 +59,8 @@ static inline void srn_qp_raise(struct srn_qp *qp, enum ib_event_type event)
 	qp->events_due |= BIT(event);
 }
 
+/* Charges the memory cgroup of the QP's creator, whichever task runs this. */
+void *srn_qp_alloc(const struct srn_qp *qp, size_t size, gfp_t gfp);
 /* Has the worker run the QP. Works in any context. */
 void srn_qp_defer(struct srn_qp *qp);
 

@@ -60,6 +60,10 @@ static enum srn_verdict name_target(struct srn_qp *qp,
 		return srn_blame(cause, SRN_INVALID, SRN_REASON_QP_RIGHTS,
 				 "qp_access_flags is %#x and lacks %#x",
 				 qp->attr.access, access);
+	/* The vendors' drivers take both rights away from such a QP. */
+	if (access != IB_ACCESS_REMOTE_WRITE && !qp->attr.max_dest_rd_atomic)
+		return srn_blame(cause, SRN_INVALID, SRN_REASON_QP_RIGHTS,
+				 "max_dest_rd_atomic is 0, which allows no READ or atomic");
 	if (target->length > qp->adapter->caps->max_message)
 		return srn_blame(cause, SRN_INVALID, SRN_REASON_MESSAGE_LENGTH,
 				 "the message has %u bytes, the limit is %llu",
@@ -119,6 +123,43 @@ static enum srn_verdict execute_send(struct srn_qp *qp, const struct srn_run *ru
 	return verdict;
 }
 
+/*
+ * The packet that brings the immediate data takes a receive, so a bad key in
+ * that packet is reported in the receive's completion and not by an event.
+ */
+static enum srn_verdict deny_immediate(struct srn_qp *qp, const struct srn_run *run,
+				       struct srn_cause *cause)
+{
+	if (!srn_qp_is_reliable(qp) || run->packets > 1)
+		return SRN_DENIED;
+	srn_receive_blame(qp, IB_WC_LOC_ACCESS_ERR, cause);
+	return SRN_RECEIVE_DENIED;
+}
+
+static enum srn_verdict place_write(struct srn_qp *qp, const struct srn_run *run,
+				    const struct srn_buffers *buffers, u32 offset,
+				    struct srn_cause *cause)
+{
+	const struct srn_header *request = &run->header;
+	bool immediate = request->flags & SRN_IMMEDIATE;
+	enum srn_verdict verdict;
+	int err;
+
+	verdict = immediate ? srn_receive_claim(qp, request, cause) : SRN_DONE;
+	if (verdict)
+		return verdict;
+
+	err = srn_memory_place(buffers, offset, run, request->flags & SRN_LAST,
+			       &qp->responder.split_word, cause);
+	verdict = judge_write(qp, err, buffers->miss, cause);
+	if (immediate && verdict == SRN_DENIED)
+		return deny_immediate(qp, run, cause);
+	if (immediate && !verdict)
+		srn_receive_complete(qp, request,
+				     &(struct srn_completion) { .length = offset + run->length });
+	return verdict;
+}
+
 static enum srn_verdict execute_write(struct srn_qp *qp,
 				      const struct srn_run *run, u32 offset,
 				      struct srn_cause *cause)
@@ -140,22 +181,15 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 				 "the message announced %u bytes and has brought %u",
 				 target->length, end);
 
-	/* A message that overruns its region, or lacks a key, changes nothing. */
-	if (request->flags & SRN_FIRST &&
-	    request->flags != SRN_ONLY && srn_memory_check(&buffers, cause))
+	/*
+	 * The first packet fails if the message overruns its region or lacks a
+	 * key, before any byte changes and before the last packet takes a receive.
+	 * Placing a run checks the key for all of that run anyway.
+	 */
+	if (request->flags & SRN_FIRST && request->flags != SRN_ONLY &&
+	    target->length > qp->attr.mtu && srn_memory_check(&buffers, cause))
 		return SRN_DENIED;
-	if (request->flags & SRN_IMMEDIATE) {
-		verdict = srn_receive_claim(qp, request, cause);
-		if (verdict)
-			return verdict;
-	}
-
-	verdict = judge_write(qp, srn_memory_place(&buffers, offset, run, cause),
-			      &miss, cause);
-	if (!verdict && request->flags & SRN_IMMEDIATE)
-		srn_receive_complete(qp, request,
-				     &(struct srn_completion) { .length = end });
-	return verdict;
+	return place_write(qp, run, &buffers, offset, cause);
 }
 
 static enum srn_verdict check_room(struct srn_qp *qp, struct srn_cause *cause)

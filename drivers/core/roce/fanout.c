@@ -10,12 +10,16 @@
 #include "roce/wire.h"
 #include "verbs/multicast.h"
 
-/* @sender is the QP number of a sender on the same adapter, or 0. */
-static void serve_members(const struct srn_group *group, const struct srn_gid *to,
-			  struct srn_held *held, u32 sender)
+/*
+ * @sender is the QP number of a sender on the same adapter, or 0. Returns how
+ * many members were given a copy.
+ */
+static u32 serve_members(const struct srn_group *group, const struct srn_gid *to,
+			 struct srn_held *held, u32 sender)
 {
 	const struct srn_member *member;
 	struct srn_run run;
+	u32 copies = 0;
 
 	list_for_each_entry_rcu(member, &group->members, link) {
 		if (member->entry == (sender | SRN_MEMBER_BLOCKS_LOOPBACK))
@@ -23,7 +27,9 @@ static void serve_members(const struct srn_group *group, const struct srn_gid *t
 		run = srn_held_run(held);
 		run.header.qpn = srn_member_qpn(member);
 		srn_deliver(to, &run, true);
+		copies++;
 	}
+	return copies;
 }
 
 static int check_datagram(const struct srn_run *run, struct srn_cause *cause)
@@ -37,7 +43,7 @@ static int check_datagram(const struct srn_run *run, struct srn_cause *cause)
 }
 
 int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
-		    const struct srn_run *run, struct srn_cause *cause)
+		    struct srn_run *run, struct srn_cause *cause)
 {
 	struct srn_group *group = NULL;
 	struct srn_held *held;
@@ -47,7 +53,7 @@ int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
 	err = check_datagram(run, cause);
 	if (err)
 		return err;
-	held = srn_hold(from->adapter, run, cause);
+	held = srn_hold(run, GFP_ATOMIC, cause);
 	if (IS_ERR(held))
 		return PTR_ERR(held) == -ENODATA ? 0 : PTR_ERR(held);
 
@@ -57,13 +63,13 @@ int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
 					   srn_gid_beside(group->adapter, from);
 
 		if (to)
-			serve_members(group, to, held,
-				      own ? run->header.source_qpn : 0);
+			run->copies += serve_members(group, to, held,
+						     own ? run->header.source_qpn : 0);
 	}
 
 	copy = srn_held_run(held);
 	err = srn_wire_send(from, dmac, &copy, NULL, cause);
-	srn_held_free(from->adapter, held);
+	kfree(held);
 	return err;
 }
 
@@ -96,7 +102,7 @@ void srn_fanout_receive(const struct srn_gid *to, const struct srn_run *run)
 		return;
 
 	held = check_datagram(run, &cause) ? ERR_PTR(-EINVAL) :
-					     srn_hold(to->adapter, run, &cause);
+					     srn_hold(run, GFP_ATOMIC, &cause);
 	if (IS_ERR(held)) {
 		if (PTR_ERR(held) != -ENODATA)
 			srn_report(to->adapter, cause.reason,
@@ -109,5 +115,5 @@ void srn_fanout_receive(const struct srn_gid *to, const struct srn_run *run)
 	while ((group = srn_group_next(&envelope->destination, group)))
 		if (group->adapter == to->adapter)
 			serve_members(group, to, held, 0);
-	srn_held_free(to->adapter, held);
+	kfree(held);
 }

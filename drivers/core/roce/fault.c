@@ -30,6 +30,11 @@ static bool same_page(const struct srn_miss *a, const struct srn_miss *b)
 	       a->address >> PAGE_SHIFT == b->address >> PAGE_SHIFT;
 }
 
+void srn_fault_queue_work(struct work_struct *work)
+{
+	queue_work(srn_fault_workqueue, work);
+}
+
 int srn_fault_handle(struct srn_qp *qp, int err, const struct srn_miss *miss,
 		     enum srn_waiter waiter, struct srn_cause *cause)
 {
@@ -52,7 +57,7 @@ int srn_fault_handle(struct srn_qp *qp, int err, const struct srn_miss *miss,
 	if (!fault->busy) {
 		fault->busy = true;
 		fault->miss = *miss;
-		queue_work(srn_fault_workqueue, &fault->work);
+		srn_fault_queue_work(&fault->work);
 	}
 	return -EAGAIN;
 }

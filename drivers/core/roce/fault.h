@@ -31,6 +31,8 @@ struct srn_fault {
 	int error;		/* of @miss, until a run meets that page again */
 };
 
+/* For work that may wait for memory, as a page fault does. */
+void srn_fault_queue_work(struct work_struct *work);
 void srn_fault_init(struct srn_qp *qp);
 void srn_fault_cancel(struct srn_qp *qp);
 

@@ -4,26 +4,30 @@
 #define SRN_ROCE_HELD_H
 
 #include <linux/list.h>
+#include <softrnic/reasons.h>
 
-#include "adapter.h"
 #include "roce/run.h"
 
 struct srn_held {
 	struct list_head link;
 	struct srn_run run;
 	struct srn_payload payload;
-	u32 size;		/* as charged to the adapter */
 	u32 position;
 	u16 vlan_id;		/* of a datagram */
-	u8 data[];
+	u8 data[] __aligned(8);
 };
 
-/* Gives -ENODATA if the sender withdrew the payload, or else a @cause. */
-struct srn_held *srn_hold(struct srn_adapter *adapter, const struct srn_run *run,
-			  struct srn_cause *cause);
+static inline u32 srn_held_size(const struct srn_run *run)
+{
+	return sizeof(struct srn_held) + run->length;
+}
+
+/*
+ * Returns a copy for kfree(). Fails with -ENODATA if the sender withdrew the
+ * payload, and otherwise with a @cause.
+ */
+struct srn_held *srn_hold(const struct srn_run *run, gfp_t gfp, struct srn_cause *cause);
 /* Gives the run with all of its payload still to be read. */
 struct srn_run srn_held_run(struct srn_held *held);
-/* Takes it off its list too, if it is on one. */
-void srn_held_free(struct srn_adapter *adapter, struct srn_held *held);
 
 #endif

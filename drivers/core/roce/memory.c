@@ -119,8 +119,11 @@ static __always_inline u64 span_take(struct srn_span *span, u32 *length)
 	*length = min(*length, span->length);
 	if (span->page_shift)
 		*length = span_reach(span, *length);
+	/* The null key reads from the zero page. */
 	if (span->region || position)
 		span->position += *length;
+	else
+		*length = min_t(u32, *length, PAGE_SIZE);
 	span->length -= *length;
 	return position;
 }
@@ -191,22 +194,18 @@ static int note_miss(const struct srn_cursor *cursor, u64 position, bool write)
 	return -EAGAIN;
 }
 
-static __always_inline int copy_out(struct srn_cursor *cursor, const void *from, void *to,
-				    u32 length)
+static __always_inline int copy_out(struct srn_cursor *cursor, const void *from,
+				    struct srn_sink *sink, u32 length)
 {
 	int err = span_check_revoked(&cursor->span, cursor->cause);
 
 	if (err)
 		return err;
-	/* On one host, a program may send a buffer onto itself. */
-	if (from)
-		memmove(to, from, length);
-	else
-		memset(to, 0, length);
+	srn_sink_write(sink, from ?: page_address(ZERO_PAGE(0)), length, &cursor->last_word);
 	return span_check_revoked(&cursor->span, cursor->cause);
 }
 
-static int read_piece(struct srn_cursor *cursor, void *to, u32 *length)
+static int read_piece(struct srn_cursor *cursor, struct srn_sink *sink, u32 *length)
 {
 	struct srn_span *span = &cursor->span;
 	struct folio *folio;
@@ -219,22 +218,22 @@ static int read_piece(struct srn_cursor *cursor, void *to, u32 *length)
 		return err;
 
 	position = span_take(span, length);
-	if (!to)
+	if (!sink)
 		return 0;
 	if (!span->odp)
-		return copy_out(cursor, span_data(span, position), to, *length);
+		return copy_out(cursor, span_data(span, position), sink, *length);
 
 	rcu_read_lock();
 	from = srn_odp_for_reading(span->odp, position, &folio);
 	rcu_read_unlock();
 	if (!from)
 		return note_miss(cursor, position, false);
-	err = copy_out(cursor, from, to, *length);
+	err = copy_out(cursor, from, sink, *length);
 	folio_put(folio);
 	return err;
 }
 
-static int cursor_read(struct srn_payload *payload, void *to, u32 length)
+static int cursor_read(struct srn_payload *payload, struct srn_sink *sink, u32 length)
 {
 	struct srn_cursor *cursor;
 	u32 piece;
@@ -242,9 +241,7 @@ static int cursor_read(struct srn_payload *payload, void *to, u32 length)
 	cursor = container_of(payload, struct srn_cursor, payload);
 	for (; length && !cursor->error; length -= piece) {
 		piece = length;
-		cursor->error = read_piece(cursor, to, &piece);
-		if (to)
-			to += piece;
+		cursor->error = read_piece(cursor, sink, &piece);
 	}
 	return cursor->error ? -ENODATA : 0;
 }
@@ -287,29 +284,48 @@ int srn_memory_check(const struct srn_buffers *buffers, struct srn_cause *cause)
 	return 0;
 }
 
+/*
+ * @split is set for the last piece of a run that does not end its message. It
+ * takes the start of a word that the next run is going to complete.
+ */
+static __always_inline int fill_piece(void *to, struct srn_payload *payload, u32 length,
+				      struct srn_partial_word *split)
+{
+	struct srn_sink sink = { to };
+	int err = INDIRECT_CALL_1(payload->read, cursor_read, payload, to ? &sink : NULL,
+				  length);
+
+	if (split)
+		*split = sink.pending;
+	else if (sink.pending.length && !err)
+		srn_sink_flush(&sink);
+	return err;
+}
+
 static __always_inline int copy_in(struct srn_cursor *cursor, u64 position,
-				   struct srn_payload *payload, u32 length)
+				   struct srn_payload *payload, u32 length,
+				   struct srn_partial_word *split)
 {
 	struct srn_odp *odp = cursor->span.odp;
 	void *to;
 	int err;
 
 	if (!odp)
-		return INDIRECT_CALL_1(payload->read, cursor_read, payload,
-				       span_data(&cursor->span, position), length);
+		return fill_piece(span_data(&cursor->span, position), payload, length, split);
 
 	xa_lock(&odp->pages);
 	to = srn_odp_for_writing(odp, position);
-	err = to ? INDIRECT_CALL_1(payload->read, cursor_read, payload, to, length) :
-		   note_miss(cursor, position, true);
+	err = to ? fill_piece(to, payload, length, split) : note_miss(cursor, position, true);
 	xa_unlock(&odp->pages);
 	return err;
 }
 
-static int write_piece(struct srn_cursor *cursor, struct srn_payload *payload,
-		       u32 *length)
+/* Writes the next contiguous piece, and takes its length off *@left. */
+static int write_piece(struct srn_cursor *cursor, struct srn_payload *payload, u32 *left,
+		       struct srn_partial_word *split)
 {
 	struct srn_key *revocable;
+	u32 length = *left;
 	u64 position;
 	int err;
 
@@ -317,56 +333,70 @@ static int write_piece(struct srn_cursor *cursor, struct srn_payload *payload,
 	if (err)
 		return err;
 
-	position = span_take(&cursor->span, length);
+	position = span_take(&cursor->span, &length);
+	*left -= length;
+	if (*left)
+		split = NULL;
 	revocable = cursor->span.revocable;
 	if (!revocable)
-		return copy_in(cursor, position, payload, *length);
+		return copy_in(cursor, position, payload, length, split);
 
 	read_seqlock_excl(&revocable->lock);
 	err = span_check_revoked(&cursor->span, cursor->cause) ?:
-	      copy_in(cursor, position, payload, *length);
+	      copy_in(cursor, position, payload, length, split);
 	read_sequnlock_excl(&revocable->lock);
 	return err;
 }
 
-static int cursor_write(struct srn_cursor *cursor, struct srn_payload *payload,
-			u32 length)
-{
-	u32 piece;
-	int err = 0;
-
-	for (; length && !err; length -= piece) {
-		piece = length;
-		err = write_piece(cursor, payload, &piece);
-	}
-	return err;
-}
-
 static int scatter(const struct srn_buffers *buffers, u32 offset,
-		   struct srn_payload *payload, u32 length, bool ends_message,
-		   struct srn_cause *cause)
+		   struct srn_payload *payload, u32 length,
+		   struct srn_partial_word *split, struct srn_cause *cause)
 {
-	u32 tail = ends_message && length;
 	struct srn_cursor cursor __uninitialized;
-	int err;
+	int err = srn_cursor_open(&cursor, buffers, offset, length, cause);
 
-	err = srn_cursor_open(&cursor, buffers, offset, length, cause);
-	if (err)
-		return err;
-
-	err = cursor_write(&cursor, payload, length - tail);
-	/* Programs poll a message's last byte to learn that all has arrived. */
-	smp_wmb();
-	err = err ?: cursor_write(&cursor, payload, tail);
+	while (length && !err)
+		err = write_piece(&cursor, payload, &length, split);
 	srn_cursor_close(&cursor);
 	return err;
 }
 
-int srn_memory_place(const struct srn_buffers *buffers, u32 offset,
-		     const struct srn_run *run, struct srn_cause *cause)
+/* A run's payload, behind the bytes that the run before it left unstored. */
+struct srn_continuation {
+	struct srn_payload payload;
+	struct srn_partial_word start;
+	struct srn_payload *rest;
+};
+
+static int read_continuation(struct srn_payload *payload, struct srn_sink *sink, u32 length)
 {
-	return scatter(buffers, offset, run->payload, run->length,
-		       run->header.flags & SRN_LAST, cause);
+	struct srn_continuation *joined = container_of(payload, struct srn_continuation,
+						       payload);
+	u32 own = min(length, joined->start.length);
+	__le64 bytes = cpu_to_le64(joined->start.bits);
+
+	if (sink)
+		srn_sink_write_stable(sink, &bytes, own);
+	joined->start.bits >>= 8 * own;
+	joined->start.length -= own;
+	return joined->rest->read(joined->rest, sink, length - own);
+}
+
+int srn_memory_place(const struct srn_buffers *buffers, u32 offset,
+		     const struct srn_run *run, bool last,
+		     struct srn_partial_word *split, struct srn_cause *cause)
+{
+	struct srn_continuation joined = { { read_continuation }, *split, run->payload };
+	u32 earlier = offset ? split->length : 0;
+	struct srn_partial_word later = {};
+	int err;
+
+	/* The keys are checked for the earlier bytes again, since they may have changed. */
+	err = scatter(buffers, offset - earlier, earlier ? &joined.payload : run->payload,
+		      earlier + run->length, last ? NULL : &later, cause);
+	if (!err)
+		*split = later;
+	return err;
 }
 
 int srn_memory_put(const struct srn_buffers *buffers, const void *data,
@@ -377,7 +407,7 @@ int srn_memory_put(const struct srn_buffers *buffers, const void *data,
 		.span = { .position = (uintptr_t)data, .length = length },
 	};
 
-	return scatter(buffers, 0, &source.payload, length, false, cause);
+	return scatter(buffers, 0, &source.payload, length, NULL, cause);
 }
 
 /* An atomic is a write whose payload looks at what it replaces. */
@@ -387,13 +417,14 @@ struct srn_atomic {
 	u64 *original;
 };
 
-static int apply_atomic(struct srn_payload *payload, void *word, u32 length)
+static int apply_atomic(struct srn_payload *payload, struct srn_sink *sink, u32 length)
 {
 	struct srn_atomic *atomic = container_of(payload, struct srn_atomic, payload);
 	const struct srn_header *request = atomic->request;
+	void *word = sink->to;
 
 	/* A window or an iova can shift an address that looks aligned. */
-	if (!IS_ALIGNED((uintptr_t)word | request->address, sizeof(u64)))
+	if (!IS_ALIGNED((uintptr_t)word, sizeof(u64)))
 		return -EINVAL;
 
 	if (request->operation == SRN_FETCH_ADD)
@@ -409,8 +440,11 @@ int srn_memory_atomic(const struct srn_buffers *buffers,
 		      struct srn_cause *cause)
 {
 	struct srn_atomic atomic = { { apply_atomic }, request, original };
-	int err = scatter(buffers, 0, &atomic.payload, sizeof(u64), false, cause);
+	int err = -EINVAL;
 
+	/* A misaligned request is invalid whatever its key is. */
+	if (IS_ALIGNED(request->address, sizeof(u64)))
+		err = scatter(buffers, 0, &atomic.payload, sizeof(u64), NULL, cause);
 	if (err != -EINVAL)
 		return err;
 	return srn_blame(cause, err, SRN_REASON_ATOMIC_MISALIGNED,

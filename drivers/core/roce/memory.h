@@ -49,6 +49,7 @@ struct srn_cursor {
 	struct srn_payload payload;
 	struct srn_buffers buffers;
 	struct srn_span span;
+	struct srn_source_word last_word;
 	u32 index;
 	u32 offset;		/* of the next span, from segment @index */
 	u32 left;		/* beyond the current span */
@@ -71,9 +72,13 @@ int srn_memory_check(const struct srn_buffers *buffers, struct srn_cause *cause)
 /*
  * These return -EACCES, with @cause, if a key refuses, -EAGAIN for a cold page,
  * and -ENODATA if the sender could not supply the payload.
+ *
+ * Unless a run is the @last of its message, it may end within an aligned word.
+ * The start of that word then waits in @split, for the run at the next @offset.
  */
 int srn_memory_place(const struct srn_buffers *buffers, u32 offset,
-		     const struct srn_run *run, struct srn_cause *cause);
+		     const struct srn_run *run, bool last,
+		     struct srn_partial_word *split, struct srn_cause *cause);
 int srn_memory_put(const struct srn_buffers *buffers, const void *data,
 		   u32 length, struct srn_cause *cause);
 

@@ -173,7 +173,8 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_run *run,
 
 	if (prefix)
 		err = srn_memory_put(&buffers, prefix, offset, cause);
-	err = err ?: srn_memory_place(&buffers, offset, run, cause);
+	err = err ?: srn_memory_place(&buffers, offset, run, run->header.flags & SRN_LAST,
+				      &resp->split_word, cause);
 	err = srn_fault_handle(qp, err, &miss, qp->service == SRN_SERVICE_UD ?
 			       SRN_RESPONDER_WAITS : SRN_PEER_WAITS, cause);
 	if (err == -EAGAIN)

@@ -41,12 +41,21 @@ void srn_reorder_hold(struct srn_qp *qp, const struct srn_run *run)
 			return;
 	}
 
-	held = srn_hold(qp->adapter, run, &cause);
-	if (!IS_ERR(held))
-		srn_responder_keep(qp, held, &before->link);
-	else if (PTR_ERR(held) != -ENODATA)
+	held = srn_responder_keep(qp, run, &before->link, &cause);
+	if (IS_ERR(held) && PTR_ERR(held) != -ENODATA)
 		srn_report(qp->adapter, cause.reason, "qp %#x cannot hold psn %#x: %s",
 			   qp->ibqp.qp_num, run->header.psn, cause.text);
+}
+
+/* Returns false if the request has failed or has to come again. */
+static bool execute_held(struct srn_qp *qp, struct srn_held *held)
+{
+	struct srn_run run = srn_held_run(held);
+	u32 behind = srn_psn_diff(qp->responder.psn, run.header.psn);
+
+	if (behind && behind < run.packets)
+		srn_run_trim(&run, behind);
+	return run.header.psn != qp->responder.psn || srn_responder_execute(qp, &run);
 }
 
 void srn_reorder_release(struct srn_qp *qp)
@@ -55,13 +64,13 @@ void srn_reorder_release(struct srn_qp *qp)
 	struct srn_held *held;
 
 	while ((held = first_held(qp)) && !srn_reorder_gap(qp)) {
-		struct srn_run run = srn_held_run(held);
-		u32 behind = srn_psn_diff(resp->psn, run.header.psn);
-
-		if (behind && behind < run.packets)
-			srn_run_trim(&run, behind);
-		if (qp->state == IB_QPS_ERR ||
-		    (run.header.psn == resp->psn && !srn_responder_execute(qp, &run)))
+		/* An XRC target lets go of one SRQ before it takes another. */
+		if (qp->xrcd && resp->srq && held->run.header.srqn != resp->srqn) {
+			srn_qp_relock(qp);
+			continue;
+		}
+		if (qp->state == IB_QPS_ERR || qp->state == IB_QPS_RESET ||
+		    !execute_held(qp, held))
 			return srn_responder_forget_all(qp);
 		srn_responder_forget(qp, held);
 	}

@@ -16,6 +16,10 @@
 #define SRN_QKEY_USE_OWN	BIT(31)
 #define SRN_TIMEOUT_UNIT_NS	4096ULL
 #define SRN_ASK_DELAY_MS	10
+#define SRN_BACK_OFF_PER_QP_US	4000
+
+/* Of all adapters, since they share the CPUs. */
+static atomic_t srn_qps_backing_off;
 
 static const struct {
 	u8 operation;
@@ -58,6 +62,8 @@ void srn_requester_reset(struct srn_qp *qp)
 	lockdep_assert_held(&qp->lock);
 	list_for_each_entry_safe(wqe, later, &req->queue, link)
 		kfree(wqe);
+	kfree(req->spare);
+	srn_requester_end_pause(qp);
 	memset(req, 0, sizeof(*req));
 	INIT_LIST_HEAD(&req->queue);
 }
@@ -102,10 +108,7 @@ void srn_requester_ask(struct srn_qp *qp)
 	lockdep_assert_held(&qp->lock);
 	req->restart_timer = true;
 	WRITE_ONCE(req->streak, 0);
-	if (req->unasked && !req->repair_packets) {
-		req->repair_psn = srn_psn_add(req->next, -1);
-		req->repair_packets = 1;
-	}
+	req->probe_due = req->unasked;
 }
 
 bool srn_requester_waits(const struct srn_qp *qp)
@@ -119,6 +122,33 @@ void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
 	qp->requester.paused = true;
 	hrtimer_start(&qp->rnr_timer, (u64)microseconds * NSEC_PER_USEC,
 		      HRTIMER_MODE_REL_SOFT);
+}
+
+/*
+ * The peer's timer is only a minimum, so each wait doubles the last one. The
+ * longest wait grows with the number of waiting QPs, which bounds the rate of
+ * all their retries together: no cgroup is charged for the worker's time.
+ */
+void srn_requester_back_off(struct srn_qp *qp, u32 microseconds)
+{
+	struct srn_requester *req = &qp->requester;
+	u64 longest = (u64)atomic_inc_return(&srn_qps_backing_off) * SRN_BACK_OFF_PER_QP_US;
+
+	req->backing_off = true;
+	req->back_off_us = max_t(u64, microseconds,
+				 min3(2ULL * req->back_off_us, longest, (u64)U32_MAX));
+	srn_requester_pause(qp, req->back_off_us);
+}
+
+void srn_requester_end_pause(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	if (req->backing_off)
+		atomic_dec(&srn_qps_backing_off);
+	req->backing_off = false;
+	req->paused = false;
 }
 
 /*
@@ -303,6 +333,32 @@ static int repair(struct srn_qp *qp)
 	return send_run(qp, wqe, psn, packets);
 }
 
+/*
+ * Asks for an ACK with an empty WRITE under a PSN that the peer has had, which
+ * it answers with its newest PSN. Sending the last packet again would read a
+ * buffer that the program may know to be delivered, and may have deregistered.
+ */
+static int send_probe(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_run run = {
+		.header = {
+			.operation = SRN_WRITE,
+			.flags = SRN_ONLY,
+			.ack_request = true,
+			.qpn = qp->attr.dest_qpn,
+			.psn = srn_psn_add(req->acked, -1),
+		},
+		.packets = 1,
+		.mtu = qp->attr.mtu,
+	};
+
+	req->probe_due = false;
+	req->unasked = false;
+	srn_count(qp->adapter, SRN_RESENT_PACKETS, 1);
+	return srn_qp_transmit(qp, &qp->attr.address, &run);
+}
+
 static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
 {
 	struct srn_accessor who = srn_qp_accessor(qp, qp->ibqp.pd);
@@ -330,6 +386,15 @@ static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
 	return SRN_MIN_COST;
 }
 
+/* The request must not outlast this step: from SQE, the QP can return to RTS. */
+static int flush_one(struct srn_qp *qp)
+{
+	if (!srn_send_queue_fetch(qp))
+		return 0;
+	srn_send_queue_retire(qp);
+	return SRN_MIN_COST;
+}
+
 static int step(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
@@ -340,9 +405,11 @@ static int step(struct srn_qp *qp)
 	srn_send_queue_retire(qp);
 
 	if (srn_qp_sends_flush(qp))
-		return srn_send_queue_fetch(qp) ? SRN_MIN_COST : 0;
+		return flush_one(qp);
 	if (srn_requester_waits(qp))
 		return 0;
+	if (req->probe_due)
+		return send_probe(qp);
 	if (req->repair_packets)
 		return repair(qp);
 	if (!req->current_wqe && qp->state == IB_QPS_RTS)

@@ -35,6 +35,9 @@ struct srn_requester {
 	struct list_head queue;
 	u32 queued;
 	u32 taken;		/* since the last reset */
+	u32 ring_bytes;		/* that the queued requests took in the ring */
+	struct srn_wqe *spare;	/* room for any request, when memory is short */
+	bool awaits_spare;
 	struct srn_wqe *current_wqe;	/* holds @next; NULL past the queue */
 
 	/* In sequence order. */
@@ -51,16 +54,20 @@ struct srn_requester {
 	u32 read_ends[SRN_MAX_RD_ATOMIC];
 	u8 oldest_read;
 	u8 reads;
+	struct srn_partial_word split_word;	/* of the response in progress */
 
 	u32 streak;		/* small, unsignalled WRITEs in a row */
 	bool unasked;		/* the newest packet asked for no ACK */
 	bool unasked_before;	/* nor did the one before it */
+	bool probe_due;		/* a packet is to ask for that ACK */
 	bool timer_asks;	/* the timer is set to ask for it, not for a timeout */
 
 	u8 retries;		/* since the last progress */
 	u8 rnr_retries;
 	struct srn_runner runner;
 	bool paused;		/* until the RNR timer fires */
+	bool backing_off;	/* in that pause, as one of endless retries */
+	u32 back_off_us;	/* the last such pause since any progress */
 	bool retrying;		/* more news of the same loss is no news */
 	bool restart_timer;
 	bool expired;		/* the timer has fired, and the worker is yet to look */
@@ -93,6 +100,8 @@ static inline u32 srn_wqe_end(const struct srn_wqe *wqe)
 
 /* send_queue.c */
 struct srn_wqe *srn_send_queue_fetch(struct srn_qp *qp);
+/* The function of the QP's @spare_work, which takes the lock itself. */
+void srn_send_queue_alloc_spare(struct work_struct *work);
 /* Completes the requests that have finished or failed, oldest first. */
 void srn_send_queue_retire(struct srn_qp *qp);
 struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe,
@@ -111,9 +120,12 @@ void srn_requester_reset(struct srn_qp *qp);
 void srn_requester_run(struct srn_qp *qp);
 /* Goes on from the oldest unacknowledged packet. */
 void srn_requester_rewind(struct srn_qp *qp);
-/* Sends the newest packet again, if it should have asked for an ACK after all. */
+/* Asks for the ACK that the newest packet did not ask for. */
 void srn_requester_ask(struct srn_qp *qp);
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds);
+/* Pauses for an RNR NAK that costs no retry, and for longer each time. */
+void srn_requester_back_off(struct srn_qp *qp, u32 microseconds);
+void srn_requester_end_pause(struct srn_qp *qp);
 /* Whether it waits for its timer or for a page fault. */
 bool srn_requester_waits(const struct srn_qp *qp);
 

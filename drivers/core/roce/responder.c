@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Keeps the requests of a connected QP in sequence, and settles failed ones. */
+#include <linux/sched/mm.h>
+
 #include "compat/compat.h"
 #include "diag/report.h"
 #include "roce/engine.h"
 #include "roce/held.h"
+
+#define SRN_MAX_HELD_PER_CONTEXT	SZ_32M
+#define SRN_MAX_OVERDRAFT		SZ_32M
 
 static void report(struct srn_qp *qp, const struct srn_header *request,
 		   const struct srn_cause *cause)
@@ -38,6 +43,7 @@ static u8 syndrome_for(const struct srn_qp *qp, enum srn_verdict verdict)
 	case SRN_NOT_READY:
 		return SRN_KIND_RNR | qp->attr.min_rnr_timer;
 	case SRN_DENIED:
+	case SRN_RECEIVE_DENIED:
 		return SRN_NAK_ACCESS;
 	case SRN_BAD_RECEIVE:
 		return SRN_NAK_OPERATION;
@@ -53,7 +59,7 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 	struct srn_responder *resp = &qp->responder;
 
 	lockdep_assert_held(&qp->lock);
-	if (verdict != SRN_TOO_LONG && verdict != SRN_BAD_RECEIVE)
+	if (verdict < SRN_TOO_LONG)
 		report(qp, request, cause);
 
 	/* An unreliable service forgets the message and keeps the QP. */
@@ -68,18 +74,57 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 		fail(qp, request, verdict, cause);
 }
 
-void srn_responder_keep(struct srn_qp *qp, struct srn_held *held,
-			struct list_head *after)
+/* An XRC target has no context, and holds at most a window of packets. */
+static bool count_held_bytes(struct srn_qp *qp, int change)
 {
+	atomic_add(change, &qp->adapter->held_bytes);
+	return !qp->context ||
+	       atomic_add_return(change, &qp->context->held_bytes) <= SRN_MAX_HELD_PER_CONTEXT;
+}
+
+/*
+ * A cgroup that is full of page cache refuses every charge that cannot reclaim.
+ * GFP_ATOMIC may overdraw it, which is allowed only while little is held.
+ */
+static struct srn_held *copy_charged(struct srn_qp *qp, const struct srn_run *run,
+				     struct srn_cause *cause)
+{
+	bool may_overdraw = atomic_read(&qp->adapter->held_bytes) <= SRN_MAX_OVERDRAFT;
+	struct mem_cgroup *old = set_active_memcg(qp->memcg);
+	struct srn_held *held;
+
+	held = srn_hold(run, (may_overdraw ? GFP_ATOMIC : GFP_NOWAIT) | __GFP_ACCOUNT, cause);
+	set_active_memcg(old);
+	return held;
+}
+
+struct srn_held *srn_responder_keep(struct srn_qp *qp, const struct srn_run *run,
+				    struct list_head *after, struct srn_cause *cause)
+{
+	struct srn_held *held;
+
 	lockdep_assert_held(&qp->lock);
+	if (count_held_bytes(qp, srn_held_size(run)))
+		held = copy_charged(qp, run, cause);
+	else
+		held = ERR_PTR(srn_blame(cause, -ENOMEM, SRN_REASON_HOLD_FULL,
+					 "the QP's context already holds %u MiB of packets",
+					 SRN_MAX_HELD_PER_CONTEXT / SZ_1M));
+	if (IS_ERR(held)) {
+		count_held_bytes(qp, -srn_held_size(run));
+		return held;
+	}
 	list_add(&held->link, after);
 	qp->responder.held_count++;
+	return held;
 }
 
 void srn_responder_forget(struct srn_qp *qp, struct srn_held *held)
 {
 	lockdep_assert_held(&qp->lock);
-	srn_held_free(qp->adapter, held);
+	count_held_bytes(qp, -srn_held_size(&held->run));
+	list_del(&held->link);
+	kfree(held);
 	qp->responder.held_count--;
 }
 
@@ -119,9 +164,7 @@ static void duplicate(struct srn_qp *qp, const struct srn_run *run)
 	if (request->operation != SRN_SEND && request->operation != SRN_WRITE)
 		srn_reply_repeat(qp, request);
 	else if (!qp->responder.ack_due)
-		/* A later PSN would claim the response of a READ in between. */
-		srn_reply_acknowledge(qp, SRN_SYNDROME_ACK,
-				      srn_psn_add(srn_run_end(run), -1));
+		srn_reply_acknowledge(qp, SRN_SYNDROME_ACK, srn_psn_add(qp->responder.psn, -1));
 }
 
 /* These two return whether what is left of @run is to be executed. */

@@ -29,6 +29,7 @@ enum srn_verdict {
 	/* The receive at fault has been completed and reported. */
 	SRN_TOO_LONG,
 	SRN_BAD_RECEIVE,
+	SRN_RECEIVE_DENIED,
 };
 
 /* The answer to a READ or an atomic, kept in case it is asked for again. */
@@ -59,6 +60,7 @@ struct srn_responder {
 	u32 offset;
 	u32 srqn;
 	struct srn_segment target;
+	struct srn_partial_word split_word;
 
 	/* The receive in hand, which may outlast the message that took it. */
 	bool holding;
@@ -96,8 +98,9 @@ void srn_responder_receive(struct srn_qp *qp, struct srn_run *run);
 bool srn_responder_execute(struct srn_qp *qp, const struct srn_run *run);
 /* Sends a sequence NAK for the expected PSN. */
 void srn_responder_ask_again(struct srn_qp *qp);
-void srn_responder_keep(struct srn_qp *qp, struct srn_held *held,
-			struct list_head *after);
+/* Copies @run into the list of held ones. Fails as srn_hold() does. */
+struct srn_held *srn_responder_keep(struct srn_qp *qp, const struct srn_run *run,
+				    struct list_head *after, struct srn_cause *cause);
 void srn_responder_forget(struct srn_qp *qp, struct srn_held *held);
 void srn_responder_forget_all(struct srn_qp *qp);
 /* Reports a request that failed, answers it, and fails the QP if it must. */
@@ -112,7 +115,7 @@ enum srn_verdict srn_execute(struct srn_qp *qp, const struct srn_run *run,
 
 /* reorder.c */
 void srn_reorder_hold(struct srn_qp *qp, const struct srn_run *run);
-/* Executes the held requests that are now in sequence. */
+/* Executes the held requests that are now in sequence. May drop the lock. */
 void srn_reorder_release(struct srn_qp *qp);
 /* How many packets are missing before the first held one; 0 if none is held. */
 u32 srn_reorder_gap(struct srn_qp *qp);

@@ -8,6 +8,7 @@
 
 #include <linux/sizes.h>
 
+#include "roce/copy.h"
 #include "roce/envelope.h"
 #include "roce/header.h"
 #include "roce/psn.h"
@@ -17,11 +18,21 @@
 
 struct srn_payload {
 	/*
-	 * Copies the next @length bytes, or skips them if @to is NULL. If it
-	 * fails, the sender knows why, and the rest of the run is not sent.
+	 * Writes the next @length bytes to @sink, or skips them if it is NULL. If
+	 * that fails, the sender knows why, and the rest of the run is not sent.
 	 */
-	int (*read)(struct srn_payload *payload, void *to, u32 length);
+	int (*read)(struct srn_payload *payload, struct srn_sink *sink, u32 length);
 };
+
+/* Copies the next @length bytes into a buffer of the driver's. */
+static inline int srn_payload_copy(struct srn_payload *payload, void *to, u32 length)
+{
+	struct srn_sink sink = { to };
+	int err = length ? payload->read(payload, &sink, length) : 0;
+
+	srn_sink_flush(&sink);
+	return err;
+}
 
 struct srn_run {
 	/* The first packet's, plus the flags and fields of the last. */
@@ -32,6 +43,7 @@ struct srn_run {
 	u32 length;		/* of all the payload */
 	struct srn_payload *payload;
 	u32 departed;		/* packets on the wire when the payload failed */
+	u32 copies;		/* that members of a multicast group were given */
 	/* For fault rules. */
 	bool corrupt;		/* its ICRC is to be wrong */
 	bool passed_rules;	/* those of the receiving side */

@@ -145,15 +145,17 @@ static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
 	return 0;
 }
 
-/* So that a bad key stops a request before any of it takes effect. */
+/*
+ * A bad key stops a SEND or WRITE before any of it takes effect. The keys of a
+ * READ or atomic are first used for its response, after the peer has executed it.
+ */
 static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
 		      struct srn_cause *cause)
 {
 	struct srn_buffers buffers __uninitialized;
 
 	/* Sending opens the key of a lone segment anyway. */
-	if (!srn_wqe_is_read(wqe) && wqe->send.segment_count <= 1 &&
-	    wqe->packets <= 1)
+	if (srn_wqe_is_read(wqe) || (wqe->send.segment_count <= 1 && wqe->packets <= 1))
 		return 0;
 
 	buffers = srn_wqe_buffers(qp, wqe, NULL);
@@ -195,13 +197,26 @@ static void admit(struct srn_qp *qp, struct srn_wqe *wqe,
 		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, cause);
 }
 
-static struct srn_wqe *copy_draft(const struct srn_send_draft *draft)
+/* Only kernel consumers may draw on the reserves: GFP_ATOMIC overdraws a cgroup. */
+static struct srn_wqe *alloc_wqe(struct srn_qp *qp, size_t size)
+{
+	struct srn_wqe *wqe = qp->requester.spare;
+
+	if (!qp->context)
+		return kmalloc(size, GFP_ATOMIC | __GFP_NOWARN);
+	qp->requester.spare = NULL;
+	return wqe ?: srn_qp_alloc(qp, size, GFP_NOWAIT);
+}
+
+static struct srn_wqe *copy_draft(struct srn_qp *qp, const struct srn_send_draft *draft)
 {
 	u32 count = draft->send.segment_count;
 	struct srn_wqe *wqe;
 
-	wqe = kmalloc(struct_size(wqe, segments, count) + draft->send.inline_length,
-		      GFP_ATOMIC | __GFP_NOWARN);
+	/* A program that overruns its ring gets no more copies than the ring holds. */
+	if (qp->requester.ring_bytes + draft->send.ring_bytes > qp->wq->send_ring_bytes)
+		return ERR_PTR(-EAGAIN);
+	wqe = alloc_wqe(qp, struct_size(wqe, segments, count) + draft->send.inline_length);
 	if (!wqe)
 		return ERR_PTR(-ENOMEM);
 
@@ -212,9 +227,10 @@ static struct srn_wqe *copy_draft(const struct srn_send_draft *draft)
 	return wqe;
 }
 
-static struct srn_wqe *take_send(struct srn_wq *wq, struct srn_cause *cause)
+static struct srn_wqe *take_send(struct srn_qp *qp, struct srn_cause *cause)
 {
 	struct srn_send_draft *draft;
+	struct srn_wq *wq = qp->wq;
 	struct srn_wqe *wqe;
 	int err;
 
@@ -222,12 +238,46 @@ static struct srn_wqe *take_send(struct srn_wq *wq, struct srn_cause *cause)
 	draft = this_cpu_ptr(&srn_scratch.draft);
 	memset(&draft->send, 0, sizeof(draft->send));
 	err = wq->ops->peek_send(wq, draft, cause);
-	wqe = err ? ERR_PTR(err) : copy_draft(draft);
+	wqe = err ? ERR_PTR(err) : copy_draft(qp, draft);
 	local_unlock(&srn_scratch.lock);
 
 	if (!IS_ERR(wqe))
 		wq->ops->pop_send(wq);
 	return wqe;
+}
+
+static void retry_without_memory(struct srn_qp *qp)
+{
+	srn_report(qp->adapter, SRN_REASON_NO_MEMORY,
+		   "qp %#x waits for memory to copy a request", qp->ibqp.qp_num);
+	if (!qp->requester.paused)
+		srn_requester_back_off(qp, SRN_NO_MEMORY_PAUSE_US);
+}
+
+/* This allocation can sleep, so the cgroup reclaims memory or runs its OOM killer. */
+void srn_send_queue_alloc_spare(struct work_struct *work)
+{
+	struct srn_qp *qp = container_of(work, struct srn_qp, spare_work);
+	struct srn_wqe *spare;
+
+	spare = srn_qp_alloc(qp, struct_size(spare, segments, SRN_MAX_SEND_SEGMENTS) +
+				 SRN_MAX_INLINE, GFP_KERNEL);
+	srn_qp_lock(qp);
+	qp->requester.awaits_spare = false;
+	qp->requester.spare = spare;
+	if (spare)
+		srn_qp_run(qp);
+	else if (qp->state != IB_QPS_RESET)
+		retry_without_memory(qp);
+	srn_qp_unlock(qp);
+}
+
+static void wait_for_memory(struct srn_qp *qp)
+{
+	if (!qp->context)
+		return retry_without_memory(qp);
+	qp->requester.awaits_spare = true;
+	srn_fault_queue_work(&qp->spare_work);
 }
 
 struct srn_wqe *srn_send_queue_fetch(struct srn_qp *qp)
@@ -237,21 +287,18 @@ struct srn_wqe *srn_send_queue_fetch(struct srn_qp *qp)
 	struct srn_wqe *wqe;
 
 	lockdep_assert_held(&qp->lock);
-	if (req->queued == SRN_WINDOW)
+	if (req->queued == SRN_WINDOW || req->awaits_spare)
 		return NULL;
 
-	wqe = take_send(qp->wq, &cause);
-	if (PTR_ERR(wqe) == -ENOMEM) {
-		srn_report(qp->adapter, SRN_REASON_NO_MEMORY,
-			   "qp %#x waits for memory to copy a request",
-			   qp->ibqp.qp_num);
-		srn_requester_pause(qp, SRN_NO_MEMORY_PAUSE_US);
-	} else if (IS_ERR(wqe) && PTR_ERR(wqe) != -EAGAIN) {
+	wqe = take_send(qp, &cause);
+	if (PTR_ERR(wqe) == -ENOMEM)
+		wait_for_memory(qp);
+	else if (IS_ERR(wqe) && PTR_ERR(wqe) != -EAGAIN)
 		srn_qp_corrupt(qp, &cause);
-	}
 	if (IS_ERR(wqe))
 		return NULL;
 
+	req->ring_bytes += wqe->send.ring_bytes;
 	wqe->first_psn = req->assigned;
 	list_add_tail(&wqe->link, &req->queue);
 	req->queued++;
@@ -311,6 +358,7 @@ void srn_send_queue_retire(struct srn_qp *qp)
 
 		if (req->current_wqe == wqe)
 			req->current_wqe = NULL;
+		req->ring_bytes -= wqe->send.ring_bytes;
 		list_del(&wqe->link);
 		kfree(wqe);
 		req->queued--;

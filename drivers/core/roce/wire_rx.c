@@ -29,7 +29,23 @@ struct srn_arrival {
 	u32 left;		/* in the packet that holds it */
 };
 
-static int read_payload(struct srn_payload *payload, void *to, u32 length)
+static void copy_from_skb(struct sk_buff *skb, u32 offset, struct srn_sink *sink,
+			  u32 length)
+{
+	struct skb_seq_state walk;
+	u32 done = 0, piece;
+	const u8 *data;
+
+	skb_prepare_seq_read(skb, offset, offset + length, &walk);
+	while ((piece = skb_seq_read(done, &data, &walk))) {
+		piece = min(piece, length - done);
+		srn_sink_write_stable(sink, data, piece);
+		done += piece;
+	}
+}
+
+/* The ICRC check has already found all of the payload in the skb. */
+static int read_payload(struct srn_payload *payload, struct srn_sink *sink, u32 length)
 {
 	struct srn_arrival *in = container_of(payload, struct srn_arrival, payload);
 	u32 piece;
@@ -40,11 +56,8 @@ static int read_payload(struct srn_payload *payload, void *to, u32 length)
 			in->left = in->run.mtu;
 		}
 		piece = min(length, in->left);
-		if (to) {
-			if (skb_copy_bits(in->skb, in->position, to, piece))
-				return -ENODATA;
-			to += piece;
-		}
+		if (sink)
+			copy_from_skb(in->skb, in->position, sink, piece);
 		in->position += piece;
 		in->left -= piece;
 	}

@@ -158,7 +158,7 @@ static int put_packet(struct srn_batch *batch, const struct srn_run *run,
 	u32 crc;
 
 	srn_header_encode(header, payload, packet);
-	if (payload && run->payload->read(run->payload, data, payload))
+	if (srn_payload_copy(run->payload, data, payload))
 		return -ENODATA;
 	memset(data + payload, 0, srn_padding(payload));
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/hmm.h>
+#include <linux/memcontrol.h>
 #include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/uaccess.h>
@@ -76,6 +77,7 @@ static bool forget_page(struct srn_odp *odp, unsigned long index)
 	struct folio *written = NULL;
 	void *entry;
 
+	lockdep_assert_held(&odp->unmap_lock);
 	xa_lock_bh(&odp->pages);
 	entry = __xa_erase(&odp->pages, index);
 	if (is_writable(entry)) {
@@ -113,6 +115,12 @@ static bool srn_odp_invalidate(struct mmu_interval_notifier *notifier,
 {
 	struct srn_odp *odp = container_of(notifier, struct srn_odp, notifier);
 	unsigned long start = max(range->start, notifier->interval_tree.start);
+	bool may_sleep = mmu_notifier_range_blockable(range);
+
+	if (may_sleep)
+		mutex_lock(&odp->unmap_lock);
+	else if (!mutex_trylock(&odp->unmap_lock))
+		return false;
 
 	xa_lock_bh(&odp->pages);
 	mmu_interval_set_seq(notifier, sequence);
@@ -120,7 +128,8 @@ static bool srn_odp_invalidate(struct mmu_interval_notifier *notifier,
 
 	count_pages(odp, SRN_ODP_INVALIDATIONS,
 		    forget_range(odp, index_of(odp, start), index_of(odp, range->end - 1),
-				 mmu_notifier_range_blockable(range)));
+				 may_sleep));
+	mutex_unlock(&odp->unmap_lock);
 	return true;
 }
 
@@ -143,6 +152,7 @@ struct srn_odp *srn_odp_create(struct srn_call *call, u64 address, u64 length)
 	if (!odp)
 		return ERR_PTR(srn_no_memory(&call->cause));
 	odp->adapter = to_srn_adapter(call->context->ibcontext.device);
+	mutex_init(&odp->unmap_lock);
 	xa_init_flags(&odp->pages, XA_FLAGS_LOCK_BH | XA_FLAGS_ACCOUNT);
 
 	err = mmu_interval_notifier_insert(&odp->notifier, current->mm,
@@ -162,8 +172,11 @@ void srn_odp_destroy(struct srn_odp *odp)
 	if (!odp)
 		return;
 	/* The entries are good only for as long as the notifier is there. */
+	mutex_lock(&odp->unmap_lock);
 	forget_range(odp, 0, ULONG_MAX, true);
+	mutex_unlock(&odp->unmap_lock);
 	mmu_interval_notifier_remove(&odp->notifier);
+	mutex_destroy(&odp->unmap_lock);
 	xa_destroy(&odp->pages);
 	kfree(odp);
 }
@@ -236,6 +249,18 @@ static int fault_once(struct srn_odp *odp, struct hmm_range *range)
 	return result;
 }
 
+/* A worker's page tables and table nodes would otherwise be charged to nobody. */
+static int fault_once_charged(struct srn_odp *odp, struct hmm_range *range)
+{
+	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(odp->notifier.mm);
+	struct mem_cgroup *old = set_active_memcg(memcg);
+	int result = fault_once(odp, range);
+
+	set_active_memcg(old);
+	mem_cgroup_put(memcg);
+	return result;
+}
+
 static int fault_chunk(struct srn_odp *odp, unsigned long start,
 		       unsigned long pages, enum srn_odp_need need)
 {
@@ -255,7 +280,7 @@ static int fault_chunk(struct srn_odp *odp, unsigned long start,
 		range.default_flags |= HMM_PFN_REQ_WRITE;
 
 	do {
-		result = fault_once(odp, &range);
+		result = fault_once_charged(odp, &range);
 		cond_resched();
 	} while (result == -EBUSY && time_before(jiffies, deadline));
 	return result;

@@ -23,6 +23,11 @@ struct srn_odp {
 	struct mmu_interval_notifier notifier;
 	struct srn_adapter *adapter;
 	/*
+	 * Held from before a page leaves the table until it is marked dirty, so
+	 * that the MM cannot truncate it in between. Taken before the table's lock.
+	 */
+	struct mutex unmap_lock;
+	/*
 	 * By the page's number in the region. Its lock also guards writes to
 	 * the pages; it nests inside a key's, and never inside another table's.
 	 */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Creating and destroying QPs. */
+#include <linux/memcontrol.h>
+
 #include "roce/engine.h"
 #include "verbs/context.h"
 #include "verbs/kernel.h"
@@ -166,6 +168,8 @@ static int create_qp(struct srn_qp *qp, struct ib_qp_init_attr *attr,
 	mutex_init(&qp->modify_lock);
 	srn_qp_init_engine(qp);
 	srn_owner_init(&qp->owner, call);
+	if (call->context)
+		qp->memcg = get_mem_cgroup_from_mm(current->mm);
 	srn_rules_see_qp(qp);
 	srn_handle_open(qp->handle);
 	return 0;
@@ -205,6 +209,7 @@ int srn_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	srn_handle_close(qp->handle);
 	srn_qp_reset(qp);
 
+	mem_cgroup_put(qp->memcg);
 	mutex_destroy(&qp->modify_lock);
 	kfree(qp->responder.recv.segments);
 	if (qp->wq)

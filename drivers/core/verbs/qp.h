@@ -24,6 +24,7 @@ struct srn_qp {
 	struct srn_wq *wq;		/* NULL for an XRC target */
 	struct ib_xrcd *xrcd;		/* of an XRC target */
 	struct srn_owner owner;
+	struct mem_cgroup *memcg;	/* NULL for a kernel consumer */
 	struct ib_qp_cap cap;
 	enum srn_service service;
 	bool signal_all;
@@ -63,6 +64,7 @@ struct srn_qp {
 	bool completed;		/* its CQs may have to notify */
 
 	struct work_struct work;
+	struct work_struct spare_work;
 	/* The ACK timeout; in the error state, the look for late receives. */
 	struct timer_list timer;
 	struct hrtimer rnr_timer;

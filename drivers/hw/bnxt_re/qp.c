@@ -18,6 +18,7 @@ static int bnxt_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 	srn_bnxt_read_send(&wqe, qp->datagram, qp->legacy, draft, cause);
 	draft->send.cookie = qp->send.taken;
 	draft->send.index = qp->send.taken;
+	draft->send.ring_bytes = sizeof(wqe);
 	return 0;
 }
 
@@ -119,6 +120,7 @@ struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
 		bnxt_qp_destroy(&qp->wq);
 		return ERR_PTR(err);
 	}
+	qp->wq.send_ring_bytes = qp->send.entries * sizeof(struct bnxt_wqe);
 	/* The library fills the whole ring that it rounded up, but for one. */
 	if (!qp->has_srq)
 		cap->max_recv_wr = min(qp->recv.entries - 1, call->caps->max_qp_wr);

@@ -109,6 +109,7 @@ static int mana_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 	peeked->last_psn = srn_mana_read_send(wqe, list, qp->max_sge, draft, cause);
 	peeked->silent = !(draft->send.flags & SRN_SEND_SIGNALED);
 	draft->send.index = qp->progress.send_count;
+	draft->send.ring_bytes = size;
 	note_psns(qp, srn_mana_first_psn(wqe), &draft->send, cause);
 	return 0;
 }
@@ -238,6 +239,7 @@ struct srn_wq *srn_mana_create_qp(struct srn_call *call, u32 qpn,
 		mana_qp_destroy(&qp->wq);
 		return ERR_PTR(err);
 	}
+	qp->wq.send_ring_bytes = qp->rings[MANA_SENDS].size;
 	/* Even a ring for no receives takes some, and the library ignores INLINE. */
 	attr->cap.max_recv_wr = max(attr->cap.max_recv_wr, 1U);
 	attr->cap.max_recv_sge = qp->max_sge;

@@ -46,6 +46,7 @@ static int mlx4_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 	draft->send.cookie = (control->opcode & MLX4_CONTROL_OPCODE) <<
 			     CX_COOKIE_OPCODE_SHIFT | (u16)qp->send_taken;
 	draft->send.index = qp->send_taken;
+	draft->send.ring_bytes = qp->send_stride;
 	return 0;
 }
 
@@ -140,7 +141,8 @@ struct srn_wq *srn_mlx4_create_qp(struct srn_call *call, u32 qpn,
 	qp->type = attr->qp_type;
 	lay_out(qp, &request, attr);
 
-	size = qp->send_entries * qp->send_stride + qp->rq.entries * qp->rq.stride;
+	qp->wq.send_ring_bytes = qp->send_entries * qp->send_stride;
+	size = qp->wq.send_ring_bytes + qp->rq.entries * qp->rq.stride;
 	err = qp->rq.entries ?
 	      cx_queue_pin(&qp->queue, call, request.ring, size, request.record,
 			   CX_RECORD_RECV) :

@@ -75,6 +75,7 @@ static int mlx5_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 			     qp->send_taken;
 	draft->send.index = qp->send_count;
 	qp->peeked_blocks = min(blocks, posted);
+	draft->send.ring_bytes = qp->peeked_blocks * MLX5_BLOCK;
 	return 0;
 }
 
@@ -183,7 +184,8 @@ struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 	qp->named_by_srq = !to_mlx5_context(call->context)->cqe_version;
 	lay_out(qp, &request, &attr->cap);
 
-	size = qp->send_offset + qp->send_blocks * MLX5_BLOCK;
+	qp->wq.send_ring_bytes = qp->send_blocks * MLX5_BLOCK;
+	size = qp->send_offset + qp->wq.send_ring_bytes;
 	if (size)
 		err = cx_queue_pin(&qp->queue, call, request.ring, size,
 				   request.record, CX_RECORD_SEND);
