@@ -8,7 +8,7 @@ SHIM := $(TOP)/tests/unit/shim
 
 pure := core/diag/cause.c core/diag/profile_text.c core/doorbell/decode_x86.c \
 	core/inject/rule_text.c \
-	$(addprefix core/roce/,envelope.c header.c icrc.c run.c) \
+	$(addprefix core/roce/,copy.c envelope.c header.c icrc.c run.c) \
 	$(foreach vendor,mlx5 mlx4 bnxt_re mana,hw/$(vendor)/cqe.c hw/$(vendor)/wqe.c)
 pure_objects := $(patsubst %.c,$(O)/drivers/%.o,$(pure)) $(O)/shim/kernel.o
 
@@ -16,7 +16,7 @@ pure_objects := $(patsubst %.c,$(O)/drivers/%.o,$(pure)) $(O)/shim/kernel.o
 # <linux/...> is the C library's copy of the kernel's own.
 shimmed := $(addprefix linux/,bits.h compiler.h crc32.h ctype.h export.h \
 	   kernel.h overflow.h ptrace.h sizes.h string.h) \
-	   net/checksum.h rdma/ib_verbs.h
+	   asm/barrier.h net/checksum.h rdma/ib_verbs.h
 headers := $(addprefix $(O)/include/,$(shimmed))
 
 CFLAGS ?= -O1 -g

@@ -4,9 +4,9 @@
 
 static u32 skipped;
 
-static int skip_bytes(struct srn_payload *payload, void *to, u32 length)
+static int skip_bytes(struct srn_payload *payload, struct srn_sink *sink, u32 length)
 {
-	CHECK(!to);
+	CHECK(!sink);
 	skipped += length;
 	return 0;
 }

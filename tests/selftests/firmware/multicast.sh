@@ -50,6 +50,7 @@ done
 if is_full; then
 	add_case default_limits groups ab4 'many_groups|full_group' --full
 fi
+add_case doorbell_budget groups aa4 'members_count*'
 add_case refusals groups aa4 refusals
 add_cases mckey_with_and_without_loopback
 create_topology

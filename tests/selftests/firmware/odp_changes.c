@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* On-demand paging while the address space changes under the adapter. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -274,7 +275,37 @@ static void exit_with_faults_pending(void)
 	transfer_each(&a);
 }
 
+static void *truncate_file(void *file)
+{
+	CHECK_OK(ftruncate((uintptr_t)file, 0));
+	return NULL;
+}
+
+/* Deregistration dirties the written pages while truncation takes them from their file. */
+static void truncation_races_deregistration(void)
+{
+	const size_t size = 256 * PAGE;
+	int file = open("/var/tmp", O_TMPFILE | O_RDWR, 0600);
+	pthread_t thread;
+
+	CHECK(file >= 0);
+	connect_cold(&a, &b, RC, size);
+	MUST(mmap(b.buf, size, READ_WRITE, MAP_SHARED | MAP_FIXED, file, 0));
+	for (int round = 0; round < rounds(12, 200); round++) {
+		CHECK_OK(ftruncate(file, size));
+		transfer(&a, IBV_WR_RDMA_WRITE, 0, size);
+		CHECK_OK(pthread_create(&thread, NULL, truncate_file, (void *)(uintptr_t)file));
+		usleep(random_below(500));
+		CHECK_OK(ibv_dereg_mr(b.mr));
+		CHECK_OK(pthread_join(thread, NULL));
+		CHECK_OK(fsync(file));
+		CHECK_EQ(lseek(file, 0, SEEK_END), 0);
+		b.mr = MUST(ibv_reg_mr(b.pd, b.buf, size, ODP_ACCESS));
+	}
+}
+
 const struct test_case test_cases[] = {
+	CASE(truncation_races_deregistration),
 	CASE_WITH(exact_data_during, "madv_dontneed", DISCARD),
 	CASE_WITH(exact_data_during, "mprotect", PROTECT),
 	CASE_WITH(exact_data_during, "fork", FORK),

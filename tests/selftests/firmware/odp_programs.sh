@@ -18,7 +18,7 @@ paged() {
 stall() {
 	need_feature odp
 	modprobe -q fuse || skip "this kernel has no FUSE"
-	program firmware/tools/stall "$1"
+	program firmware/tools/stall "$1" --only "$2"
 }
 
 after_case() {
@@ -31,7 +31,8 @@ if is_full; then
 	add_case ibv_srq_pingpong.bb6 paged bb6 ibv_srq_pingpong -o -q 4
 	add_case ib_send_bw.ab4 paged ab4 ib_send_bw --odp --use-srq
 fi
-add_case fault_stalls_only_its_qp.aa4 stall aa4
-add_case fault_stalls_only_its_qp.ab4 stall ab4
+add_case fault_stalls_only_its_qp.aa4 stall aa4 'at_the_*'
+add_case fault_stalls_only_its_qp.ab4 stall ab4 'at_the_*'
+add_case held_datagrams_spare_other_contexts stall aa4 'held_*'
 create_topology
 run_cases

@@ -32,8 +32,8 @@ spoiled() {
 need_mlx5_profiles
 
 after_case() {
-	on a tc qdisc delete dev stnet_a root
-	on b tc qdisc delete dev stnet_b root
+	on a tc qdisc delete dev stnet_a root 2>/dev/null
+	on b tc qdisc delete dev stnet_b root 2>/dev/null
 }
 
 disorder=(duplicate 1% delay 500us reorder 90%)
@@ -42,6 +42,8 @@ add_case disorder.single spoiled N ba6 mix.both loss 1% "${disorder[@]}"
 # A batch counts as one packet, so the same rate would often drop none.
 add_case disorder.batched spoiled Y ab4 mix.both loss 5% "${disorder[@]}"
 add_case set_by_one_end spoiled N ab6 'mix.re*' loss 1% "${disorder[@]}"
+add_case xrc.aa4 tool lossy aa4 'xrc_*'
+add_case xrc.ab4 tool lossy ab4 'xrc_*'
 create_network
 with_profile a selective_retransmit=on
 with_profile b selective_retransmit=on

@@ -221,6 +221,31 @@ static void larger_than_the_mtu(void)
 	transfer(&a, IBV_WR_SEND, 0, 44);
 }
 
+/* Whether a request is flushed or sent depends on the race, but each must complete. */
+static void resume_during_the_flush(void)
+{
+	static struct work works[2048];
+	struct end a, b;
+
+	if (vendor_of(&near) == BNXT)
+		skip("a failed datagram moves this card's QP to ERR");
+	rxe_defect(LOSES_LOCAL_ERRORS);
+	connect_pair(&a, &b, UD(.depth = ARRAY_SIZE(works)));
+	for (int id = 0; id < ARRAY_SIZE(works); id++)
+		work_init(&works[id], &a, IBV_WR_SEND, id, 0, 8);
+	works[0].sge[0].lkey ^= OTHER_TAG;
+	work_chain(works, ARRAY_SIZE(works));
+	for (int round = 0; round < rounds(12, 100); round++) {
+		step("round %d", round);
+		work_post(works);
+		expect_send_error(&a, 0, IBV_WC_LOC_PROT_ERR);
+		CHECK_OK(ibv_modify_qp(a.qp, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_RTS },
+				       IBV_QP_STATE));
+		for (int id = 1; id < ARRAY_SIZE(works); id++)
+			CHECK_EQ(next_wc(a.send_cq).wr_id, id);
+	}
+}
+
 static void larger_than_the_receive(void)
 {
 	struct end a, b;
@@ -240,6 +265,7 @@ const struct test_case test_cases[] = {
 	CASE_WITH(edge_sizes, "wr_api", true),
 	CASE(inline_data_round_the_ring),
 	CASE(header_has_its_own_sge),
+	CASE(resume_during_the_flush),
 	CASE(network_header),
 	CASE(reply_from_a_dirty_buffer),
 	CASE(sl_names_the_header_type),

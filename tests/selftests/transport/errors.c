@@ -95,6 +95,57 @@ static void bad_lkey(int op)
 	}
 }
 
+/* Its own keys are first used for the response, so the peer has executed it. */
+static void bad_lkey_reaches_the_peer(void)
+{
+	struct work work;
+	struct end a, b;
+
+	connect_pair(&a, &b, CONFIG());
+	work_init(&work, &a, IBV_WR_ATOMIC_FETCH_AND_ADD, 1, 0, 8);
+	*(u64 *)b.model += work.wr.wr.atomic.compare_add;
+	work.sge[0].lkey ^= OTHER_TAG;
+	work_post(&work);
+	expect_send_error(&a, 1, IBV_WC_LOC_PROT_ERR);
+	check_memory(&a);
+	check_memory(&b);
+}
+
+static void both_keys_are_bad(int op)
+{
+	struct work work;
+	struct end a, b;
+
+	connect_pair(&a, &b, CONFIG());
+	work_init(&work, &a, op, 1, 0, 8);
+	work.sge[0].lkey ^= OTHER_TAG;
+	work_aim(&work, 0, b.mr->rkey ^ OTHER_TAG);
+	expect_refusal(&work, IBV_WC_REM_ACCESS_ERR);
+}
+
+/* Only the packet with the immediate data takes a receive, which can then report the error. */
+static void immediate_with_bad_rkey(int len)
+{
+	struct work work;
+	struct end a, b;
+
+	connect_pair(&a, &b, CONFIG());
+	post_recv(&b, 1, 0, 8);
+	post_recv(&b, FLUSHED, 0, 8);
+	work_init(&work, &a, IBV_WR_RDMA_WRITE_WITH_IMM, 1, 0, len);
+	work_aim(&work, 0, b.mr->rkey ^ OTHER_TAG);
+	expect_refusal(&work, IBV_WC_REM_ACCESS_ERR);
+	if (len > KIB) {
+		expect_recv_error(&b, 1, IBV_WC_WR_FLUSH_ERR);
+		old_rxe_defect("raises no event for an access error");
+		expect_async(&far, IBV_EVENT_QP_ACCESS_ERR, b.qp);
+	} else {
+		rxe_defect("gives the receive the requester's status, REM_ACCESS_ERR");
+		expect_recv_error(&b, 1, IBV_WC_LOC_ACCESS_ERR);
+	}
+	expect_flushes(&b);
+}
+
 static void bad_rkey(int op)
 {
 	u32 len = is_atomic(op) ? 8 : LEN;
@@ -185,14 +236,27 @@ static void qp_lacks_the_right(int op)
 	expect_invalid_request(&work, "qp_lacks_rights");
 }
 
-static void misaligned_atomic(void)
+static void no_responder_resources(int op)
+{
+	struct work work;
+	struct end a, b;
+
+	open_pair(&a, &b, CONFIG());
+	b.cfg.rd_atomic = 0;
+	connect_ends(&a, &b);
+	transfer(&a, IBV_WR_RDMA_WRITE, 0, 8);
+	work_init(&work, &a, op, 1, 0, 8);
+	expect_invalid_request(&work, "qp_lacks_rights: .*max_dest_rd_atomic is 0");
+}
+
+static void misaligned_atomic(int tag)
 {
 	struct work work;
 	struct end a, b;
 
 	connect_pair(&a, &b, CONFIG());
 	work_init(&work, &a, IBV_WR_ATOMIC_FETCH_AND_ADD, 1, 0, 8);
-	work_aim(&work, 4, b.mr->rkey);
+	work_aim(&work, 4, b.mr->rkey ^ tag);
 	rxe_defect("fails a misaligned atomic when it is posted");
 	expect_invalid_request(&work, "atomic_misaligned");
 }
@@ -283,6 +347,11 @@ const struct test_case test_cases[] = {
 	CASE_WITH(bad_rkey, "write", IBV_WR_RDMA_WRITE),
 	CASE_WITH(bad_rkey, "read", IBV_WR_RDMA_READ),
 	CASE_WITH(bad_rkey, "atomic", IBV_WR_ATOMIC_FETCH_AND_ADD),
+	CASE(bad_lkey_reaches_the_peer),
+	CASE_WITH(both_keys_are_bad, "read", IBV_WR_RDMA_READ),
+	CASE_WITH(both_keys_are_bad, "atomic", IBV_WR_ATOMIC_FETCH_AND_ADD),
+	CASE_WITH(immediate_with_bad_rkey, "one_packet", 100),
+	CASE_WITH(immediate_with_bad_rkey, "three_packets", LEN),
 	CASE(bad_receive_lkey),
 	CASE_WITH(receive_one_byte_short, "no_sge", 1),
 	CASE_WITH(receive_one_byte_short, "one_packet", 100),
@@ -290,7 +359,10 @@ const struct test_case test_cases[] = {
 	CASE_WITH(qp_lacks_the_right, "write", IBV_WR_RDMA_WRITE),
 	CASE_WITH(qp_lacks_the_right, "read", IBV_WR_RDMA_READ),
 	CASE_WITH(qp_lacks_the_right, "atomic", IBV_WR_ATOMIC_CMP_AND_SWP),
-	CASE(misaligned_atomic),
+	CASE_WITH(no_responder_resources, "read", IBV_WR_RDMA_READ),
+	CASE_WITH(no_responder_resources, "atomic", IBV_WR_ATOMIC_FETCH_AND_ADD),
+	CASE_WITH(misaligned_atomic, "good_rkey", 0),
+	CASE_WITH(misaligned_atomic, "bad_rkey", OTHER_TAG),
 	CASE(peer_has_a_smaller_path_mtu),
 	CASE_WITH(earlier_work_completes_first, "local", IBV_WC_LOC_PROT_ERR),
 	CASE_WITH(earlier_work_completes_first, "remote", IBV_WC_REM_ACCESS_ERR),

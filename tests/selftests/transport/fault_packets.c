@@ -146,7 +146,26 @@ static void not_ready(int times)
 	CHECK_EQ(rule_count(rule, "hits"), times);
 }
 
+/* A failed peer repeats no response, so retries could only hide its error. */
+static void nak_behind_a_lost_response(void)
+{
+	struct work works[2];
+	char *mark = log_mark(&near);
+
+	connect_pair(&a, &b, CONFIG(.timeout = 12));
+	add_rule(&far, "action=drop; op=response; qp=%u", b.qp->qp_num);
+	work_init(&works[0], &a, IBV_WR_RDMA_READ, 0, 0, 100);
+	work_init(&works[1], &a, IBV_WR_RDMA_WRITE, 1, 0, 100);
+	work_aim(&works[1], 0, b.mr->rkey ^ OTHER_TAG);
+	work_chain(works, 2);
+	work_post(works);
+	expect_send_error(&a, 0, IBV_WC_REM_ACCESS_ERR);
+	expect_send_error(&a, 1, IBV_WC_WR_FLUSH_ERR);
+	expect_log(&near, mark, "remote_access_error: .*earlier response was lost");
+}
+
 const struct test_case test_cases[] = {
+	CASE(nak_behind_a_lost_response),
 	CASE_WITH(dropped, "sent", AT_SENDER),
 	CASE_WITH(dropped, "received", AT_RECEIVER),
 	CASE_WITH(duplicated, "sent", AT_SENDER),

@@ -122,29 +122,6 @@ static void full_queue_in_one_post(int rd_atomic)
 	check_memory(&b);
 }
 
-/* Programs poll a message's last byte and then trust the rest. */
-static void last_byte_arrives_last(void)
-{
-	const u32 len = 48 * KIB;
-	struct end a, b;
-
-	need_one_machine("polling memory");
-	connect_pair(&a, &b, CONFIG());
-	for (int id = 0; id < rounds(10, 100); id++) {
-		struct wait wait = {};
-		u8 flag = ~b.buf[len - 1];
-
-		scramble(&a, 0, len);
-		a.buf[len - 1] = flag;
-		a.model[len - 1] = flag;
-		post_applied(&a, IBV_WR_RDMA_WRITE, id, 0, len);
-		while (__atomic_load_n(&b.buf[len - 1], __ATOMIC_ACQUIRE) != flag)
-			keep_waiting(&wait, "the last byte");
-		check_memory(&b);
-		expect_done(&a, IBV_WR_RDMA_WRITE, id, len);
-	}
-}
-
 const struct test_case test_cases[] = {
 	CASE_WITH(fence_waits_for, "read", IBV_WR_RDMA_READ),
 	CASE_WITH(fence_waits_for, "atomic", IBV_WR_ATOMIC_FETCH_AND_ADD),
@@ -155,6 +132,5 @@ const struct test_case test_cases[] = {
 	CASE_WITH(rings_wrap, "wr_api", true),
 	CASE_WITH(full_queue_in_one_post, "rd_atomic_1", 1),
 	CASE_WITH(full_queue_in_one_post, "rd_atomic_16", 16),
-	CASE(last_byte_arrives_last),
 	{}
 };

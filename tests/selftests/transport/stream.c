@@ -66,7 +66,23 @@ static void ends_in_silence(void)
 	expect_memory(&b);
 }
 
+/* The program sees its data arrive, and takes the buffer back before any completion. */
+static void delivered_buffer_is_not_read_again(void)
+{
+	need_library(LIB_ERRORS);
+	need_softrnic();
+	post_quietly(9);
+	expect_memory(&b);
+	CHECK_OK(ibv_dereg_mr(a.mr));
+	a.mr = MUST(ibv_reg_mr(a.pd, a.buf, a.cfg.size, FULL_ACCESS));
+	settle();
+	settle();
+	expect_empty(a.send_cq);
+	transfer(&a, IBV_WR_RDMA_WRITE, 0, 100);
+}
+
 const struct test_case test_cases[] = {
+	CASE(delivered_buffer_is_not_read_again),
 	CASE(needs_few_acks),
 	CASE_WITH(ends_in_a_bad_key, "12", 12),
 	CASE_WITH(ends_in_a_bad_key, "16", 16),

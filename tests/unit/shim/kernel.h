@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -28,6 +29,10 @@ typedef __s64 s64;
 #define SZ_64K			0x10000
 #define round_up(x, to)		((((x) - 1) | ((to) - 1)) + 1)
 #define check_mul_overflow	__builtin_mul_overflow
+#define READ_ONCE(x)		__atomic_load_n(&(x), __ATOMIC_RELAXED)
+#define READ_ONCE_NOCHECK	READ_ONCE
+#define WRITE_ONCE(x, value)	__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
+#define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* as the kernel's */
 
 #define cpu_to_be16		htobe16
 #define cpu_to_be32		htobe32

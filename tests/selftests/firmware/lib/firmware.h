@@ -28,6 +28,9 @@ u32 odp_caps(const struct node *node, enum transport transport);
 /* Skips unless both devices page everything that @transport does. */
 void need_odp(enum transport transport);
 void need_implicit_odp(void);
+/* On the far device: an SRQ of @domain, and a target QP with the SRQ of a new domain. */
+void open_xrc_receiver(struct end *end, struct ibv_xrcd *domain, const struct config *cfg);
+struct ibv_xrcd *open_xrc_target(struct end *end, const struct config *cfg);
 /* @a sends and @b receives, both with pinned buffers so far. */
 void connect_transport(struct end *a, struct end *b, enum transport transport,
 		       const struct config *cfg);

@@ -40,32 +40,39 @@ void need_implicit_odp(void)
 		skip("the device does not report implicit on-demand paging");
 }
 
-static void open_xrc_target(struct end *end, const struct config *cfg)
+void open_xrc_receiver(struct end *end, struct ibv_xrcd *domain, const struct config *cfg)
+{
+	struct ibv_srq_init_attr_ex srq = {
+		.attr = { .max_wr = SRQ_DEPTH, .max_sge = 1 },
+		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
+			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
+		.srq_type = IBV_SRQT_XRC,
+		.xrcd = domain,
+	};
+
+	end_prepare(end, &far, cfg);
+	srq.pd = end->pd;
+	srq.cq = end->recv_cq;
+	end->cfg.type = IBV_QPT_XRC_RECV;
+	end->cfg.srq = MUST(ibv_create_srq_ex(far.ctx, &srq));
+}
+
+struct ibv_xrcd *open_xrc_target(struct end *end, const struct config *cfg)
 {
 	struct ibv_xrcd_init_attr domain = {
 		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
 		.fd = -1,
 		.oflags = O_CREAT,
 	};
-	struct ibv_srq_init_attr_ex srq = {
-		.attr = { .max_wr = SRQ_DEPTH, .max_sge = 1 },
-		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_PD |
-			     IBV_SRQ_INIT_ATTR_XRCD | IBV_SRQ_INIT_ATTR_CQ,
-		.srq_type = IBV_SRQT_XRC,
-		.xrcd = MUST(ibv_open_xrcd(far.ctx, &domain)),
-		.pd = far.pd,
-	};
 	struct ibv_qp_init_attr_ex qp = {
 		.qp_type = IBV_QPT_XRC_RECV,
 		.comp_mask = IBV_QP_INIT_ATTR_XRCD,
-		.xrcd = srq.xrcd,
+		.xrcd = MUST(ibv_open_xrcd(far.ctx, &domain)),
 	};
 
-	end_prepare(end, &far, cfg);
-	srq.cq = end->recv_cq;
-	end->cfg.type = IBV_QPT_XRC_RECV;
-	end->cfg.srq = MUST(ibv_create_srq_ex(far.ctx, &srq));
+	open_xrc_receiver(end, qp.xrcd, cfg);
 	end->qp = MUST(ibv_create_qp_ex(far.ctx, &qp));
+	return qp.xrcd;
 }
 
 void connect_transport(struct end *a, struct end *b, enum transport transport,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Multicast groups of the IP version that the devices' addresses have. */
 #include <arpa/inet.h>
+#include <time.h>
 
 #include "firmware.h"
 
@@ -225,6 +226,55 @@ static void full_group(void)
 	expect_no_more(&members[count], "the QP that was refused");
 }
 
+static double thread_seconds(void)
+{
+	struct timespec time;
+
+	CHECK_OK(clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time));
+	return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+/* The CPU time of posting @count datagrams to group 1 with one doorbell. */
+static double time_post(int count)
+{
+	static struct work works[128];
+	double start;
+
+	for (int i = 0; i < count; i++) {
+		work_init(&works[i], &sender, IBV_WR_SEND, i, 0, LENGTH);
+		works[i].wr.wr.ud.remote_qpn = MULTICAST_QPN;
+	}
+	work_chain(works, count);
+	start = thread_seconds();
+	work_post(works);
+	start = thread_seconds() - start;
+	for (int i = 0; i < count; i++)
+		expect_done(&sender, IBV_WR_SEND, i, LENGTH);
+	return start;
+}
+
+/* One datagram to a large group uses up a doorbell's budget, and a worker sends the rest. */
+static void members_count_against_the_doorbell(void)
+{
+	struct ibv_ah_attr path = path_between(&near, &far);
+	struct end *members = MUST(calloc(128, sizeof(*members)));
+	double one, many = 1e9;
+
+	for (int i = 0; i < 128; i++) {
+		open_member(&members[i], &far, 0);
+		CHECK_OK(attach(&members[i], 1, 0));
+	}
+	end_open(&sender, &near, CONFIG(.type = IBV_QPT_UD, .depth = 128));
+	connect_ends(&sender, &sender);
+	path.grh.dgid = group(1);
+	sender.ah = create_ah(&sender, &path);
+	one = time_post(1);
+	for (int i = 0; i < 3; i++)
+		many = MIN(many, time_post(128));
+	if (many > 8 * one)
+		FAIL("a post of 128 took %.1f ms, and of one %.1f ms", many * 1e3, one * 1e3);
+}
+
 static void refusals(void)
 {
 	struct end end;
@@ -251,6 +301,7 @@ const struct test_case test_cases[] = {
 	CASE(ip_join_follows_the_members),
 	CASE(many_groups),
 	CASE(full_group),
+	CASE(members_count_against_the_doorbell),
 	CASE(refusals),
 	{}
 };

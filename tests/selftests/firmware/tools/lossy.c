@@ -94,7 +94,43 @@ static void mix(int setters)
 	}
 }
 
+/* The requests behind the gap are executed together, and each for the SRQ that it names. */
+static void xrc_requests_keep_their_srqs(int op)
+{
+	struct end a, targets[2];
+	struct ibv_xrcd *domain = open_xrc_target(&targets[0], CONFIG());
+	struct work works[4];
+	struct ibv_ece offer;
+
+	open_xrc_receiver(&targets[1], domain, CONFIG(.pd = MUST(ibv_alloc_pd(far.ctx))));
+	targets[1].qp = targets[0].qp;
+	end_open(&a, &near, CONFIG(.type = IBV_QPT_XRC_SEND));
+	offer = query_ece(&a);
+	CHECK_OK(ibv_set_ece(a.qp, &offer));
+	CHECK_OK(ibv_set_ece(targets[0].qp, &offer));
+	connect_ends(&a, &targets[0]);
+	expect_agreed(&targets[0], ECE_VERSION | ECE_SELECTIVE);
+	add_rule(&near, "action=drop; nth=1; qp=%u", a.qp->qp_num);
+
+	for (int id = 0; id < ARRAY_SIZE(works); id++) {
+		a.peer = &targets[id % 2];
+		post_recv(a.peer, id, id * KIB, KIB);
+		work_init(&works[id], &a, op, id, id * KIB, 100);
+		work_apply(&works[id]);
+	}
+	work_chain(works, ARRAY_SIZE(works));
+	work_post(works);
+	for (int id = 0; id < ARRAY_SIZE(works); id++) {
+		expect_done(&a, op, id, 100);
+		expect_recv(&targets[id % 2], op, id, 100);
+	}
+	check_memory(&targets[0]);
+	check_memory(&targets[1]);
+}
+
 const struct test_case test_cases[] = {
+	CASE_WITH(xrc_requests_keep_their_srqs, "send", IBV_WR_SEND),
+	CASE_WITH(xrc_requests_keep_their_srqs, "write", IBV_WR_RDMA_WRITE_WITH_IMM),
 	CASE(resends_at_most_a_third),
 	CASE_WITH(mix, "both", BOTH),
 	CASE_WITH(mix, "requester", REQUESTER),

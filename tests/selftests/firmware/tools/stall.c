@@ -149,7 +149,42 @@ static void at_the_responder(int op)
 	stall(op, false);
 }
 
+/* Sends to a new QP of the far context, whose first receive is the slow page. */
+static void fill_queue(struct end *sender, struct end *slow)
+{
+	connect_pair(sender, slow->peer, CONFIG(.type = IBV_QPT_UD, .size = PAGE));
+	post_recv_list(slow->peer, 0,
+		       &(struct ibv_sge){ (uintptr_t)slow->buf, 2 * PAGE, slow->mr->lkey }, 1);
+	for (int i = 0; i < 1024; i++) {
+		post(sender, IBV_WR_SEND, i, 0, PAGE);
+		expect_done(sender, IBV_WR_SEND, i, PAGE);
+	}
+}
+
+static void held_datagrams_spare_other_contexts(void)
+{
+	struct end senders[9], receivers[9], slow, c, d;
+	char *mark = log_mark(&far);
+
+	need_softrnic();
+	need_odp(UD);
+	slow.buf = MUST(mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE,
+			     open_slow_file(), 0));
+	slow.mr = MUST(ibv_reg_mr(far.pd, slow.buf, 2 * PAGE, ODP_ACCESS));
+	for (int i = 0; i < ARRAY_SIZE(senders); i++) {
+		slow.peer = &receivers[i];
+		fill_queue(&senders[i], &slow);
+	}
+	expect_log(&far, mark, "hold_queue_full: .*already holds 32 MiB");
+
+	node_open(&far);
+	connect_cold(&c, &d, UD, 2 * PAGE);
+	transfer(&c, IBV_WR_SEND, 0, PAGE);
+	CHECK_EQ(write(gate[0], "", 1), 1);
+}
+
 const struct test_case test_cases[] = {
+	CASE(held_datagrams_spare_other_contexts),
 	CASE_WITH(at_the_requester, "write", IBV_WR_RDMA_WRITE),
 	CASE_WITH(at_the_requester, "read", IBV_WR_RDMA_READ),
 	CASE_WITH(at_the_responder, "write", IBV_WR_RDMA_WRITE),
