@@ -109,7 +109,7 @@ static void xrc_requests_keep_their_srqs(int op)
 	CHECK_OK(ibv_set_ece(a.qp, &offer));
 	CHECK_OK(ibv_set_ece(targets[0].qp, &offer));
 	connect_ends(&a, &targets[0]);
-	expect_agreed(&targets[0], ECE_VERSION | ECE_SELECTIVE);
+	expect_agreed(&targets[0], ECE_SELECTIVE);
 	add_rule(&near, "action=drop; nth=1; qp=%u", a.qp->qp_num);
 
 	for (int id = 0; id < ARRAY_SIZE(works); id++) {

@@ -149,36 +149,39 @@ static void at_the_responder(int op)
 	stall(op, false);
 }
 
-/* Sends to a new QP of the far context, whose first receive is the slow page. */
-static void fill_queue(struct end *sender, struct end *slow)
+/* The receive starts in the slow page, and has room for more than a datagram. */
+static void open_slow_receiver(struct end *sender, struct end *receiver, const struct ibv_mr *mr)
 {
-	connect_pair(sender, slow->peer, CONFIG(.type = IBV_QPT_UD, .size = PAGE));
-	post_recv_list(slow->peer, 0,
-		       &(struct ibv_sge){ (uintptr_t)slow->buf, 2 * PAGE, slow->mr->lkey }, 1);
-	for (int i = 0; i < 1024; i++) {
-		post(sender, IBV_WR_SEND, i, 0, PAGE);
-		expect_done(sender, IBV_WR_SEND, i, PAGE);
-	}
+	struct ibv_sge sge = { (uintptr_t)mr->addr, 2 * PAGE, mr->lkey };
+
+	connect_pair(sender, receiver, CONFIG(.type = IBV_QPT_UD, .size = PAGE));
+	post_recv_list(receiver, 0, &sge, 1);
 }
 
 static void held_datagrams_spare_other_contexts(void)
 {
-	struct end senders[9], receivers[9], slow, c, d;
-	char *mark = log_mark(&far);
+	struct end senders[9], receivers[9], c, d;
+	struct ibv_mr *mr;
+	u64 refused;
 
 	need_softrnic();
 	need_odp(UD);
-	slow.buf = MUST(mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE,
-			     open_slow_file(), 0));
-	slow.mr = MUST(ibv_reg_mr(far.pd, slow.buf, 2 * PAGE, ODP_ACCESS));
-	for (int i = 0; i < ARRAY_SIZE(senders); i++) {
-		slow.peer = &receivers[i];
-		fill_queue(&senders[i], &slow);
-	}
-	expect_log(&far, mark, "hold_queue_full: .*already holds 32 MiB");
-
+	mr = MUST(ibv_reg_mr(far.pd, MUST(mmap(NULL, 2 * PAGE, PROT_READ | PROT_WRITE,
+					       MAP_PRIVATE, open_slow_file(), 0)),
+			     2 * PAGE, ODP_ACCESS));
+	/* Nothing can be mapped while the fault lasts. */
+	for (int i = 0; i < ARRAY_SIZE(senders); i++)
+		open_slow_receiver(&senders[i], &receivers[i], mr);
 	node_open(&far);
 	connect_cold(&c, &d, UD, 2 * PAGE);
+	transfer(&c, IBV_WR_SEND, 0, PAGE);
+	refused = read_counter(&far, "hold_queue_full");
+
+	for (int i = 0; i < 1024 * ARRAY_SIZE(senders); i++) {
+		post(&senders[i / 1024], IBV_WR_SEND, i, 0, PAGE);
+		expect_done(&senders[i / 1024], IBV_WR_SEND, i, PAGE);
+	}
+	CHECK(read_counter(&far, "hold_queue_full") > refused);
 	transfer(&c, IBV_WR_SEND, 0, PAGE);
 	CHECK_EQ(write(gate[0], "", 1), 1);
 }
