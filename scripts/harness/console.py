@@ -6,7 +6,7 @@ import re
 
 # The first line to match any of these names the cause.
 SIGNS = (
-    ("ran out of memory", r"Out of memory|System is deadlocked on memory"),
+    ("ran out of memory", r"Out of memory:|System is deadlocked on memory"),
     ("hung", r"(?:watchdog: )?BUG: (?:soft|workqueue) lockup|"
              r"INFO: task .* blocked for more|rcu: INFO: \w+ .*stall|"
              r"unregister_netdevice: waiting for"),

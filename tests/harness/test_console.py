@@ -59,6 +59,7 @@ class Trouble(unittest.TestCase):
             "[ 5.8] softrnic: loading out-of-tree module taints kernel.\n"
             "[ 6.0] softrnic: netdev BUG: not an Ethernet device\n"
             "[ 7.0] Memory cgroup out of memory: Killed process 9 (a)\n"
+            "[ 7.1] Out of memory and no killable processes...\n"
             "[ 8.0] traps: test[200] trap int3 ip:401000 sp:7ffc error:0\n"
             "[ 9.0] reboot: Power down\n"))
 

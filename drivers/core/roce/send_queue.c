@@ -254,21 +254,32 @@ static void retry_without_memory(struct srn_qp *qp)
 		srn_requester_back_off(qp, SRN_NO_MEMORY_PAUSE_US);
 }
 
-/* This allocation can sleep, so the cgroup reclaims memory or runs its OOM killer. */
+static noinline_for_stack void fail_without_memory(struct srn_qp *qp)
+{
+	struct srn_cause cause;
+
+	srn_blame(&cause, 0, SRN_REASON_NO_MEMORY,
+		  "its memory cgroup, or the machine, has no room for the copy of a request");
+	srn_qp_corrupt(qp, &cause);
+	/* The flush needs copies too. */
+	retry_without_memory(qp);
+}
+
+/* This allocation can sleep, so the cgroup can reclaim memory for it. It kills no task. */
 void srn_send_queue_alloc_spare(struct work_struct *work)
 {
 	struct srn_qp *qp = container_of(work, struct srn_qp, spare_work);
 	struct srn_wqe *spare;
 
 	spare = srn_qp_alloc(qp, struct_size(spare, segments, SRN_MAX_SEND_SEGMENTS) +
-				 SRN_MAX_INLINE, GFP_KERNEL);
+				 SRN_MAX_INLINE, GFP_KERNEL | __GFP_RETRY_MAYFAIL);
 	srn_qp_lock(qp);
 	qp->requester.awaits_spare = false;
 	qp->requester.spare = spare;
 	if (spare)
 		srn_qp_run(qp);
 	else if (qp->state != IB_QPS_RESET)
-		retry_without_memory(qp);
+		fail_without_memory(qp);
 	srn_qp_unlock(qp);
 }
 

@@ -219,8 +219,9 @@ static void hoard_wqe_copies(void)
 		a.qp = qps[count];
 		fill_window(&a);
 	}
-	sleep(patience());
-	FAIL("all copies fitted");
+	if (!is_readable(&near, near.ctx->async_fd, wait_seconds()))
+		FAIL("all copies fitted");
+	expect_async(&near, IBV_EVENT_QP_FATAL, NULL);
 }
 
 /* Each byte costs a page table and nodes of the region's table, and no page. */
