@@ -12,10 +12,19 @@ static int log_show(struct seq_file *file, void *unused)
 {
 	struct srn_adapter *adapter = file->private;
 
-	srn_log_show(file, adapter->log);
+	srn_log_show(file, adapter->log, false);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(log);
+
+static int verbose_log_show(struct seq_file *file, void *unused)
+{
+	struct srn_adapter *adapter = file->private;
+
+	srn_log_show(file, adapter->log, true);
+	return 0;
+}
+DEFINE_SHOW_ATTRIBUTE(verbose_log);
 
 static int caps_show(struct seq_file *file, void *unused)
 {
@@ -41,6 +50,7 @@ void srn_debugfs_add(struct srn_adapter *adapter)
 	}
 	adapter->debugfs = debugfs_create_dir(dev_name(dev), srn_debugfs);
 	debugfs_create_file("log", 0400, adapter->debugfs, adapter, &log_fops);
+	debugfs_create_file("verbose_log", 0400, adapter->debugfs, adapter, &verbose_log_fops);
 	debugfs_create_file("caps", 0444, adapter->debugfs, adapter, &caps_fops);
 }
 

@@ -9,7 +9,8 @@
 #define SRN_LOG_ENTRIES 256	/* in each ring */
 
 struct srn_log_entry {
-	u64 sequence;
+	u64 sequence;		/* among all events */
+	u64 plain_sequence;	/* among those that are no probes */
 	u64 time;
 	enum srn_reason reason;
 	char text[SRN_LOG_TEXT];
@@ -20,7 +21,8 @@ struct srn_log_ring {
 	struct srn_log_entry entries[SRN_LOG_ENTRIES];
 };
 
-enum { SRN_ERROR_RING, SRN_NOISE_RING, SRN_LOG_RINGS };
+/* Only the verbose view shows the last ring. */
+enum { SRN_ERROR_RING, SRN_NOISE_RING, SRN_PROBE_RING, SRN_LOG_RINGS };
 
 struct srn_log {
 	/* Guards the rings. Innermost, and taken with interrupts off. */
@@ -36,7 +38,7 @@ static const u8 ring_of[SRN_REASON_COUNT] = {
 #include <softrnic/reason_table.h>
 };
 
-static u64 events_so_far(const struct srn_log *log)
+static u64 plain_events_so_far(const struct srn_log *log)
 {
 	lockdep_assert_held(&log->lock);
 	return log->rings[SRN_ERROR_RING].added + log->rings[SRN_NOISE_RING].added;
@@ -44,27 +46,30 @@ static u64 events_so_far(const struct srn_log *log)
 
 void srn_log_add(struct srn_log *log, enum srn_reason reason, const char *text)
 {
-	struct srn_log_ring *ring = &log->rings[ring_of[reason]];
+	bool probe = reason == SRN_REASON_PROBE;
+	struct srn_log_ring *ring = &log->rings[probe ? SRN_PROBE_RING : ring_of[reason]];
 	struct srn_log_entry *entry;
 	unsigned long flags;
 
 	spin_lock_irqsave(&log->lock, flags);
 	entry = &ring->entries[ring->added++ % SRN_LOG_ENTRIES];
-	entry->sequence = events_so_far(log);
+	entry->plain_sequence = plain_events_so_far(log);
+	entry->sequence = entry->plain_sequence + log->rings[SRN_PROBE_RING].added;
 	entry->time = ktime_get_ns();
 	entry->reason = reason;
 	strscpy(entry->text, text, sizeof(entry->text));
 	spin_unlock_irqrestore(&log->lock, flags);
 }
 
-/* Copies the oldest entry that follows @entry, if the rings hold one. */
-static bool next_entry(struct srn_log *log, struct srn_log_entry *entry)
+/* Copies the oldest entry that follows @entry, if the first @rings hold one. */
+static bool next_entry(struct srn_log *log, unsigned int rings,
+		       struct srn_log_entry *entry)
 {
 	const struct srn_log_entry *best = NULL, *e;
 	unsigned int r, i;
 
 	spin_lock_irq(&log->lock);
-	for (r = 0; r < SRN_LOG_RINGS; r++) {
+	for (r = 0; r < rings; r++) {
 		for (i = 0; i < SRN_LOG_ENTRIES; i++) {
 			e = &log->rings[r].entries[i];
 			if (e->sequence > entry->sequence &&
@@ -78,13 +83,16 @@ static bool next_entry(struct srn_log *log, struct srn_log_entry *entry)
 	return best;
 }
 
-void srn_log_show(struct seq_file *file, struct srn_log *log)
+/* Each view has its own numbers, since readers take a gap for lost events. */
+void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose)
 {
+	unsigned int rings = verbose ? SRN_LOG_RINGS : SRN_PROBE_RING;
+	unsigned int left = rings * SRN_LOG_ENTRIES;
 	struct srn_log_entry entry = {};
-	unsigned int left = SRN_LOG_RINGS * SRN_LOG_ENTRIES;
 
-	while (left-- && next_entry(log, &entry))
-		seq_printf(file, "%llu [%llu.%06llu] %s: %s\n", entry.sequence,
+	while (left-- && next_entry(log, rings, &entry))
+		seq_printf(file, "%llu [%llu.%06llu] %s: %s\n",
+			   verbose ? entry.sequence : entry.plain_sequence,
 			   entry.time / NSEC_PER_SEC,
 			   entry.time % NSEC_PER_SEC / NSEC_PER_USEC,
 			   srn_reason_name(entry.reason), entry.text);

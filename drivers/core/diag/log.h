@@ -14,6 +14,7 @@ struct srn_log *srn_log_create(void);
 void srn_log_destroy(struct srn_log *log);
 /* Works in any context. */
 void srn_log_add(struct srn_log *log, enum srn_reason reason, const char *text);
-void srn_log_show(struct seq_file *file, struct srn_log *log);
+/* The @verbose view adds the libraries' probes. */
+void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose);
 
 #endif

@@ -66,7 +66,7 @@ static void put_text(struct srn_dump *dump,
 
 static void show_log(struct seq_file *file, struct srn_adapter *adapter)
 {
-	srn_log_show(file, adapter->log);
+	srn_log_show(file, adapter->log, false);
 }
 
 void srn_dump_log(struct srn_dump *dump, const struct srn_dump_segment *segment)

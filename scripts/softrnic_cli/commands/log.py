@@ -26,6 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="an adapter")
     parser.add_argument("-f", "--follow", action="store_true",
                         help="go on printing until the adapter is removed")
+    parser.add_argument("-v", "--verbose", action="store_true",
+                        help="also show the features that libraries probed")
 
 
 def _snapshots(path: Path, follow: bool) -> Iterator[str]:
@@ -46,8 +48,8 @@ def _snapshots(path: Path, follow: bool) -> Iterator[str]:
 
 def run(given: argparse.Namespace) -> None:
     last = 0
-    for text in _snapshots(adapter.debug_file(given.name, "log"),
-                           given.follow):
+    file = "verbose_log" if given.verbose else "log"
+    for text in _snapshots(adapter.debug_file(given.name, file), given.follow):
         events = [event for event in EVENT.finditer(text)
                   if int(event[1]) > last]
         if not events:
