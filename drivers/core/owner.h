@@ -10,6 +10,7 @@
 struct srn_owner {
 	pid_t pid;		/* in the initial namespace */
 	char command[TASK_COMM_LEN];
+	const void *mm;		/* only to compare; a pinned ring keeps it unique */
 };
 
 static inline void srn_owner_init(struct srn_owner *owner, const struct srn_call *call)
@@ -18,6 +19,7 @@ static inline void srn_owner_init(struct srn_owner *owner, const struct srn_call
 	if (!call->context)
 		return;
 	owner->pid = task_tgid_nr(current);
+	owner->mm = current->mm;
 	/* Threads have names of their own. */
 	get_task_comm(owner->command, current->group_leader);
 }

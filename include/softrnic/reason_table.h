@@ -16,6 +16,7 @@ SRN_NOISE(NO_MEMORY, no_memory)
 /* Doorbells and queues */
 SRN_ERROR(DOORBELL_INSTRUCTION, doorbell_bad_instruction)
 SRN_NOISE(DOORBELL_TARGET, doorbell_bad_target)
+SRN_NOISE(DOORBELL_PROCESS, doorbell_wrong_process)
 SRN_ERROR(QUEUE_CORRUPT, queue_corrupt)
 SRN_ERROR(WQE_MALFORMED, wqe_malformed)
 SRN_ERROR(WQE_UNSUPPORTED, wqe_unsupported)

@@ -1,12 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What a back end can do with a doorbell, once it has named the queue. */
+#include "diag/report.h"
 #include "roce/engine.h"
 #include "verbs/cq.h"
 #include "verbs/srq.h"
 
+/* The doorbell still counts, as on a card: the rings may be in shared memory. */
+static void report_other_process(struct srn_adapter *adapter, const char *kind,
+				 u32 number, const struct srn_owner *owner)
+{
+	srn_report(adapter, SRN_REASON_DOORBELL_PROCESS,
+		   "pid %d rang for %s %#x of pid %d; after fork(), a child writes to a copy of the ring that the adapter never reads",
+		   task_tgid_nr(current), kind, number, owner->pid);
+}
+
 /* Holds the QP, CQ or SRQ with that number, if it is the context's own. */
-#define get_own(owner, kind, number) ({					\
-	struct srn_context *asker = (owner);				\
+#define get_own(caller, kind, number) ({				\
+	struct srn_context *asker = (caller);				\
 	struct srn_adapter *adapter = to_srn_adapter(asker->ibcontext.device); \
 	struct srn_##kind *found = srn_table_get(&adapter->kind##s, number); \
 									\
@@ -14,6 +24,9 @@
 		srn_handle_put(found->handle);				\
 		found = NULL;						\
 	}								\
+	if (found && unlikely(found->owner.mm != current->mm))		\
+		report_other_process(adapter, #kind, found->handle->id,	\
+				     &found->owner);			\
 	found;								\
 })
 
