@@ -8,6 +8,7 @@
 #include "netdev.h"
 #include "roce/engine.h"
 #include "roce/wire.h"
+#include "uverbs/file.h"
 
 static int __init srn_init(void)
 {
@@ -49,6 +50,7 @@ err_engine:
 
 static void __exit srn_exit(void)
 {
+	srn_uverbs_exit();
 	srn_debugfs_exit();
 	srn_configfs_exit();
 	srn_adapters_exit();

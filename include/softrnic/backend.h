@@ -49,6 +49,7 @@ struct srn_context {
 	const struct srn_caps *caps;
 	/* The core's. */
 	struct file *doorbell;
+	struct hlist_node watched;
 	u32 resets;		/* the adapter's count when it was opened */
 	atomic_t held_bytes;	/* of packets that its QPs have put aside */
 	u64 private[];		/* context_size bytes for the back end */

@@ -11,6 +11,7 @@ SRN_ERROR(VERB_UNSUPPORTED, verb_unsupported)
 SRN_NOISE(PROBE, feature_probed)
 SRN_ERROR(LIMIT_EXCEEDED, limit_exceeded)
 SRN_ERROR(PIN_FAILED, pin_failed)
+SRN_ERROR(PEER_UNRESOLVED, peer_unresolved)
 SRN_NOISE(NO_MEMORY, no_memory)
 
 /* Doorbells and queues */

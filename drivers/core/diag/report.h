@@ -13,4 +13,14 @@ void srn_report(struct srn_adapter *adapter, enum srn_reason reason,
 int srn_refuse(struct ib_device *ibdev, const char *verb,
 	       const struct srn_cause *cause, int err);
 
+/* Finds out whether the calling task passes srn_refuse() between two points. */
+struct srn_refusal_watch {
+	struct hlist_node link;
+	const struct task_struct *task;
+	bool refused;
+};
+
+void srn_refusal_watch_begin(struct srn_refusal_watch *watch);
+bool srn_refusal_watch_end(struct srn_refusal_watch *watch);
+
 #endif

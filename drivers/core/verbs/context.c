@@ -3,6 +3,7 @@
 
 #include "compat/compat.h"
 #include "doorbell/page.h"
+#include "uverbs/file.h"
 #include "verbs/context.h"
 
 void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
@@ -98,6 +99,7 @@ int srn_query_ucontext(struct ib_ucontext *ibcontext,
 
 void srn_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
+	srn_uverbs_unwatch(to_srn_context(ibcontext));
 	srn_doorbell_close(to_srn_context(ibcontext));
 	close_backend(to_srn_context(ibcontext));
 }
@@ -115,6 +117,9 @@ int srn_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	struct srn_call call = { .context = to_srn_context(ibcontext) };
 	struct srn_adapter *adapter = to_srn_adapter(ibcontext->device);
 	int err;
+
+	/* No other operation sees the file, and every library maps as it opens. */
+	srn_uverbs_watch(call.context, vma->vm_file);
 
 	vm_flags_clear(vma, VM_MAYEXEC);
 	vm_flags_set(vma, VM_DONTEXPAND);
