@@ -18,6 +18,7 @@
 #include "dump/management.h"
 #include "firmware.h"
 #include "netdev.h"
+#include "verbs/cm_mtu.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
 #include "verbs/sysfs.h"
@@ -163,6 +164,7 @@ void srn_adapter_dealloc(struct ib_device *ibdev)
 		srn_failures_destroy(&adapter->failures[kind]);
 	kfree(adapter->profile);
 	srn_debugfs_remove(adapter);
+	srn_cm_mtus_destroy(adapter);
 	srn_log_destroy(adapter->log);
 	free_percpu(adapter->counters);
 	srn_table_destroy(&adapter->dms);
@@ -189,6 +191,9 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 	adapter->log = srn_log_create();
 	if (!adapter->counters || !adapter->log)
 		return -ENOMEM;
+	err = srn_cm_mtus_create(adapter);
+	if (err)
+		return err;
 
 	rtnl_lock();
 	err = srn_parent_create(adapter) ?: srn_management_create(adapter, name);

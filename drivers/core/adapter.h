@@ -36,6 +36,7 @@ struct srn_adapter {
 	struct srn_log *log;
 	struct dentry *debugfs;
 	struct srn_parent *parent;
+	struct srn_cm_mtus *cm_mtus;	/* NULL unless max_mtu is lowered */
 	struct srn_injection injection;
 	struct srn_failures failures[SRN_OBJECT_KINDS];
 	atomic_t held_bytes;		/* of packets that its QPs have put aside */

@@ -129,9 +129,6 @@ def _add_adapter(own: Record, made: Made) -> None:
                    namespace=made.home)
     own.identities[made.name] = adapter.identities().get(made.name, "")
     own.save()
-    if made.profile and made.netdev in own.netdevs:
-        current = {row[0]: row[-1] for row in adapter.caps(made.name)}
-        network.fit_mtu(made.netdev, int(current["max_mtu"]), made.home)
 
 
 def _wait_until_usable(made: Made) -> None:

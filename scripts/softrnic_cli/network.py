@@ -11,8 +11,6 @@ from typing import Any
 from . import Error, system
 
 MTU = "9000"
-LARGEST_PATH_MTU = 4096
-HEADER_ROOM = 128
 # The first is set aside for benchmarks, but some proxies route all of it.
 POOLS = ("198.18.0.0/15", "172.31.0.0/16", "10.213.0.0/16")
 # Anything as short stands for a default route; VPNs use two halves.
@@ -134,13 +132,6 @@ def bring_up(netdev: str, mac: str, subnets: Sequence[str], host: int,
               + (" nodad" if ":" in address else "") for address in wanted]
     system.run("ip", "-batch", "-", namespace=namespace,
                text="".join(f"{line}\n" for line in lines))
-
-
-def fit_mtu(netdev: str, path_mtu: int, namespace: Path | None) -> None:
-    """rdma_cm takes its path MTU from the netdev, whatever the port's is."""
-    if path_mtu < LARGEST_PATH_MTU:
-        system.run("ip", "link", "set", "dev", netdev, "mtu",
-                   str(path_mtu + HEADER_ROOM), namespace=namespace)
 
 
 def delete_veth(macs: Sequence[str], namespace: Path) -> None:

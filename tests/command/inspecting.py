@@ -67,3 +67,31 @@ def test_caps_of_a_driver_that_does_not_ask():
     sh("softrnic up --set driver_asks=off")
     same(ask("softrnic caps sim0")["odp_rc_srq_receive"],
          {"maximum": True, "requested": None, "current": False})
+
+
+def test_probes_are_only_in_the_verbose_log():
+    sh("softrnic up --pair; ibv_devinfo -v -d sim1")
+    _send_junk(1)
+    sh("ibv_devinfo -d sim1")
+    _send_junk(1)
+    plain = sh("softrnic log sim1 2>&1").splitlines()
+    same([line.split()[0:3:2] for line in plain],
+         [["1", "packet_malformed:"], ["2", "packet_malformed:"]])
+    verbose = sh("softrnic log sim1 --verbose 2>&1").splitlines()
+    has(verbose[0], "feature_probed")
+    has(verbose[-1], "packet_malformed")
+    same([int(line.split()[0]) for line in verbose],
+         list(range(1, len(verbose) + 1)))
+
+
+def test_a_lowered_mtu_leaves_the_netdev_alone():
+    made, = ask("softrnic up --set max_mtu=256")["adapters"]
+    has(sh(f"ip link show {made['netdev']}"), "mtu 9000")
+
+
+def test_a_renamed_adapter_is_shown():
+    sh("softrnic up; rdma dev set sim0 name other")
+    same([(each["name"], each["management"], each["from_up"])
+          for each in ask("softrnic list")], [("other", "other", True)])
+    same(sh("softrnic log other"), "")
+    has(sh("softrnic caps other"), "max_qp")

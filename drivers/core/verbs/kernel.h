@@ -50,6 +50,8 @@ int srn_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 struct srn_wq *srn_kernel_wq_create(struct srn_call *call, struct ib_qp *ibqp,
 				    struct ib_qp_init_attr *attr);
 struct ib_qp *srn_kernel_wq_owner(struct srn_wq *wq);
+/* Precedes the completion of a receive that succeeded. Needs the QP's lock. */
+void srn_kernel_wq_received(struct srn_wq *wq, u32 length);
 int srn_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		  const struct ib_send_wr **bad_wr);
 int srn_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,

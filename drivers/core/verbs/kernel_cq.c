@@ -74,6 +74,9 @@ static int kernel_cq_write(struct srn_cq_ring *ring,
 	if (kcq->written - kcq->polled == ring->capacity)
 		return -ENOSPC;
 
+	if (wc->receive && wc->status == IB_WC_SUCCESS)
+		srn_kernel_wq_received(wq, wc->length);
+
 	entry = entry_at(kcq, kcq->written++);
 	*entry = (struct ib_wc) {
 		.wr_id = wc->cookie,

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The work queues of a kernel consumer's QP. A post only wakes a worker. */
+#include <rdma/ib_mad.h>
+
 #include "diag/report.h"
 #include "roce/engine.h"
 #include "verbs/ah.h"
+#include "verbs/cm_mtu.h"
 #include "verbs/kernel.h"
 
 struct srn_kernel_send {
@@ -16,6 +19,9 @@ struct srn_kernel_wq {
 	struct srn_kernel_ring sends;
 	struct srn_kernel_ring receives;
 	u32 max_inline;
+	/* Only on QP 1 of an adapter whose max_mtu is lowered. */
+	struct srn_cm_mtus *cm_mtus;
+	void *mad;		/* of the receive in hand; guarded by the QP's lock */
 };
 
 static struct srn_kernel_wq *to_kernel_wq(struct srn_wq *wq)
@@ -63,9 +69,22 @@ static void kernel_pop_send(struct srn_wq *wq)
 static int kernel_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 			    struct srn_cause *cause)
 {
-	int left = srn_kernel_recv_take(&to_kernel_wq(wq)->receives, recv);
+	struct srn_kernel_wq *kwq = to_kernel_wq(wq);
+	int left = srn_kernel_recv_take(&kwq->receives, recv);
 
+	/* The MAD layer posts one buffer, and its DMA address is a pointer. */
+	if (kwq->cm_mtus && left >= 0)
+		kwq->mad = recv->segment_count != 1 ? NULL :
+			   (void *)(uintptr_t)recv->segments[0].address + SRN_GRH_SIZE;
 	return min(left, 0);
+}
+
+void srn_kernel_wq_received(struct srn_wq *wq, u32 length)
+{
+	struct srn_kernel_wq *kwq = to_kernel_wq(wq);
+
+	if (kwq->mad && length == SRN_GRH_SIZE + IB_MGMT_MAD_SIZE)
+		srn_cm_mtu_incoming(kwq->cm_mtus, kwq->mad);
 }
 
 static void empty_ring(struct srn_kernel_ring *ring)
@@ -119,7 +138,10 @@ struct srn_wq *srn_kernel_wq_create(struct srn_call *call, struct ib_qp *ibqp,
 		return ERR_PTR(srn_no_memory(&call->cause));
 	kwq->wq.ops = &kernel_wq_ops;
 	kwq->ibqp = ibqp;
-	kwq->max_inline = cap->max_inline_data;
+	if (attr->qp_type == IB_QPT_GSI)
+		kwq->cm_mtus = to_srn_adapter(ibqp->device)->cm_mtus;
+	kwq->max_inline = max_t(u32, cap->max_inline_data,
+				kwq->cm_mtus ? IB_MGMT_MAD_SIZE : 0);
 
 	slot_size = max(struct_size(slot, segments, cap->max_send_sge),
 			struct_size(slot, segments, 1) + kwq->max_inline);
@@ -224,6 +246,17 @@ static int copy_inline(struct srn_kernel_send *slot, const struct ib_send_wr *wr
 	return 0;
 }
 
+/* A MAD goes inline, since the sender's buffer is not ours to change. */
+static int copy_mad(struct srn_kernel_wq *kwq, struct srn_kernel_send *slot,
+		    const struct ib_send_wr *wr, struct srn_cause *cause)
+{
+	int err = copy_inline(slot, wr, kwq->max_inline, cause);
+
+	if (!err && slot->send.inline_length == IB_MGMT_MAD_SIZE)
+		srn_cm_mtu_outgoing(kwq->cm_mtus, slot->segments + 1);
+	return err;
+}
+
 static int fill_slot(struct srn_qp *qp, struct srn_kernel_send *slot,
 		     const struct ib_send_wr *wr, struct srn_cause *cause)
 {
@@ -248,6 +281,8 @@ static int fill_slot(struct srn_qp *qp, struct srn_kernel_send *slot,
 		send->flags |= SRN_SEND_FENCE;
 	convert_operands(send, wr, qp->service == SRN_SERVICE_UD);
 
+	if (kwq->cm_mtus)
+		return copy_mad(kwq, slot, wr, cause);
 	if (wr->send_flags & IB_SEND_INLINE)
 		return copy_inline(slot, wr, kwq->max_inline, cause);
 	send->segment_count = wr->num_sge;

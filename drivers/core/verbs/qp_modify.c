@@ -2,6 +2,7 @@
 /* The QP state machine: modifying and querying a QP's attributes. */
 #include "roce/engine.h"
 #include "verbs/ah.h"
+#include "verbs/cm_mtu.h"
 #include "verbs/context.h"
 #include "verbs/cq.h"
 
@@ -139,6 +140,7 @@ static void reset(struct srn_qp *qp)
 static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 		     struct srn_call *call)
 {
+	u32 cm_mtu = srn_cm_mtu_find(&qp->ibqp, attr, mask);
 	u32 options = qp->attr.options;
 	enum ib_qp_state next;
 	int err = 0;
@@ -148,7 +150,8 @@ static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 	if (mask != IB_QP_STATE ||
 	    (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
 		err = srn_inject_verb(call, SRN_ON_MODIFY_QP, qp);
-	err = err ?: check_ranges(call->caps, attr, mask, &call->cause);
+	err = err ?: check_ranges(call->caps, attr, cm_mtu ? mask & ~IB_QP_PATH_MTU : mask,
+				  &call->cause);
 	if (!err && call->context && qp->adapter->backend->ops.modify_qp)
 		err = qp->adapter->backend->ops.modify_qp(call, &options);
 	if (err)
@@ -160,10 +163,14 @@ static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 	if (!err && next != IB_QPS_RESET) {
 		qp->attr.options = options;
 		store_attributes(qp, attr, mask);
+		if (cm_mtu)
+			qp->attr.mtu = cm_mtu;
 		enter_state(qp, attr, mask, next);
 	}
 	srn_qp_unlock(qp);
 
+	if (!err && cm_mtu)
+		srn_cm_mtu_forget(&qp->ibqp, attr);
 	if (!err && next == IB_QPS_RESET)
 		reset(qp);
 	return err;
