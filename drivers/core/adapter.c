@@ -207,7 +207,6 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 	err = ib_register_device(ibdev, name, NULL);
 	WRITE_ONCE(adapter->founder, NULL);
 	if (!err && ib_device_try_get(ibdev)) {
-		srn_debugfs_add(adapter);
 		rtnl_lock();
 		srn_netdev_follow(adapter);
 		srn_rules_attach(adapter);
@@ -281,8 +280,22 @@ void srn_adapter_remove_all(const struct srn_link_type *type)
 
 static int client_add(struct ib_device *ibdev)
 {
-	return ibdev->ops.dealloc_driver == srn_adapter_dealloc ? 0 :
-								 -EOPNOTSUPP;
+	if (ibdev->ops.dealloc_driver != srn_adapter_dealloc)
+		return -EOPNOTSUPP;
+	srn_debugfs_add(to_srn_adapter(ibdev));
+	return 0;
+}
+
+/* The RDMA core tells its clients of a new name, and not the driver. */
+static void client_rename(struct ib_device *ibdev, void *data)
+{
+	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+
+	srn_debugfs_rename(adapter);
+	rtnl_lock();
+	srn_management_rename(adapter);
+	srn_rules_attach(adapter);
+	rtnl_unlock();
 }
 
 /*
@@ -297,6 +310,7 @@ static void client_remove(struct ib_device *ibdev, void *data)
 static struct ib_client srn_client = {
 	.name = KBUILD_MODNAME,
 	.add = client_add,
+	.rename = client_rename,
 	.remove = client_remove,
 };
 

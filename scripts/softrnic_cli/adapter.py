@@ -95,8 +95,7 @@ def debug_file(name: str, file: str) -> Path:
     system.require_root(f"reading an adapter's {file}")
     path = system.kernel_folder("debugfs") / name / file
     if not path.exists():
-        raise Error(f"debugfs has no softrnic/{name}/{file}; an adapter that "
-                    "was renamed keeps its first name there")
+        raise Error(f"debugfs has no softrnic/{name}/{file}")
     return path
 
 

@@ -50,9 +50,11 @@ class Record:
         """Remove what is left. After a failure, it can be run again."""
         surviving = self.adapters(adapter.identities())
         for name in surviving:
-            system.run("rdma", "link", "delete", name)
-        for name in {*surviving, *self.profiles}:
+            # Only while it exists do rules under an earlier name lead to it.
             rules.remove(name, rules.ids(name))
+            system.run("rdma", "link", "delete", name)
+        for name in self.profiles:
+            rules.empty_folder(name)
         for inode in set(self.homes.values()) if self.macs else ():
             if home := namespace.find(inode):
                 network.delete_veth(self.macs, home)

@@ -6,7 +6,7 @@ import errno
 import itertools
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,16 +28,48 @@ def _folder(name: str) -> Path:
     return profile.folder(name) / "faults"
 
 
-def ids(name: str) -> list[str]:
+def _in_folder(name: str) -> list[Path]:
     with contextlib.suppress(FileNotFoundError):
-        return sorted(os.listdir(_folder(name)),
-                      key=lambda each: (len(each), each))
+        return list(_folder(name).iterdir())
     return []
 
 
-def read(name: str, rule_id: str) -> Rule:
+def _adapter_of(path: Path) -> str:
+    """A rule that acts on no adapter waits for the one its folder names."""
+    return system.read(path / "adapter") or path.parent.parent.name
+
+
+def _paths(name: str) -> dict[str, Path]:
+    """By id. A renamed adapter may have rules under its earlier names."""
+    homes = []
+    with contextlib.suppress(FileNotFoundError):
+        homes = os.listdir(system.kernel_folder("configfs"))
+    found: dict[str, Path] = {}
+    for home in sorted(homes, key=lambda each: (each != name, each)):
+        for path in _in_folder(home):
+            with contextlib.suppress(FileNotFoundError):
+                if _adapter_of(path) == name:
+                    taken = path.name in found
+                    found[f"{home}/{path.name}" if taken else path.name] = path
+    return found
+
+
+def _in_order(rule_ids: Iterable[str]) -> list[str]:
+    return sorted(rule_ids, key=lambda each: (len(each), each))
+
+
+def ids(name: str) -> list[str]:
+    return _in_order(_paths(name))
+
+
+def read_all(name: str) -> list[Rule]:
+    paths = _paths(name)
+    return [_read(paths[rule_id], rule_id) for rule_id in _in_order(paths)]
+
+
+def _read(path: Path, rule_id: str) -> Rule:
     def attribute(which: str) -> str:
-        return system.read(_folder(name) / rule_id / which)
+        return system.read(path / which)
 
     return Rule(rule_id, re.split(r"\s*[;\n]\s*", attribute("rule").strip()),
                 attribute("enable") == "1", int(attribute("matches")),
@@ -48,8 +80,11 @@ def _make_folder(name: str, wanted: str | None) -> Path:
     if wanted is not None and not ID.fullmatch(wanted):
         raise Error("an id has up to 32 ASCII letters, digits, '_', '.' and "
                     "'-', and starts with neither of the last two")
-    profile.folder(name).mkdir(exist_ok=True)
+    taken = ids(name)
     for rule_id in [wanted] if wanted else map(str, itertools.count(1)):
+        if rule_id in taken:
+            continue
+        profile.folder(name).mkdir(exist_ok=True)
         try:
             (_folder(name) / rule_id).mkdir()
             return _folder(name) / rule_id
@@ -58,12 +93,16 @@ def _make_folder(name: str, wanted: str | None) -> Path:
         except OSError as error:
             if error.errno != errno.ENOSPC:
                 raise
-            raise Error(f"{name} has {len(ids(name))} rules, which is the "
-                        "limit") from None
+            raise Error(f"{name} has {len(_in_folder(name))} rules, which is "
+                        "the limit") from None
+    if wanted and wanted not in taken:
+        raise Error(f"the id {wanted!r} is held by a rule of "
+                    f"{_adapter_of(_folder(name) / wanted)}, which was once "
+                    f"named {name}")
     raise Error(f"{name} already has a rule {wanted!r}")
 
 
-def add(name: str, settings: Sequence[str], wanted: str | None) -> str:
+def add(name: str, settings: Sequence[str], wanted: str | None) -> Rule:
     for setting in settings:
         if re.search(r"[#;]", setting) or len(setting.splitlines()) != 1:
             raise Error(f"a setting is one KEY=VALUE, not {setting!r}")
@@ -73,19 +112,30 @@ def add(name: str, settings: Sequence[str], wanted: str | None) -> str:
         (folder / "enable").write_text("1")
     except OSError as error:
         cause = system.read(folder / "error") or str(error)
-        remove(name, [folder.name])
+        _remove(folder)
         raise Error(cause) from None
-    return folder.name
+    return _read(folder, folder.name)
+
+
+def _remove(path: Path) -> None:
+    """An adapter's folder that held only rules goes with the last one."""
+    path.rmdir()
+    home = path.parent.parent
+    if not _in_folder(home.name) and not system.read(home / "profile"):
+        home.rmdir()
 
 
 def remove(name: str, rule_ids: Sequence[str]) -> None:
-    """An adapter's folder that held only rules goes with the last one."""
+    paths = _paths(name)
     for rule_id in rule_ids:
-        (_folder(name) / rule_id).rmdir()
-    if (rule_ids and not ids(name)
-            and not system.read(profile.folder(name) / "profile")):
-        profile.folder(name).rmdir()
+        _remove(paths[rule_id])
+
+
+def empty_folder(name: str) -> None:
+    """Remove the rules under that name, whichever adapter they act on."""
+    for path in _in_folder(name):
+        _remove(path)
 
 
 def outlive(name: str) -> bool:
-    return name not in ("", ".", "..") and "/" not in name and bool(ids(name))
+    return bool(ids(name))

@@ -65,3 +65,25 @@ def test_collect_from_a_namespace():
     report = ask(f"cd {folder}; softrnic collect sim1")
     assert {"driver.dump", "snapshot.dump"} < set(report["contents"])
     refused(f"softrnic collect sim1 -o {folder}/{report['file']}", "exists")
+
+
+def test_rules_follow_a_renamed_adapter():
+    folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
+    sh("softrnic up; softrnic fault add sim0 port_down;"
+       "softrnic fault add sim0 rnr; rdma dev set sim0 name other")
+    same(ask("softrnic fault add other drop")["id"], "3")
+    same([rule["id"] for rule in ask("softrnic fault list other")],
+         ["1", "2", "3"])
+    refused("softrnic fault list sim0", "choose from: other")
+    sh("softrnic fault del other 1")
+    has(sh("cat /sys/class/infiniband/other/ports/1/state"), "ACTIVE")
+    has(ask(f"cd {folder}; softrnic collect other")["contents"],
+        "driver.dump", "log.txt")
+
+
+def test_rules_of_two_names_may_share_an_id():
+    waiting = "/sys/kernel/config/softrnic/other/faults/1"
+    sh(f"softrnic up; softrnic fault add sim0 rnr; mkdir -p {waiting};"
+       f"echo action=drop >{waiting}/rule; echo 1 >{waiting}/enable;"
+       "rdma dev set sim0 name other")
+    same(ask("softrnic fault clear other"), {"removed": ["1", "sim0/1"]})

@@ -4,6 +4,7 @@
  * SRN_HAVE_<name> in features.h if it builds. Stable and vendor kernels
  * backport interfaces, so a version number would not tell.
  */
+#include <linux/debugfs.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <rdma/ib_umem.h>
@@ -45,4 +46,8 @@ DECLARED(release_fault_lock);
 
 #ifdef PROBE_HRTIMER_SETUP
 DECLARED(hrtimer_setup);
+#endif
+
+#ifdef PROBE_DEBUGFS_CHANGE_NAME
+DECLARED(debugfs_change_name);
 #endif

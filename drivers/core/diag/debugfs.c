@@ -2,6 +2,7 @@
 #include <linux/debugfs.h>
 
 #include "adapter.h"
+#include "compat/debugfs.h"
 #include "diag/debugfs.h"
 #include "diag/log.h"
 #include "diag/profile.h"
@@ -35,23 +36,26 @@ static int caps_show(struct seq_file *file, void *unused)
 }
 DEFINE_SHOW_ATTRIBUTE(caps);
 
-/*
- * No driver hears of a rename, so a folder keeps the name that its adapter was
- * added with. An adapter that finds its name taken that way uses its parent's.
- */
 void srn_debugfs_add(struct srn_adapter *adapter)
 {
-	const struct device *dev = &adapter->ibdev.dev;
-	struct dentry *taken = debugfs_lookup(dev_name(dev), srn_debugfs);
+	struct dentry *folder = debugfs_create_dir(dev_name(&adapter->ibdev.dev),
+						   srn_debugfs);
 
-	if (!IS_ERR_OR_NULL(taken)) {
-		dput(taken);
-		dev = dev->parent;
-	}
-	adapter->debugfs = debugfs_create_dir(dev_name(dev), srn_debugfs);
-	debugfs_create_file("log", 0400, adapter->debugfs, adapter, &log_fops);
-	debugfs_create_file("verbose_log", 0400, adapter->debugfs, adapter, &verbose_log_fops);
-	debugfs_create_file("caps", 0444, adapter->debugfs, adapter, &caps_fops);
+	debugfs_create_file("log", 0400, folder, adapter, &log_fops);
+	debugfs_create_file("verbose_log", 0400, folder, adapter, &verbose_log_fops);
+	debugfs_create_file("caps", 0444, folder, adapter, &caps_fops);
+	adapter->debugfs = folder;
+}
+
+void srn_debugfs_rename(struct srn_adapter *adapter)
+{
+	if (!IS_ERR_OR_NULL(adapter->debugfs) &&
+	    !debugfs_change_name(adapter->debugfs, "%s", dev_name(&adapter->ibdev.dev)))
+		return;
+
+	/* The old name must come free, even if debugfs cannot take the new one. */
+	srn_debugfs_remove(adapter);
+	srn_debugfs_add(adapter);
 }
 
 void srn_debugfs_remove(struct srn_adapter *adapter)

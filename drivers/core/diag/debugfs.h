@@ -5,7 +5,9 @@
 
 struct srn_adapter;
 
+/* The first two need a name that holds still, as it does in a client's callbacks. */
 void srn_debugfs_add(struct srn_adapter *adapter);
+void srn_debugfs_rename(struct srn_adapter *adapter);
 void srn_debugfs_remove(struct srn_adapter *adapter);
 
 void srn_debugfs_init(void);

@@ -181,6 +181,25 @@ int srn_management_create(struct srn_adapter *adapter, const char *name)
 	return err;
 }
 
+/* A module cannot rename a netdev, so a new one takes the place of the old. */
+void srn_management_rename(struct srn_adapter *adapter)
+{
+	struct net_device *ndev = rtnl_dereference(adapter->management);
+	int err;
+
+	if (!ndev || adapter->netdev_gone || !check_net(dev_net(adapter->ndev)))
+		return;
+	/* A name that the user gave to the netdev itself stays. */
+	if (ndev->name_assign_type == NET_NAME_RENAMED)
+		return;
+
+	unregister_netdevice(ndev);
+	err = srn_management_create(adapter, adapter->ibdev.name);
+	if (err)
+		dev_warn(&adapter->ibdev.dev, "cannot make the management netdev anew: %pe\n",
+			 ERR_PTR(err));
+}
+
 void srn_management_destroy(struct srn_adapter *adapter)
 {
 	struct net_device *ndev = rtnl_dereference(adapter->management);

@@ -8,8 +8,9 @@
 
 struct srn_adapter;
 
-/* Both need RTNL. It goes by itself if its namespace does. */
+/* All need RTNL. The netdev goes by itself if its namespace does. */
 int srn_management_create(struct srn_adapter *adapter, const char *name);
+void srn_management_rename(struct srn_adapter *adapter);
 void srn_management_destroy(struct srn_adapter *adapter);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/rtnetlink.h>
 
+#include "adapter.h"
 #include "diag/profile_text.h"
 #include "inject/configfs.h"
 #include "inject/rule.h"
@@ -138,12 +139,28 @@ static ssize_t srn_rule_hits_show(struct config_item *item, char *page)
 }
 CONFIGFS_ATTR_RO(srn_rule_, hits);
 
+/* A rule stays with an adapter that is renamed, and so its path may not tell. */
+static ssize_t srn_rule_adapter_show(struct config_item *item, char *page)
+{
+	const struct srn_adapter *adapter;
+	ssize_t length = 0;
+
+	rtnl_lock();
+	adapter = to_folder(item)->rule.adapter;
+	if (adapter)
+		length = sysfs_emit(page, "%.*s\n", IB_DEVICE_NAME_MAX, adapter->ibdev.name);
+	rtnl_unlock();
+	return length;
+}
+CONFIGFS_ATTR_RO(srn_rule_, adapter);
+
 static struct configfs_attribute *rule_attrs[] = {
 	&srn_rule_attr_rule,
 	&srn_rule_attr_enable,
 	&srn_rule_attr_error,
 	&srn_rule_attr_matches,
 	&srn_rule_attr_hits,
+	&srn_rule_attr_adapter,
 	NULL
 };
 

@@ -66,8 +66,7 @@ def _gather(name: str, folder: Path) -> None:
         (folder / f"{file}.txt").write_bytes(
             adapter.debug_file(name, file).read_bytes())
     facts = {"counters": adapter.counters(name), "versions": _versions(name),
-             "rules": [asdict(rules.read(name, each))
-                       for each in rules.ids(name)]}
+             "rules": list(map(asdict, rules.read_all(name)))}
     for file, data in facts.items():
         (folder / f"{file}.json").write_text(json.dumps(data, indent=2) + "\n")
     _save_dumps(name, folder)

@@ -46,14 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _add(given: argparse.Namespace) -> None:
     # As in a rule's own text, the action may also come with its key.
     action = given.action if "=" in given.action else f"action={given.action}"
-    rule = rules.read(given.name, rules.add(
-        given.name, [action, *given.settings], given.id))
+    rule = rules.add(given.name, [action, *given.settings], given.id)
     output.show(given.json, asdict(rule),
                 [f"Added rule {rule.id} to {given.name}."])
 
 
 def _list(given: argparse.Namespace) -> None:
-    found = [rules.read(given.name, each) for each in rules.ids(given.name)]
+    found = rules.read_all(given.name)
     rows = [[rule.id, "yes" if rule.enabled else "no", str(rule.matches),
              str(rule.hits), " ".join(rule.settings)] for rule in found]
     output.show(given.json, list(map(asdict, found)),
