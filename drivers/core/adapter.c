@@ -18,6 +18,7 @@
 #include "dump/management.h"
 #include "firmware.h"
 #include "netdev.h"
+#include "verbs/cm_mtu.h"
 #include "verbs/device.h"
 #include "verbs/qp.h"
 #include "verbs/sysfs.h"
@@ -163,6 +164,7 @@ void srn_adapter_dealloc(struct ib_device *ibdev)
 		srn_failures_destroy(&adapter->failures[kind]);
 	kfree(adapter->profile);
 	srn_debugfs_remove(adapter);
+	srn_cm_mtus_destroy(adapter);
 	srn_log_destroy(adapter->log);
 	free_percpu(adapter->counters);
 	srn_table_destroy(&adapter->dms);
@@ -189,6 +191,9 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 	adapter->log = srn_log_create();
 	if (!adapter->counters || !adapter->log)
 		return -ENOMEM;
+	err = srn_cm_mtus_create(adapter);
+	if (err)
+		return err;
 
 	rtnl_lock();
 	err = srn_parent_create(adapter) ?: srn_management_create(adapter, name);
@@ -202,7 +207,6 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 	err = ib_register_device(ibdev, name, NULL);
 	WRITE_ONCE(adapter->founder, NULL);
 	if (!err && ib_device_try_get(ibdev)) {
-		srn_debugfs_add(adapter);
 		rtnl_lock();
 		srn_netdev_follow(adapter);
 		srn_rules_attach(adapter);
@@ -276,8 +280,22 @@ void srn_adapter_remove_all(const struct srn_link_type *type)
 
 static int client_add(struct ib_device *ibdev)
 {
-	return ibdev->ops.dealloc_driver == srn_adapter_dealloc ? 0 :
-								 -EOPNOTSUPP;
+	if (ibdev->ops.dealloc_driver != srn_adapter_dealloc)
+		return -EOPNOTSUPP;
+	srn_debugfs_add(to_srn_adapter(ibdev));
+	return 0;
+}
+
+/* The RDMA core tells its clients of a new name, and not the driver. */
+static void client_rename(struct ib_device *ibdev, void *data)
+{
+	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+
+	srn_debugfs_rename(adapter);
+	rtnl_lock();
+	srn_management_rename(adapter);
+	srn_rules_attach(adapter);
+	rtnl_unlock();
 }
 
 /*
@@ -292,6 +310,7 @@ static void client_remove(struct ib_device *ibdev, void *data)
 static struct ib_client srn_client = {
 	.name = KBUILD_MODNAME,
 	.add = client_add,
+	.rename = client_rename,
 	.remove = client_remove,
 };
 

@@ -11,11 +11,13 @@ SRN_ERROR(VERB_UNSUPPORTED, verb_unsupported)
 SRN_NOISE(PROBE, feature_probed)
 SRN_ERROR(LIMIT_EXCEEDED, limit_exceeded)
 SRN_ERROR(PIN_FAILED, pin_failed)
+SRN_ERROR(PEER_UNRESOLVED, peer_unresolved)
 SRN_NOISE(NO_MEMORY, no_memory)
 
 /* Doorbells and queues */
 SRN_ERROR(DOORBELL_INSTRUCTION, doorbell_bad_instruction)
 SRN_NOISE(DOORBELL_TARGET, doorbell_bad_target)
+SRN_NOISE(DOORBELL_PROCESS, doorbell_wrong_process)
 SRN_ERROR(QUEUE_CORRUPT, queue_corrupt)
 SRN_ERROR(WQE_MALFORMED, wqe_malformed)
 SRN_ERROR(WQE_UNSUPPORTED, wqe_unsupported)
