@@ -124,6 +124,7 @@ struct host describe_host(const struct node *node)
 	CHECK_OK(uname(&system));
 	host.softrnic = is_softrnic(node);
 	host.rdma_core = rdma_core_release();
+	host.rdma_core_point = rdma_core_point_release();
 	memcpy(host.kernel, system.release, sizeof(host.kernel));
 	return host;
 }

@@ -27,6 +27,7 @@
 struct host {
 	bool softrnic;
 	int rdma_core;
+	int rdma_core_point;	/* the 1 of 56.1 */
 	char kernel[65];
 };
 
@@ -82,16 +83,21 @@ enum library_feature {
 	LIB_RC, LIB_WR_API, LIB_ERRORS, LIB_POST_IN_ERROR, LIB_POST_IN_DRAIN, LIB_REUSE,
 	LIB_QUERY_QP, LIB_SOLICITED, LIB_EXACT_ARMING, LIB_SIGNAL_ALL, LIB_READ_LENGTH,
 	LIB_MANY_READS, LIB_SGE_LISTS, LIB_INLINE_LISTS, LIB_OVERRUN_EVENT, LIB_RESIZE_CQ,
-	LIB_WR_ATOMICS, LIB_ERRNO, LIB_ALL_STATUSES, LIB_EXACT_FLUSH,
+	LIB_WR_ATOMICS, LIB_ERRNO, LIB_ALL_STATUSES, LIB_EXACT_FLUSH, LIB_REFUSED_RESIZE,
+	LIB_FULL_CQ,
 };
 
 enum vendor vendor_of(const struct node *node);
 int rdma_core_release(void);
+int rdma_core_point_release(void);
 /* Both concern the libraries of both devices. */
 bool library_has(enum library_feature feature);
 void need_library(enum library_feature feature);
 /* For a verb that has just @failed, or not. softrnic_mlx5 must have them all. */
 void skip_if_unsupported(bool failed, const char *what);
+/* Sends a command past the library, and returns 0 or errno. @request follows its reply address. */
+int kernel_command(int fd, u32 number, const void *request, size_t request_size, void *reply,
+		   size_t reply_size);
 struct ib_uverbs_query_qp_resp query_in_kernel(const struct ibv_qp *qp);
 
 /* end.c: a QP with its CQs and a registered buffer */
