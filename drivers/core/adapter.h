@@ -42,6 +42,8 @@ struct srn_adapter {
 	atomic_t dm_bytes;
 	/* While it registers the adapter, which is when QP 1 is made. */
 	struct task_struct *founder;
+	/* The core's commands, the back end's, and the end of the list. */
+	struct uapi_definition uapi[3];
 
 	/* Guarded by RTNL. */
 	struct list_head link;

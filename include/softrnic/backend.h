@@ -28,6 +28,7 @@ struct srn_identity {
 	u32 vendor_oui;
 	u16 pci_vendor;
 	u16 pci_device;
+	u16 part_id;		/* if the driver does not report @pci_device */
 	u8 link_width;		/* enum ib_port_width */
 	u16 link_speed;		/* enum ib_port_speed */
 	u16 gids;		/* at most SRN_MAX_GIDS */
@@ -126,6 +127,8 @@ struct srn_backend {
 	size_t context_size;
 	struct srn_identity identity;
 	struct srn_numbering numbering;
+	/* The IB_DEVICE_* flags that programs see, beside those of the features. */
+	u64 device_flags;
 	bool has_null_key;		/* SRN_NULL_KEY */
 	struct srn_caps caps;		/* the most that a profile may ask */
 	const char *default_profile;	/* which the user's lines follow */

@@ -19,16 +19,23 @@
 #include "verbs/qp.h"
 #include "verbs/srq.h"
 #include "verbs/sysfs.h"
+#include "verbs/uverbs.h"
 
 /* 4.096 us << 16, about a quarter of a second: we answer in software. */
 #define SRN_ACK_DELAY		16
 #define SRN_MAX_COMP_VECTORS	64U
 
-static u64 device_flags(const struct srn_caps *caps)
+static u64 device_flags(const struct srn_adapter *adapter)
 {
-	u64 flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-		    IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS;
+	const struct srn_caps *caps = adapter->caps;
+	u64 flags = adapter->backend->device_flags;
 
+	/*
+	 * The RDMA core keeps the answer that it gets during registration for
+	 * kernel consumers, whose requests pass through no vendor's library.
+	 */
+	if (READ_ONCE(adapter->founder) == current)
+		flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
 	if (caps->features & SRN_FEATURE_WINDOWS)
 		flags |= IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B;
 	if (caps->features & SRN_FEATURE_XRC)
@@ -105,9 +112,9 @@ static int srn_query_device(struct ib_device *ibdev,
 	memset(attr, 0, sizeof(*attr));
 	attr->fw_ver = identity->firmware_version;
 	attr->vendor_id = identity->vendor_oui;
-	attr->vendor_part_id = identity->pci_device;
+	attr->vendor_part_id = identity->part_id ?: identity->pci_device;
 	attr->sys_image_guid = ibdev->node_guid;
-	attr->device_cap_flags = device_flags(caps);
+	attr->device_cap_flags = device_flags(adapter);
 	attr->kernel_cap_flags = IBK_ALLOW_USER_UNREG;
 	attr->local_ca_ack_delay = SRN_ACK_DELAY;
 	if (caps->features & SRN_FEATURE_ATOMICS)
@@ -310,7 +317,7 @@ void srn_device_setup(struct srn_adapter *adapter)
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = min(num_online_cpus(), SRN_MAX_COMP_VECTORS);
-	ibdev->driver_def = backend->ioctls;
+	srn_uverbs_setup(adapter);
 	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc),
 		 "softrnic (emulated %s)", backend->identity.model);
 

@@ -54,6 +54,9 @@ static const struct srn_backend srn_bnxt = {
 		.last_srq = BNXT_LAST_ID,
 		.last_ah = BNXT_LAST_ID,
 	},
+	/* The card adds MEM_MGT_EXTENSIONS, but the library posts no invalidation. */
+	.device_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
+			IB_DEVICE_RC_RNR_NAK_GEN,
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_ROCE_V1 |
 			    SRN_FEATURE_UD | SRN_FEATURE_SRQ,

@@ -24,11 +24,13 @@ static const struct srn_backend srn_mana = {
 		.vendor_oui = 0x1414,
 		.pci_vendor = 0x1414,
 		.pci_device = 0x00ba,
+		.part_id = 3,		/* the type of the card's RDMA function */
 		.link_width = IB_WIDTH_4X,
 		.link_speed = IB_SPEED_EDR,
 		.gids = 16,
 	},
 	.numbering.qp_shift = MANA_TAG_BITS,
+	.device_flags = IB_DEVICE_RC_RNR_NAK_GEN,
 	.caps = {
 		.features = SRN_FEATURE_ERROR_CQES,
 		.max_mr_size = U64_MAX,
@@ -43,7 +45,7 @@ static const struct srn_backend srn_mana = {
 		.max_pd = SZ_64K,
 		.max_mr = SZ_1M,
 	},
-	/* rdma-core 56.1 fills a longer list with copies of its first entry. */
+	/* Many releases of rdma-core 53 to 60 fill a longer list with copies of its first entry. */
 	.default_profile = "max_sge=1",
 	.features_on_request = SRN_FEATURE_ERROR_CQES,
 	.segments = mana_segments,

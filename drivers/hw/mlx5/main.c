@@ -25,6 +25,8 @@ static const struct srn_backend srn_mlx5 = {
 		.link_speed = IB_SPEED_EDR,
 		.gids = 256,
 	},
+	.device_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
+			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS,
 	.has_null_key = true,
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_TIMESTAMPS |

@@ -93,7 +93,7 @@ static void probe_memory(const struct ibv_device_attr_ex *attr)
 
 	add_flag("Memory windows, type 1", ibv_alloc_mw(near.pd, IBV_MW_TYPE_1));
 	add_flag("Memory windows, type 2", ibv_alloc_mw(near.pd, IBV_MW_TYPE_2));
-	add_flag("Fast registration and invalidation",
+	add_flag("Invalidation by programs",
 		 near.attr.device_cap_flags & IBV_DEVICE_MEM_MGT_EXTENSIONS);
 	add_flag("MR re-registration",
 		 !ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, FULL_ACCESS));
@@ -193,7 +193,24 @@ static void table_matches_the_adapter(void)
 			FAIL("the table lacks '%s'", facts[i].name);
 }
 
+/* The RDMA core answers the two verbs in different ways. */
+static void both_queries_agree(void)
+{
+	struct ibv_device_attr_ex extended;
+	struct ibv_device_attr plain;
+
+	need_softrnic();
+	CHECK_OK(ibv_query_device(near.ctx, &plain));
+	CHECK_OK(ibv_query_device_ex(near.ctx, NULL, &extended));
+	CHECK_EQ(plain.device_cap_flags, (u32)extended.device_cap_flags_ex);
+	for (size_t at = 0; at <= offsetof(typeof(plain), phys_port_cnt); at++) {
+		step("byte %zu", at);
+		CHECK_EQ(((u8 *)&plain)[at], ((u8 *)&extended.orig_attr)[at]);
+	}
+}
+
 const struct test_case test_cases[] = {
 	CASE(table_matches_the_adapter),
+	CASE(both_queries_agree),
 	{}
 };
