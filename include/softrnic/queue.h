@@ -5,9 +5,9 @@
  * format of their own behind the same operations.
  *
  * The core serialises the calls on one queue, and a CQ's calls about a QP with
- * that QP's. Only create, resize preparation, forget and destroy may sleep. A
- * program can rewrite its rings at any time, so readers copy an entry once and
- * check the copy.
+ * that QP's. Only create, resize preparation, abandon, forget and destroy may
+ * sleep. A program can rewrite its rings at any time, so readers copy an entry
+ * once and check the copy.
  */
 #ifndef SRN_QUEUE_H
 #define SRN_QUEUE_H
@@ -64,9 +64,20 @@ struct srn_srq_ops {
 	void (*destroy)(struct srn_srq_ring *ring);
 };
 
+/* How a library can be told that its CQ will not be resized. */
+enum srn_resize_refusal {
+	/* The command fails. */
+	SRN_REFUSAL_FAILS,
+	/* The command succeeds and does nothing, and the library's wait fails. */
+	SRN_REFUSAL_TIMES_OUT,
+	/* The library survives neither: the command succeeds, and the CQ breaks. */
+	SRN_REFUSAL_BREAKS_CQ,
+};
+
 struct srn_cq_ring {
 	const struct srn_cq_ops *ops;
 	u32 capacity;		/* as reported to the consumer */
+	enum srn_resize_refusal refusal;
 };
 
 struct srn_cq_ops {
@@ -99,6 +110,11 @@ struct srn_cq_ops {
 					      u32 entries);
 	int (*resize)(struct srn_cq_ring *ring, struct srn_cq_ring *spare,
 		      struct srn_cause *cause);
+	/*
+	 * For SRN_REFUSAL_BREAKS_CQ: lets the library finish the refused resize.
+	 * The CQ is broken by then, so the ring gets no more completions.
+	 */
+	void (*abandon)(struct srn_cq_ring *ring, struct srn_call *call);
 	void (*destroy)(struct srn_cq_ring *ring);
 };
 

@@ -3,11 +3,11 @@
 #include "hw/bnxt_re/wqe.h"
 
 static struct bnxt_wqe wqe;
-static bool datagram, legacy;
+static bool datagram, either_addend;
 
 static void read_send(struct srn_send_draft *draft, struct srn_cause *cause)
 {
-	srn_bnxt_read_send(&wqe, datagram, legacy, draft, cause);
+	srn_bnxt_read_send(&wqe, datagram, either_addend, draft, cause);
 }
 
 static void read_recv(struct srn_recv *recv)
@@ -24,7 +24,7 @@ bool fuzz(struct input *input)
 	u8 choices = take_byte(input);
 
 	datagram = choices & 1;
-	legacy = choices & 2;
+	either_addend = choices & 2;
 	take(input, &wqe, sizeof(wqe));
 	check_recv(&reader, read_recv);
 	draft = check_send(&reader);

@@ -82,17 +82,24 @@ TEST(bnxt_reads_only_its_slot)
 	free(segments);
 }
 
-TEST(bnxt_addend_has_moved_since_44)
+static u64 bnxt_addend(const char *swap_and_compare, bool either_addend)
 {
 	struct bnxt_wqe wqe = {};
 
-	unhex(&wqe, "0b000200 00000000 0000000000000000 0500000000000000 0700000000000000");
-	for (int legacy = 0; legacy < 2; legacy++) {
-		start_draft();
-		srn_bnxt_read_send(&wqe, false, legacy, &draft, &cause);
-		CHECK_EQ(draft.send.opcode, SRN_OP_FETCH_ADD);
-		CHECK_EQ(draft.send.remote.operand, legacy ? 7 : 5);
-	}
+	unhex(&wqe, "0b000200");
+	unhex((u8 *)&wqe + 16, swap_and_compare);
+	start_draft();
+	srn_bnxt_read_send(&wqe, false, either_addend, &draft, &cause);
+	CHECK_EQ(draft.send.opcode, SRN_OP_FETCH_ADD);
+	return draft.send.remote.operand;
+}
+
+TEST(bnxt_addend_is_found_for_every_release)
+{
+	/* As 44.0 writes it, as 44.3 and 48 do, and as 56 does after ibv_wr_abort(). */
+	CHECK_EQ(bnxt_addend("0000000000000000 0500000000000000", true), 5);
+	CHECK_EQ(bnxt_addend("0500000000000000 0000000000000000", true), 5);
+	CHECK_EQ(bnxt_addend("0500000000000000 0a00000000000000", false), 5);
 }
 
 TEST(mana_reads_only_its_copy)

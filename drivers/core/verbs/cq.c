@@ -55,6 +55,7 @@ static int create_cq(struct srn_cq *cq, const struct ib_cq_init_attr *attr,
 		return PTR_ERR(cq->ring);
 	}
 
+	mutex_init(&cq->resizing);
 	spin_lock_init(&cq->lock);
 	cq->context = call->context;
 	srn_owner_init(&cq->owner, call);
@@ -80,6 +81,7 @@ static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 	struct srn_cq_ring *spare;
 	int err;
 
+	lockdep_assert_held(&cq->resizing);
 	if (!ops->resize)
 		return srn_blame(&call->cause, -EOPNOTSUPP,
 				 SRN_REASON_VERB_UNSUPPORTED,
@@ -102,14 +104,42 @@ static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 	return err;
 }
 
+/* Returns what the command must, for the library to survive the refusal. */
+static int refuse_resize(struct srn_cq *cq, struct srn_call *call, int err)
+{
+	struct srn_cq_ring *ring = cq->ring;
+
+	lockdep_assert_held(&cq->resizing);
+	if (ring->refusal != SRN_REFUSAL_BREAKS_CQ) {
+		srn_call_end(cq->ibcq.device, "resize_cq", call, err);
+		return ring->refusal == SRN_REFUSAL_FAILS ? err : 0;
+	}
+
+	srn_report(to_srn_adapter(cq->ibcq.device), call->cause.reason,
+		   "resize_cq: cq %#x is broken, since its library may not survive a refusal: %s (%pe)",
+		   cq->handle->id, call->cause.text, ERR_PTR(err));
+	srn_cq_break(cq, call->cause.reason);
+	ring->ops->abandon(ring, call);
+	local_bh_disable();
+	srn_cq_notify(cq);
+	local_bh_enable();
+	return 0;
+}
+
 int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries,
 		  struct ib_udata *udata)
 {
+	struct srn_cq *cq = to_srn_cq(ibcq);
 	struct srn_call call;
+	int err;
 
 	srn_call_begin(&call, ibcq->device, udata);
-	return srn_call_end(ibcq->device, "resize_cq", &call,
-			    resize_cq(to_srn_cq(ibcq), entries, &call));
+	mutex_lock(&cq->resizing);
+	err = resize_cq(cq, entries, &call);
+	if (err)
+		err = refuse_resize(cq, &call, err);
+	mutex_unlock(&cq->resizing);
+	return err;
 }
 
 /* No QP or SRQ uses the CQ any more, so only a doorbell can be in it. */

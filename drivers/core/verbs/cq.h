@@ -18,6 +18,8 @@ struct srn_cq {
 	struct srn_owner owner;
 	bool timestamps;
 	atomic_t failed;
+	/* Allows one resize at a time. Taken before @lock. */
+	struct mutex resizing;
 	/*
 	 * Guards the ring and the fields below. Nests inside a QP's lock, with
 	 * interrupts off, since kernel consumers poll from any context.

@@ -3,6 +3,7 @@
 #ifndef SRN_BNXT_RE_ABI_H
 #define SRN_BNXT_RE_ABI_H
 
+#include <linux/bits.h>
 #include <linux/build_bug.h>
 #include <linux/stddef.h>
 #include <linux/types.h>
@@ -15,6 +16,13 @@
 #define BNXT_PAGE_SHARED	0
 #define BNXT_PAGE_DOORBELL	1
 #define BNXT_SHARED_AH		0x10
+
+/* Libraries send this from rdma-core 50 on, and set this bit from 54 on. */
+#define BNXT_OPEN_VARIABLE_WQES	BIT(1)
+
+struct bnxt_open_request {
+	u64 comp_mask;
+};
 
 struct bnxt_open_reply {
 	u32 device;

@@ -12,10 +12,16 @@
 /* The library keeps this many entries of a send ring free. */
 #define BNXT_SEND_SPARE 129
 
+/* The releases of rdma-core that the command to open a device tells apart. */
+enum bnxt_library {
+	BNXT_UP_TO_49,
+	BNXT_50_TO_53,
+	BNXT_FROM_54,
+};
+
 struct bnxt_context {
 	void *shared_page;
-	/* rdma-core 44 and its like, which send no request when they open. */
-	bool legacy;
+	enum bnxt_library library;
 };
 
 static inline struct bnxt_context *to_bnxt_context(struct srn_context *context)
@@ -43,7 +49,7 @@ struct bnxt_qp {
 	struct bnxt_ring recv;
 	u64 handle;		/* the library's pointer, which CQEs repeat */
 	bool datagram;
-	bool legacy;
+	bool either_addend;	/* see srn_bnxt_read_send() */
 	bool has_srq;
 
 	/* For cq.c, and zeroed in RESET. */
@@ -69,6 +75,7 @@ int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
 int srn_bnxt_ring_peek(const struct bnxt_ring *ring, struct bnxt_wqe *wqe,
 		       struct srn_cause *cause);
 void srn_bnxt_ring_pop(struct bnxt_ring *ring);
+void srn_bnxt_ring_reset(struct bnxt_ring *ring);
 /* Returns as an SRQ's take() does. */
 int srn_bnxt_ring_take_recv(struct bnxt_ring *ring, struct srn_recv *recv,
 			    struct srn_cause *cause);

@@ -15,11 +15,16 @@ int srn_bnxt_open(struct srn_call *call)
 		.comp_mask = BNXT_OPEN_HAS_CHIP,
 		.chip = BNXT_CHIP,
 	};
-	int err = srn_call_reply(call, &reply, sizeof(reply));
+	struct bnxt_open_request request;
+	int err = srn_call_request(call, &request, sizeof(request)) ?:
+		  srn_call_reply(call, &reply, sizeof(reply));
 
 	if (err)
 		return err;
-	context->legacy = !call->udata->inlen;
+	if (request.comp_mask & BNXT_OPEN_VARIABLE_WQES)
+		context->library = BNXT_FROM_54;
+	else
+		context->library = call->udata->inlen ? BNXT_50_TO_53 : BNXT_UP_TO_49;
 	context->shared_page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
 	return context->shared_page ? 0 : srn_no_memory(&call->cause);
 }

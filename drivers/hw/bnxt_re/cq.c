@@ -16,6 +16,8 @@ struct bnxt_cq {
 	u32 produced;		/* into this buffer */
 	u32 consumer;		/* as last rung */
 	bool cut_off;		/* doorbells still speak of the old buffer */
+	bool abandoned;		/* the library has left @buffer for an unpinned one */
+	u64 unpinned;		/* the address of that one */
 };
 
 static struct bnxt_cq *to_bnxt_cq(struct srn_cq_ring *ring)
@@ -166,9 +168,21 @@ static void bnxt_cq_destroy(struct srn_cq_ring *ring)
 	kfree(to_bnxt_cq(ring));
 }
 
+/*
+ * From rdma-core 51 on, the library frees the ring in use when a resize fails.
+ * From 54 on, it gives up cleanly if no cut-off comes. Between 50 and 53 it may
+ * wait for the cut-off forever, and no command tells which release it is.
+ */
+static const enum srn_resize_refusal refusals[] = {
+	[BNXT_UP_TO_49] = SRN_REFUSAL_FAILS,
+	[BNXT_50_TO_53] = SRN_REFUSAL_BREAKS_CQ,
+	[BNXT_FROM_54] = SRN_REFUSAL_TIMES_OUT,
+};
+
 static struct srn_cq_ring *alloc_cq(struct srn_call *call, u32 wanted,
 				    const struct srn_cq_ops *ops)
 {
+	enum bnxt_library library = to_bnxt_context(call->context)->library;
 	struct bnxt_cq *cq = kzalloc(sizeof(*cq), GFP_KERNEL_ACCOUNT);
 	struct bnxt_queue_request request;
 	int err;
@@ -176,11 +190,14 @@ static struct srn_cq_ring *alloc_cq(struct srn_call *call, u32 wanted,
 	if (!cq)
 		return ERR_PTR(srn_no_memory(&call->cause));
 	cq->ring.ops = ops;
+	cq->ring.refusal = refusals[library];
 	cq->entries = roundup_pow_of_two(wanted + 1);
 	cq->ring.capacity = cq->entries - 1;
-	/* Newer libraries double a small request, and ring only twice a lap. */
-	if (!to_bnxt_context(call->context)->legacy &&
-	    wanted <= call->caps->max_cqe / 2)
+	/*
+	 * From rdma-core 51 on, the library doubles a small request, and rings
+	 * only twice a lap. 51 to 53 look like 50, which needs the whole ring.
+	 */
+	if (library == BNXT_FROM_54 && wanted <= call->caps->max_cqe / 2)
 		cq->ring.capacity = cq->entries / 2;
 
 	err = srn_call_request(call, &request, sizeof(request)) ?:
@@ -198,13 +215,13 @@ static struct srn_cq_ring *bnxt_cq_prepare_resize(struct srn_cq_ring *ring,
 						  struct srn_call *call,
 						  u32 entries)
 {
+	if (to_bnxt_cq(ring)->abandoned)
+		return ERR_PTR(srn_blame(&call->cause, -EIO, SRN_REASON_VERB_INVALID,
+					 "an earlier resize has left it with no ring"));
 	return alloc_cq(call, entries, ring->ops);
 }
 
-/*
- * The library saves what lies before the cut-off, so any size will do. That
- * is as well: after a refusal it unmaps the ring that is still in use.
- */
+/* The library saves what lies before the cut-off, so any size will do. */
 static int bnxt_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *other,
 			  struct srn_cause *cause)
 {
@@ -218,6 +235,27 @@ static int bnxt_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *other,
 	return 0;
 }
 
+/* The library moves to its new ring at the cut-off, and that ring stays empty. */
+static void bnxt_cq_abandon(struct srn_cq_ring *ring, struct srn_call *call)
+{
+	struct bnxt_cq *cq = to_bnxt_cq(ring);
+	struct bnxt_queue_request request;
+	struct bnxt_cqe cqe;
+
+	if (srn_call_request(call, &request, sizeof(request)))
+		return;
+	srn_bnxt_build_marker(&cqe, BNXT_CQE_CUT_OFF, 0);
+	if (cq->abandoned) {
+		cqe.type |= BNXT_CQE_PHASE;
+		if (copy_to_user(u64_to_user_ptr(cq->unpinned), &cqe, sizeof(cqe)))
+			return;
+	} else {
+		publish(cq, &cqe);
+	}
+	cq->abandoned = true;
+	cq->unpinned = request.ring;
+}
+
 static const struct srn_cq_ops bnxt_cq_ops = {
 	.write = bnxt_cq_write,
 	.terminate = bnxt_cq_terminate,
@@ -225,6 +263,7 @@ static const struct srn_cq_ops bnxt_cq_ops = {
 	.unpolled = bnxt_cq_unpolled,
 	.prepare_resize = bnxt_cq_prepare_resize,
 	.resize = bnxt_cq_resize,
+	.abandon = bnxt_cq_abandon,
 	.destroy = bnxt_cq_destroy,
 };
 

@@ -15,7 +15,7 @@ static int bnxt_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 
 	if (posted < 0)
 		return posted;
-	srn_bnxt_read_send(&wqe, qp->datagram, qp->legacy, draft, cause);
+	srn_bnxt_read_send(&wqe, qp->datagram, qp->either_addend, draft, cause);
 	draft->send.cookie = qp->send.taken;
 	draft->send.index = qp->send.taken;
 	draft->send.ring_bytes = sizeof(wqe);
@@ -54,10 +54,8 @@ static void bnxt_qp_reset(struct srn_wq *wq)
 {
 	struct bnxt_qp *qp = to_bnxt_qp(wq);
 
-	qp->send.producer = 0;
-	qp->send.taken = 0;
-	qp->recv.producer = 0;
-	qp->recv.taken = 0;
+	srn_bnxt_ring_reset(&qp->send);
+	srn_bnxt_ring_reset(&qp->recv);
 	memset(&qp->told, 0, sizeof(qp->told));
 }
 
@@ -110,7 +108,7 @@ struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
 		return ERR_PTR(srn_no_memory(&call->cause));
 	qp->wq.ops = &bnxt_wq_ops;
 	qp->datagram = attr->qp_type == IB_QPT_UD;
-	qp->legacy = to_bnxt_context(call->context)->legacy;
+	qp->either_addend = to_bnxt_context(call->context)->library == BNXT_UP_TO_49;
 	qp->has_srq = attr->srq;
 	err = srn_check_limit(&call->cause, "max_inline_data",
 			      cap->max_inline_data, BNXT_MAX_INLINE) ?:

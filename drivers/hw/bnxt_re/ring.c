@@ -50,6 +50,18 @@ void srn_bnxt_ring_pop(struct bnxt_ring *ring)
 	ring->taken++;
 }
 
+/* The WQEs that were never read must not show through later ones either. */
+void srn_bnxt_ring_reset(struct bnxt_ring *ring)
+{
+	u32 unread = (READ_ONCE(ring->producer) - ring->taken) & (ring->entries - 1);
+
+	/* A QP on an SRQ has no receive ring, but a doorbell can name one. */
+	while (ring->entries && unread--)
+		srn_bnxt_ring_pop(ring);
+	ring->producer = 0;
+	ring->taken = 0;
+}
+
 int srn_bnxt_ring_take_recv(struct bnxt_ring *ring, struct srn_recv *recv,
 			    struct srn_cause *cause)
 {

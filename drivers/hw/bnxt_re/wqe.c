@@ -83,7 +83,7 @@ static int read_payload(const struct bnxt_wqe *wqe, struct srn_send_draft *draft
 	return 0;
 }
 
-static void read_remote(const struct bnxt_wqe *wqe, bool legacy,
+static void read_remote(const struct bnxt_wqe *wqe, bool either_addend,
 			struct srn_send *send)
 {
 	if (send->opcode != SRN_OP_COMPARE_SWAP && send->opcode != SRN_OP_FETCH_ADD) {
@@ -96,11 +96,11 @@ static void read_remote(const struct bnxt_wqe *wqe, bool legacy,
 	send->remote.operand = le64_to_cpu(wqe->atomic.swap);
 	if (send->opcode == SRN_OP_COMPARE_SWAP)
 		send->remote.compare = le64_to_cpu(wqe->atomic.compare);
-	else if (legacy)
-		send->remote.operand = le64_to_cpu(wqe->atomic.compare);
+	else if (either_addend)
+		send->remote.operand |= le64_to_cpu(wqe->atomic.compare);
 }
 
-void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool legacy,
+void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool either_addend,
 			struct srn_send_draft *draft, struct srn_cause *cause)
 {
 	struct srn_send *send = &draft->send;
@@ -120,7 +120,7 @@ void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool legacy,
 		send->datagram.qpn = le32_to_cpu(wqe->send.qpn) & 0xffffff;
 		send->datagram.handle = le32_to_cpu(wqe->send.ah) & BNXT_ID_MASK;
 	} else {
-		read_remote(wqe, legacy, send);
+		read_remote(wqe, either_addend, send);
 	}
 
 	/* The library posts an opcode that it does not know as type 0xff. */

@@ -52,10 +52,14 @@ static_assert(sizeof(struct bnxt_wqe) == 128);
 
 /*
  * Both read a private copy. A send that makes no sense comes out as
- * SRN_OP_MALFORMED, with @cause. A @legacy library has the addend of a
- * fetch-and-add where later ones have the value to compare.
+ * SRN_OP_MALFORMED, with @cause.
+ *
+ * The addend of a fetch-and-add moved from the compare field to the swap field
+ * in rdma-core 47 and in stable releases of 39 to 46, and no command shows that
+ * change. With @either_addend both fields count, which relies on a zeroed slot.
+ * Later libraries must not have that: ibv_wr_abort() leaves a slot written.
  */
-void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool legacy,
+void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool either_addend,
 			struct srn_send_draft *draft, struct srn_cause *cause);
 void srn_bnxt_read_recv(const struct bnxt_wqe *wqe, struct srn_recv *recv);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Completion queues: sharing, resizing, overrun and timestamps. */
+#include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "selftest.h"
 
@@ -38,6 +40,7 @@ static void holds_as_many_as_it_reports(void)
 {
 	set_up(create_cq(5));
 	CHECK(a.send_cq->cqe >= 5);
+	need_library(LIB_FULL_CQ);
 	for (int lap = 0; lap < 4; lap++) {
 		complete_writes(0, a.send_cq->cqe);
 		expect_writes(0, a.send_cq->cqe);
@@ -94,11 +97,65 @@ static void resize_below_the_pending_entries(void)
 	need_library(LIB_RESIZE_CQ);
 	set_up(create_cq(31));
 	complete_writes(0, 20);
-	/* libbnxt_re keeps them itself. After a refusal, it would unmap the ring. */
+	/* libbnxt_re keeps them itself. */
 	CHECK_EQ(ibv_resize_cq(a.send_cq, 7), vendor_of(&near) == BNXT ? 0 : EINVAL);
 	CHECK_EQ(abs(ibv_resize_cq(a.send_cq, near.attr.max_cqe + 1)), EINVAL);
 	expect_writes(0, 20);
 	transfer_each(&a);
+}
+
+static int resize_against_a_rule(int entries)
+{
+	char *rule = add_rule(&near, "action=refuse,op=resize_cq,errno=ENOMEM");
+	int err = ibv_resize_cq(a.send_cq, entries);
+
+	remove_rule(rule);
+	return err;
+}
+
+/* The limit does not bind root, so root resizes as another user. */
+static int resize_without_locked_memory(int entries)
+{
+	struct rlimit limit;
+	uid_t user = geteuid();
+	int err;
+
+	CHECK_OK(getrlimit(RLIMIT_MEMLOCK, &limit));
+	CHECK_OK(setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){ PAGE, limit.rlim_max }));
+	CHECK_OK(seteuid(user ?: 65534));
+	err = ibv_resize_cq(a.send_cq, entries);
+	CHECK_OK(seteuid(user));
+	CHECK_OK(setrlimit(RLIMIT_MEMLOCK, &limit));
+	return err;
+}
+
+static void refused_resize_changes_nothing(int by_rule)
+{
+	char *mark;
+	int size;
+
+	need_softrnic();
+	need_library(LIB_RESIZE_CQ);
+	need_library(LIB_REFUSED_RESIZE);
+	set_up(create_cq(7));
+	size = a.send_cq->cqe;
+	complete_writes(0, 3);
+	mark = log_mark(&near);
+	/* libbnxt_re finds out by itself that the resize has not happened. */
+	CHECK_EQ(by_rule ? resize_against_a_rule(500) : resize_without_locked_memory(500),
+		 vendor_of(&near) == BNXT ? -EIO : ENOMEM);
+	expect_log(&near, mark, "resize_cq: .*%s", by_rule ? "ENOMEM" : "RLIMIT_MEMLOCK");
+	CHECK_EQ(a.send_cq->cqe, size);
+	expect_writes(0, 3);
+	for (int lap = 0; lap < 4; lap++) {
+		complete_writes(0, size);
+		expect_writes(0, size);
+	}
+	CHECK_OK(ibv_resize_cq(a.send_cq, 500));
+	transfer_each(&a);
+	expect_no_async(&near);
+	CHECK_OK(ibv_destroy_qp(a.qp));
+	CHECK_OK(ibv_destroy_cq(a.send_cq));
 }
 
 static void overrun(void)
@@ -192,6 +249,8 @@ const struct test_case test_cases[] = {
 	CASE(destroying_a_qp_keeps_the_others_entries),
 	CASE(resize_keeps_entries),
 	CASE(resize_below_the_pending_entries),
+	CASE_WITH(refused_resize_changes_nothing, "by_a_rule", true),
+	CASE_WITH(refused_resize_changes_nothing, "by_the_memlock_limit", false),
 	CASE(overrun),
 	CASE(overrun_ignored_on_request),
 	CASE(stamps_lie_between_post_and_poll),

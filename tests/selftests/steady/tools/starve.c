@@ -97,13 +97,8 @@ MAKER(xrc_qp, create_qp(IBV_QPT_XRC_RECV), ibv_destroy_qp)
 
 static void resize_cq(void)
 {
-	struct ibv_cq *cq = a.send_cq;
-
-	/* After a refusal, bnxt_re_resize_cq() frees the ring in use. Only exit can destroy it. */
-	if (vendor_of(&near) == BNXT)
-		cq = MUST(ibv_create_cq(near.ctx, 100, NULL, NULL, 0));
 	start_failing();
-	made = !ibv_resize_cq(cq, cq->cqe > 200 ? 100 : 400);
+	made = !ibv_resize_cq(a.send_cq, a.send_cq->cqe > 200 ? 100 : 400);
 	stop_failing();
 }
 
