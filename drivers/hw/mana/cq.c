@@ -134,7 +134,12 @@ static int pin_ring(struct mana_cq *cq, struct srn_call *call, u32 entries)
 
 	if (err)
 		return err;
-	if (!(request.flags & MANA_RDMA_CQ))
+	/*
+	 * Libraries before 53 have only CQs for raw packets, and take no reply.
+	 * Later ones round up the size of any other CQ, but may drop its flag.
+	 */
+	if (!call->udata->outlen ||
+	    (!(request.flags & MANA_RDMA_CQ) && !is_power_of_2(entries)))
 		return srn_blame(&call->cause, -EOPNOTSUPP,
 				 SRN_REASON_VERB_UNSUPPORTED,
 				 "CQs for raw packets are not offered; RDMA needs rdma-core 53");

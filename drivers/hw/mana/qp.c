@@ -77,7 +77,7 @@ static void note_psns(struct mana_qp *qp, u32 first_psn, struct srn_send *send,
 	    send->opcode != SRN_OP_MALFORMED) {
 		send->opcode = SRN_OP_MALFORMED;
 		srn_blame(cause, 0, SRN_REASON_WQE_MALFORMED,
-			  "it starts at psn %#x, and the one before ended at %#x; rdma-core 56.1 builds lists wrongly",
+			  "it starts at psn %#x, and the one before ended at %#x; libmana 53 to 60 may build lists wrongly",
 			  first_psn, popped->last_psn);
 	}
 	send->cookie = qp->progress.peeked.last_psn |

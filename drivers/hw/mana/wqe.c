@@ -84,7 +84,7 @@ static int read_remote(const struct mana_send_wqe *wqe, u64 length,
 {
 	if (length != le32_to_cpu(wqe->rdma.length))
 		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-				 "its SGEs hold %llu bytes, not %u; rdma-core 56.1 builds lists wrongly",
+				 "its SGEs hold %llu bytes, not %u; libmana 53 to 60 may build lists wrongly",
 				 length, le32_to_cpu(wqe->rdma.length));
 	send->remote.address = (u64)le32_to_cpu(wqe->rdma.address_high) << 32 |
 			       le32_to_cpu(wqe->rdma.address_low);

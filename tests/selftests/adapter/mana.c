@@ -115,7 +115,7 @@ static void no_inline_data_is_granted(void)
 	CHECK_EQ(a.cap.max_inline_data, 0);
 }
 
-/* The library does not check the limit, and 56.1 repeats a list's first SGE. */
+/* The library does not check the limit, and many releases repeat a list's first SGE. */
 static void list_arrives_whole_or_fails(void)
 {
 	struct work work;
@@ -182,7 +182,53 @@ static void library_sees_an_overrun(void)
 	CHECK_EQ(ibv_poll_cq(a.send_cq, 1, &wc), -1);
 }
 
+/* A command with no flag, and with @vendor_size bytes of the vendor's request. */
+static int create_cq_in_kernel(u32 entries, size_t vendor_size, size_t vendor_reply_size)
+{
+	struct {
+		u64 user_handle;
+		u32 entries, vector, channel, reserved;
+		u64 ring, flags;
+	} request = { .entries = entries, .channel = -1, .ring = (uintptr_t)map_memory(2 * PAGE) };
+	u32 reply[4];
+
+	return kernel_command(near.ctx->cmd_fd, IB_USER_VERBS_CMD_CREATE_CQ, &request,
+			      offsetof(typeof(request), ring) + vendor_size, reply,
+			      sizeof(struct ib_uverbs_create_cq_resp) + vendor_reply_size);
+}
+
+/* The kernel's ABI keeps the flag only for old kernels, so a library may drop it. */
+static void cq_needs_no_flag(void)
+{
+	need_back_end("mana");
+	CHECK_OK(create_cq_in_kernel(64, 16, 8));
+}
+
+/* Up to rdma-core 52, a CQ is for raw packets, and its command has no room for a reply. */
+static void old_library_is_told_what_it_needs(int vendor_size)
+{
+	char *mark;
+
+	need_back_end("mana");
+	mark = log_mark(&near);
+	CHECK_EQ(create_cq_in_kernel(64, vendor_size, 0), EOPNOTSUPP);
+	expect_log(&near, mark, "RDMA needs rdma-core 53");
+}
+
+/* What the kernel's own driver reports. */
+static void identity_is_that_of_the_card(void)
+{
+	need_back_end("mana");
+	CHECK_EQ(near.attr.device_cap_flags, IBV_DEVICE_RC_RNR_NAK_GEN);
+	CHECK_EQ(near.attr.vendor_part_id, 3);
+	CHECK(!strcmp(read_sysfs(&near, "device/device"), "0x00ba"));
+}
+
 const struct test_case test_cases[] = {
+	CASE(cq_needs_no_flag),
+	CASE_WITH(old_library_is_told_what_it_needs, "up_to_51", 8),
+	CASE_WITH(old_library_is_told_what_it_needs, "52", 16),
+	CASE(identity_is_that_of_the_card),
 	CASE(failure_is_never_a_success),
 	CASE(owner_gets_no_event_for_its_own_move),
 	CASE(old_cqe_completes_nothing_after_a_reset),
