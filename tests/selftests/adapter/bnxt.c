@@ -134,7 +134,7 @@ static void refused_resize_is_an_error_up_to_49(void)
 
 	open_as(48);
 	handle = create_in_kernel(&entries);
-	add_rule(&near, "action=refuse,op=resize_cq,errno=ENOMEM");
+	add_rule(&near, "action=refuse; op=resize_cq; errno=ENOMEM");
 	entries = 100;
 	CHECK_EQ(resize_in_kernel(handle, &entries), ENOMEM);
 	expect_no_async(&near);
@@ -152,7 +152,7 @@ static void refused_resize_breaks_the_cq_from_50_to_53(void)
 	expect_memory(&b);
 	settle();
 	mark = log_mark(&near);
-	rule = add_rule(&near, "action=refuse,op=resize_cq,errno=ENOMEM");
+	rule = add_rule(&near, "action=refuse; op=resize_cq; errno=ENOMEM");
 	CHECK_OK(ibv_resize_cq(a.send_cq, 500));
 	remove_rule(rule);
 	expect_async(&near, IBV_EVENT_CQ_ERR, a.send_cq);

@@ -106,7 +106,7 @@ static void resize_below_the_pending_entries(void)
 
 static int resize_against_a_rule(int entries)
 {
-	char *rule = add_rule(&near, "action=refuse,op=resize_cq,errno=ENOMEM");
+	char *rule = add_rule(&near, "action=refuse; op=resize_cq; errno=ENOMEM");
 	int err = ibv_resize_cq(a.send_cq, entries);
 
 	remove_rule(rule);
