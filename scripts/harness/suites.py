@@ -6,6 +6,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from . import CHECKOUT, guest, image, kernel, lint, module_checks, results
 from .process import Command, run
@@ -67,8 +68,12 @@ def unit(_: Options) -> list[Outcome]:
          "libibverbs-dev"], "install what the unit tests need")
     # make cannot take a path with a space, and the cache's may have one.
     with tempfile.TemporaryDirectory() as folder:
+        uapi = Path(folder, "uapi")
+        uapi.mkdir()
+        sources = kernel.stock("6.12").folder / "root/usr/src"
+        (uapi / "rdma").symlink_to(next(sources.glob("*/include/uapi/rdma")))
         return on_host(["make", "-s", "-C", "tests/unit", f"O={folder}",
-                        "check"])
+                        f"UAPI={uapi}", "check"])
 
 
 def harness(options: Options) -> list[Outcome]:

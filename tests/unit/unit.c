@@ -6,6 +6,7 @@
 
 #include "unit.h"
 
+#define SKIPPED 4	/* the exit status of a test that skips */
 #define TIME_LIMIT 120	/* seconds for one test */
 
 static struct test {
@@ -102,7 +103,15 @@ void random_fill(void *to, size_t size)
 		*byte = random_u64();
 }
 
-static bool passes(struct test *test)
+void skip(const char *reason)
+{
+	printf("ok %td %s # SKIP %s\n", running - tests + 1, running->name, reason);
+	fflush(stdout);
+	_exit(SKIPPED);
+}
+
+/* Returns the status of the test's process. */
+static int run_test(struct test *test)
 {
 	int status = -1;
 
@@ -116,7 +125,7 @@ static bool passes(struct test *test)
 	wait(&status);
 	if (WIFSIGNALED(status))
 		printf("# %s\n", strsignal(WTERMSIG(status)));
-	return !status;
+	return status;
 }
 
 int main(int argc, char **argv)
@@ -138,10 +147,12 @@ int main(int argc, char **argv)
 	random_state = strtoull(argv[2], NULL, 0);
 	printf("KTAP version 1\n1..%u\n# seed %llu\n", chosen, random_state);
 	for (unsigned int i = 0; i < chosen; i++) {
-		bool ok = passes(&tests[i]);
+		int status = run_test(&tests[i]);
 
-		printf("%sok %u %s\n", ok ? "" : "not ", i + 1, tests[i].name);
-		failed += !ok;
+		if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED)
+			continue;
+		printf("%sok %u %s\n", status ? "not " : "", i + 1, tests[i].name);
+		failed += !!status;
 	}
 	fflush(stdout);
 	/* The leak check at exit needs ptrace, which containers may forbid. */

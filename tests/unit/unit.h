@@ -26,6 +26,7 @@ void check_bytes(int line, const char *what, const void *got, const void *want,
 		 size_t size);
 /* Names the current step; printed only if a check fails. */
 __printf(1, 2) void step(const char *fmt, ...);
+_Noreturn void skip(const char *reason);
 
 /* Stores the bytes that @hex spells, ignoring spaces, and returns how many. */
 size_t unhex(void *to, const char *hex);
