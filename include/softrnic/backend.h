@@ -14,7 +14,7 @@
 #include <softrnic/buffer.h>
 #include <softrnic/caps.h>
 #include <softrnic/dump.h>
-#include <softrnic/queue.h>
+#include <softrnic/objects.h>
 
 #define SRN_MAX_AUTOLINKS	16
 #define SRN_MAX_GIDS		256
@@ -58,6 +58,7 @@ struct srn_context {
 
 /* A verb in progress. A back end that refuses it fills in @cause. */
 struct srn_call {
+	struct ib_device *ibdev;
 	struct srn_context *context;	/* NULL for a kernel consumer */
 	struct ib_udata *udata;
 	const struct srn_caps *caps;	/* that bind this caller */
@@ -144,6 +145,11 @@ static inline struct srn_context *to_srn_context(struct ib_ucontext *ibcontext)
 	return container_of(ibcontext, struct srn_context, ibcontext);
 }
 
+/* Starts a call. @udata is NULL for a kernel consumer. */
+void srn_call_begin(struct srn_call *call, struct ib_device *ibdev, struct ib_udata *udata);
+/* Reports the reason if @err says that @verb was refused, and returns @err. */
+int srn_call_end(struct srn_call *call, const char *verb, int err);
+
 /*
  * Libraries of different ages pass vendor structures of different sizes.
  * These copy what both sides have room for; the rest of a request reads as 0.
@@ -162,8 +168,7 @@ int srn_check_ring(struct srn_call *call, const char *what, u32 entries,
 int srn_check_ring_limit(const char *key, u64 limit, u32 spare,
 			 struct srn_cause *cause);
 
-/* The numbers that ->alloc_pd() and ->alloc_dm() were given. */
-u32 srn_pd_number(struct ib_pd *ibpd);
+/* The number that ->alloc_dm() was given. */
 u16 srn_dm_number(struct ib_dm *ibdm);
 
 /* For ->mmap(): a page for ->doorbell(), device memory, or other pages. */

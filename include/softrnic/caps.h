@@ -53,6 +53,7 @@ struct srn_caps {
 	u64 max_srq_wr;
 	u64 max_srq_sge;
 	u64 max_pd;
+	u64 max_ah;		/* that programs make through the kernel */
 	u64 max_mr;		/* regions and windows together */
 	u64 max_dm_size;	/* shared by all programs */
 	u64 max_groups;

@@ -104,7 +104,12 @@ struct srn_send {
 			u32 handle;
 		} datagram;
 		struct srn_bind bind;
-		u32 reg_access;
+		struct {
+			u64 start;
+			u64 length;
+			u32 page_size;
+			u32 access;
+		} fast_reg;
 	};
 };
 

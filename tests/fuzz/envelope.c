@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* An envelope that is accepted reaches the receive buffer as it was on the wire. */
 #include "fuzz.h"
-#include "roce/envelope.h"
+#include "proto/net_header.h"
 
 static void check_ipv4(const u8 *grh, const struct iphdr *wire)
 {

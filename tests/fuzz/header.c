@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A transport header that is accepted is, but for its reserved bits, its own encoding. */
 #include "fuzz.h"
-#include "roce/header.h"
+#include "proto/header.h"
 
 static void clear_reserved_bits(u8 *bytes, const struct srn_header *header)
 {

@@ -2,8 +2,8 @@
 /* The lines and numbers of a profile, against a second reading of their grammar. */
 #include <regex.h>
 
-#include "diag/profile_text.h"
 #include "fuzz.h"
+#include "lib/profile_text.h"
 
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 #define SPACES		" \t\v\f"

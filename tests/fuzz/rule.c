@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A rule means what its text says, in any order, or is refused with one readable line. */
-#include "diag/profile_text.h"
 #include "fuzz.h"
 #include "inject/rule_text.h"
+#include "lib/profile_text.h"
 
 #define ROUNDING 0.0000001	/* more than doubles lose here */
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "roce/copy.h"
+#include "lib/copy.h"
 #include "unit.h"
 
 #define SIZE 256

@@ -5,7 +5,7 @@
  */
 #include <infiniband/opcode.h>
 
-#include "roce/header.h"
+#include "proto/header.h"
 #include "unit.h"
 
 #define BTH		"40 8001 00123456 00abcdef"

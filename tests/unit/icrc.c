@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "roce/icrc.h"
+#include "proto/icrc.h"
 #include "unit.h"
 
 #define LRH		8

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "diag/profile_text.h"
+#include "lib/profile_text.h"
 #include "unit.h"
 
 /* Writes the settings of @text as "[key][value]" or "[key]", one after another. */

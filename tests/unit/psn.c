@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "roce/psn.h"
+#include "proto/psn.h"
 #include "unit.h"
 
 TEST(addition_wraps)

@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched/task.h>
+#include <linux/version.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
@@ -64,7 +65,10 @@ static inline void srn_release_opener(struct ib_ucontext *ibcontext)
 	ibcontext->res.task = NULL;
 }
 
-/* The device operations whose name or signature depends on the kernel. */
-extern const struct ib_device_ops srn_compat_ops;
+/*
+ * Until Linux 6.3, a vendor's own driver may end with ib_unregister_driver().
+ * That shows in no header, so no probe can tell.
+ */
+#define SRN_DRIVERS_UNREGISTER_BY_ID (LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0))
 
 #endif

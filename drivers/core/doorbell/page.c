@@ -13,8 +13,8 @@
 #include <linux/uaccess.h>
 
 #include "compat/compat.h"
-#include "diag/report.h"
-#include "diag/trace.h"
+#include "device/log.h"
+#include "device/trace.h"
 #include "doorbell/decode.h"
 #include "doorbell/page.h"
 
@@ -156,12 +156,13 @@ static const struct file_operations srn_doorbell_fops = {
 
 int srn_doorbell_open(struct srn_call *call)
 {
-	struct srn_handle *handle = srn_handle_alloc(call->context);
+	struct srn_handle *handle = kmalloc(sizeof(*handle), GFP_KERNEL_ACCOUNT);
 	struct file *file;
 
 	if (!handle)
 		return srn_no_memory(&call->cause);
 
+	srn_handle_init(handle, call->context);
 	file = anon_inode_getfile("[softrnic-doorbell]", &srn_doorbell_fops,
 				  handle, O_RDWR);
 	if (IS_ERR(file)) {

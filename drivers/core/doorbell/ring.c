@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What a back end can do with a doorbell, once it has named the queue. */
-#include "diag/report.h"
-#include "roce/engine.h"
-#include "verbs/cq.h"
-#include "verbs/srq.h"
+#include "device/log.h"
+#include "transport/transport.h"
 
 /* The doorbell still counts, as on a card: the rings may be in shared memory. */
 static void report_other_process(struct srn_adapter *adapter, const char *kind,

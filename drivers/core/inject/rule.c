@@ -1,78 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/jhash.h>
-#include <linux/rtnetlink.h>
 
-#include "verbs/qp.h"
-
-/* Also those whose adapter does not exist yet. Guarded by RTNL. */
-static LIST_HEAD(srn_enabled_rules);
-
-static void attach(struct srn_rule *rule, struct srn_adapter *adapter)
-{
-	if (rule->adapter || strcmp(rule->adapter_name, adapter->ibdev.name))
-		return;
-	rule->adapter = adapter;
-	atomic64_set(&rule->qps_seen, 0);
-	rule->chosen_qpn = 0;
-	/* It is on the list too, so that the adapter finds it when it goes. */
-	list_add_tail_rcu(&rule->link, &adapter->injection.rules);
-	if (srn_rule_is_immediate(&rule->spec) && !atomic64_read(&rule->hits))
-		srn_inject_at_once(rule);
-}
-
-static void detach(struct srn_rule *rule)
-{
-	list_del_rcu(&rule->link);
-	rule->adapter = NULL;
-	synchronize_net();
-}
-
-void srn_rule_enable(struct srn_rule *rule)
-{
-	struct srn_adapter *adapter;
-
-	ASSERT_RTNL();
-	atomic64_set(&rule->matches, 0);
-	atomic64_set(&rule->hits, 0);
-	list_add_tail(&rule->enabled_link, &srn_enabled_rules);
-	list_for_each_entry(adapter, &srn_adapters, link) {
-		if (ib_device_try_get(&adapter->ibdev)) {
-			attach(rule, adapter);
-			ib_device_put(&adapter->ibdev);
-		}
-	}
-}
-
-void srn_rule_disable(struct srn_rule *rule)
-{
-	struct srn_adapter *adapter = rule->adapter;
-
-	ASSERT_RTNL();
-	list_del(&rule->enabled_link);
-	if (!adapter)
-		return;
-	detach(rule);
-	if (rule->spec.action == SRN_DO_PORT_DOWN && atomic64_read(&rule->hits))
-		srn_inject_port(adapter, false);
-}
-
-void srn_rules_attach(struct srn_adapter *adapter)
-{
-	struct srn_rule *rule;
-
-	ASSERT_RTNL();
-	list_for_each_entry(rule, &srn_enabled_rules, enabled_link)
-		attach(rule, adapter);
-}
-
-void srn_rules_detach(struct srn_adapter *adapter)
-{
-	struct srn_rule *rule, *later;
-
-	ASSERT_RTNL();
-	list_for_each_entry_safe(rule, later, &adapter->injection.rules, link)
-		detach(rule);
-}
+#include "inject/rule.h"
 
 static bool is_owner(const struct srn_rule_spec *spec, const struct srn_owner *owner)
 {
@@ -81,15 +10,15 @@ static bool is_owner(const struct srn_rule_spec *spec, const struct srn_owner *o
 }
 
 /* Only programs' QPs are counted, so that the count repeats from run to run. */
-void srn_rules_see_qp(struct srn_qp *qp)
+void srn_rules_see_qp(struct srn_adapter *adapter, const struct srn_owner *owner, u32 qpn)
 {
 	struct srn_rule *rule;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(rule, &qp->adapter->injection.rules, link)
-		if (rule->spec.nth_qp && qp->owner.pid && is_owner(&rule->spec, &qp->owner) &&
+	list_for_each_entry_rcu(rule, &adapter->rules, link)
+		if (rule->spec.nth_qp && owner->pid && is_owner(&rule->spec, owner) &&
 		    atomic64_inc_return(&rule->qps_seen) == rule->spec.nth_qp)
-			WRITE_ONCE(rule->chosen_qpn, qp->ibqp.qp_num);
+			WRITE_ONCE(rule->chosen_qpn, qpn);
 	rcu_read_unlock();
 }
 
@@ -138,9 +67,50 @@ struct srn_rule *srn_rules_ask(struct srn_adapter *adapter, u32 actions,
 {
 	struct srn_rule *rule;
 
-	list_for_each_entry_rcu(rule, &adapter->injection.rules, link)
+	list_for_each_entry_rcu(rule, &adapter->rules, link)
 		if (actions & BIT(rule->spec.action) && !srn_rule_is_immediate(&rule->spec) &&
 		    srn_rule_concerns(rule, subject) && srn_rule_fires(rule, cause))
 			return rule;
 	return NULL;
+}
+
+enum srn_occasion srn_packet_occasion(const struct srn_header *header)
+{
+	static const u8 occasions[] = {
+		[SRN_SEND] = SRN_ON_SEND,
+		[SRN_WRITE] = SRN_ON_WRITE,
+		[SRN_READ] = SRN_ON_READ,
+		[SRN_COMPARE_SWAP] = SRN_ON_ATOMIC,
+		[SRN_FETCH_ADD] = SRN_ON_ATOMIC,
+		[SRN_READ_RESPONSE] = SRN_ON_RESPONSE,
+		[SRN_ATOMIC_ACK] = SRN_ON_RESPONSE,
+		[SRN_ACK] = SRN_ON_ACK,
+	};
+
+	return occasions[header->operation];
+}
+
+int srn_inject_verb(struct srn_call *call, enum srn_occasion verb, u32 qpn)
+{
+	struct srn_subject subject = { .qpn = qpn, .occasion = verb };
+	struct srn_adapter *adapter = srn_call_adapter(call);
+	struct srn_owner caller;
+	struct srn_rule *rule;
+	int err;
+
+	if (!call->context)
+		return 0;
+	if (call->context->resets != READ_ONCE(adapter->resets))
+		return srn_blame(&call->cause, -EIO, SRN_REASON_DEVICE_RESET,
+				 "the adapter has had a fatal error; close it and open it again");
+	if (!srn_has_rules(adapter))
+		return 0;
+
+	srn_owner_init(&caller, call);
+	subject.owner = &caller;
+	rcu_read_lock();
+	rule = srn_rules_ask(adapter, BIT(SRN_DO_REFUSE), &subject, &call->cause);
+	err = rule ? rule->spec.error : 0;
+	rcu_read_unlock();
+	return err;
 }

@@ -3,13 +3,8 @@
 #ifndef SRN_INJECT_RULE_H
 #define SRN_INJECT_RULE_H
 
-#include <linux/workqueue.h>
-
+#include "device/device.h"
 #include "inject/rule_text.h"
-#include "owner.h"
-
-struct srn_adapter;
-struct srn_qp;
 
 /* While it is enabled, only the counts and the links change. */
 struct srn_rule {
@@ -27,20 +22,6 @@ struct srn_rule {
 	struct srn_adapter *adapter;
 };
 
-/* An adapter's rules, and what they have set in motion. */
-struct srn_injection {
-	struct list_head rules;
-	bool port_down;
-	u32 resets;		/* one for each fatal error */
-	unsigned long due;	/* BIT(enum srn_action), for @events */
-	struct work_struct events;
-	/* Guards @delayed, with bottom halves off. Nothing nests inside it. */
-	spinlock_t lock;
-	struct list_head delayed;	/* the first is due first */
-	struct delayed_work release;
-	atomic_t delayed_bytes;
-};
-
 /* Something that rules may apply to. */
 struct srn_subject {
 	const struct srn_owner *owner;
@@ -50,18 +31,13 @@ struct srn_subject {
 };
 
 /* All that the data path pays while an adapter has no rule. */
-static inline bool srn_has_rules(const struct srn_injection *injection)
+static inline bool srn_has_rules(const struct srn_adapter *adapter)
 {
-	return unlikely(!list_empty(&injection->rules));
+	return unlikely(!list_empty(&adapter->rules));
 }
 
-/* rule.c. These need RTNL. Enabling starts the counts anew. */
-void srn_rule_enable(struct srn_rule *rule);
-void srn_rule_disable(struct srn_rule *rule);
-void srn_rules_attach(struct srn_adapter *adapter);
-void srn_rules_detach(struct srn_adapter *adapter);
-
-void srn_rules_see_qp(struct srn_qp *qp);
+enum srn_occasion srn_packet_occasion(const struct srn_header *header);
+void srn_rules_see_qp(struct srn_adapter *adapter, const struct srn_owner *owner, u32 qpn);
 bool srn_rule_concerns(const struct srn_rule *rule, const struct srn_subject *subject);
 /* Counts a match, and returns whether it is a hit, which @cause then names. */
 bool srn_rule_fires(struct srn_rule *rule, struct srn_cause *cause);
@@ -73,15 +49,11 @@ struct srn_rule *srn_rules_ask(struct srn_adapter *adapter, u32 actions,
 			       const struct srn_subject *subject,
 			       struct srn_cause *cause);
 
-/* events.c */
-void srn_injection_init(struct srn_injection *injection);
-/* Waits for whatever the adapter's rules have started. */
-void srn_injection_stop(struct srn_injection *injection);
-/* Needs the QP's lock. */
-void srn_inject_event(struct srn_qp *qp, const struct srn_rule *rule,
-		      const struct srn_cause *cause);
-/* These need RTNL. */
-void srn_inject_at_once(struct srn_rule *rule);
-void srn_inject_port(struct srn_adapter *adapter, bool down);
+/*
+ * Returns the error with which a program's verb is to fail, if a rule says so or
+ * if the adapter has had a fatal error since the program opened it. @qpn is 0
+ * for all verbs but modify_qp.
+ */
+int srn_inject_verb(struct srn_call *call, enum srn_occasion verb, u32 qpn);
 
 #endif

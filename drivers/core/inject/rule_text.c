@@ -4,8 +4,8 @@
 #include <linux/kernel.h>
 #include <linux/string.h>
 
-#include "diag/profile_text.h"
 #include "inject/rule_text.h"
+#include "lib/profile_text.h"
 
 #define SRN_MAX_QUOTE	48
 #define SRN_LAST_ERRNO	133

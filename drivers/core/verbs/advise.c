@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* ibv_advise_mr(): faulting an on-demand region's pages in ahead of their use. */
-#include "diag/report.h"
-#include "verbs/key.h"
-#include "verbs/odp.h"
-#include "verbs/pd.h"
+#include "memory/odp.h"
+#include "verbs/verbs.h"
 
 static int fault_in(struct srn_key *key, const struct srn_segment *range,
 		    enum srn_odp_need need, bool must, struct srn_cause *cause)
@@ -65,7 +63,7 @@ int srn_advise_mr(struct ib_pd *ibpd, enum ib_uverbs_advise_mr_advice advice,
 	};
 	struct srn_accessor who = {
 		.adapter = to_srn_adapter(ibpd->device),
-		.domain = srn_domain_of(ibpd),
+		.domain = srn_pd_of(ibpd)->domain,
 	};
 	struct srn_cause cause;
 	int err = 0;

@@ -3,7 +3,7 @@
 #ifndef SRN_VERBS_CM_MTU_H
 #define SRN_VERBS_CM_MTU_H
 
-#include "adapter.h"
+#include "device/device.h"
 
 int srn_cm_mtus_create(struct srn_adapter *adapter);
 void srn_cm_mtus_destroy(struct srn_adapter *adapter);

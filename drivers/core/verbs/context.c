@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* User contexts, and the calls that come through them. */
 #include <linux/compat.h>
 
 #include "compat/compat.h"
 #include "doorbell/page.h"
-#include "uverbs/file.h"
-#include "verbs/context.h"
+#include "inject/rule.h"
+#include "verbs/uverbs/file.h"
+#include "verbs/verbs.h"
 
 void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
 		    struct ib_udata *udata)
@@ -14,6 +16,7 @@ void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
 	bool exempt = READ_ONCE(adapter->founder) == current;
 
 	*call = (struct srn_call) {
+		.ibdev = ibdev,
 		.context = rdma_udata_to_drv_context(udata, struct srn_context,
 						     ibcontext),
 		.udata = udata,
@@ -21,6 +24,7 @@ void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
 		.exempt = exempt,
 	};
 }
+EXPORT_SYMBOL_GPL(srn_call_begin);
 
 int srn_call_request(struct srn_call *call, void *request, size_t size)
 {
@@ -62,12 +66,12 @@ static int open_context(struct srn_adapter *adapter, struct srn_call *call)
 				 "the doorbell trap decodes 64-bit programs only");
 
 	call->context->caps = call->caps;
-	call->context->resets = READ_ONCE(adapter->injection.resets);
+	call->context->resets = READ_ONCE(adapter->resets);
 	err = adapter->backend->ops.open ? adapter->backend->ops.open(call) : 0;
 	if (err)
 		return err;
 	/* After the back end, or a library's probe would count as a match. */
-	err = srn_inject_verb(call, SRN_ON_OPEN_DEVICE, NULL) ?: srn_doorbell_open(call);
+	err = srn_inject_verb(call, SRN_ON_OPEN_DEVICE, 0) ?: srn_doorbell_open(call);
 	if (err)
 		close_backend(call->context);
 	return err;
@@ -77,6 +81,7 @@ int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 {
 	struct ib_device *ibdev = ibcontext->device;
 	struct srn_call call = {
+		.ibdev = ibdev,
 		.context = to_srn_context(ibcontext),
 		.udata = udata,
 		.caps = to_srn_adapter(ibdev)->caps,
@@ -85,7 +90,7 @@ int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 
 	if (err)
 		srn_release_opener(ibcontext);
-	return srn_call_end(ibdev, "open_device", &call, err);
+	return srn_call_end(&call, "open_device", err);
 }
 
 int srn_query_ucontext(struct ib_ucontext *ibcontext,
@@ -114,7 +119,7 @@ void srn_disassociate_ucontext(struct ib_ucontext *ibcontext)
 
 int srn_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 {
-	struct srn_call call = { .context = to_srn_context(ibcontext) };
+	struct srn_call call = { .ibdev = ibcontext->device, .context = to_srn_context(ibcontext) };
 	struct srn_adapter *adapter = to_srn_adapter(ibcontext->device);
 	int err;
 
@@ -128,7 +133,7 @@ int srn_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 				"a mapping must be shared and not executable");
 	else
 		err = adapter->backend->ops.mmap(&call, vma);
-	return srn_call_end(ibcontext->device, "mmap", &call, err);
+	return srn_call_end(&call, "mmap", err);
 }
 
 int srn_map_pages(struct srn_call *call, struct vm_area_struct *vma,

@@ -1,25 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The adapter as the RDMA core sees it. */
 #include <rdma/ib_addr.h>
 #include <rdma/ib_mad.h>
 
-#include "compat/compat.h"
-#include "diag/counters.h"
-#include "verbs/ah.h"
-#include "verbs/context.h"
-#include "verbs/cq.h"
-#include "verbs/device.h"
-#include "verbs/dm.h"
-#include "verbs/gid.h"
+#include "compat/verbs.h"
+#include "device/counters.h"
+#include "device/gid.h"
 #include "verbs/kernel.h"
-#include "verbs/mr.h"
-#include "verbs/multicast.h"
-#include "verbs/mw.h"
-#include "verbs/odp.h"
-#include "verbs/pd.h"
-#include "verbs/qp.h"
-#include "verbs/srq.h"
-#include "verbs/sysfs.h"
-#include "verbs/uverbs.h"
+#include "verbs/verbs.h"
 
 /* 4.096 us << 16, about a quarter of a second: we answer in software. */
 #define SRN_ACK_DELAY		16
@@ -107,7 +95,7 @@ static int srn_query_device(struct ib_device *ibdev,
 	const struct srn_identity *identity = &adapter->backend->identity;
 	const struct srn_caps *caps = adapter->caps;
 	/* The RDMA core's own query has a udata with no context behind it. */
-	struct srn_call call = { .udata = udata, .caps = caps };
+	struct srn_call call = { .ibdev = ibdev, .udata = udata, .caps = caps };
 
 	memset(attr, 0, sizeof(*attr));
 	attr->fw_ver = identity->firmware_version;
@@ -130,10 +118,10 @@ static int srn_query_device(struct ib_device *ibdev,
 		report_paging(caps->features, &attr->odp_caps);
 	}
 	report_limits(caps, attr);
-	attr->max_ah = adapter->backend->numbering.last_ah ?: INT_MAX;
+	attr->max_ah = caps->max_ah ?: INT_MAX;
 	if (!udata || !udata->outlen || !adapter->backend->ops.query_device)
 		return 0;
-	return srn_call_end(ibdev, "query_device", &call,
+	return srn_call_end(&call, "query_device",
 			    adapter->backend->ops.query_device(&call));
 }
 
@@ -208,6 +196,10 @@ static void srn_get_firmware(struct ib_device *ibdev, char *text)
 		IB_FW_VERSION_NAME_MAX);
 }
 
+SRN_DEFINE_CREATE_CQ(srn_create_cq)
+SRN_DEFINE_REG_USER_MR(srn_reg_user_mr)
+SRN_DEFINE_RESIZE_USER_CQ(srn_resize_cq)
+
 static const struct ib_device_ops srn_device_ops = {
 	.device_group = &srn_device_group,
 
@@ -217,9 +209,9 @@ static const struct ib_device_ops srn_device_ops = {
 	.alloc_pd = srn_alloc_pd,
 	.alloc_ucontext = srn_alloc_ucontext,
 	.create_ah = srn_create_ah,
+	.create_cq = srn_op_create_cq,
 	.create_qp = srn_create_qp,
 	.create_user_ah = srn_create_ah,
-	.dealloc_driver = srn_adapter_dealloc,
 	.dealloc_pd = srn_dealloc_pd,
 	.dealloc_ucontext = srn_dealloc_ucontext,
 	.del_gid = srn_del_gid,
@@ -245,13 +237,15 @@ static const struct ib_device_ops srn_device_ops = {
 	.query_pkey = srn_query_pkey,
 	.query_port = srn_query_port,
 	.query_qp = srn_query_qp,
+	.reg_user_mr = srn_op_reg_user_mr,
 	.req_notify_cq = srn_req_notify_cq,
 	.rereg_user_mr = srn_rereg_user_mr,
+	.resize_user_cq = srn_op_resize_user_cq,
 
-	INIT_RDMA_OBJ_SIZE(ib_ah, srn_ah, ibah),
-	INIT_RDMA_OBJ_SIZE(ib_cq, srn_cq, ibcq),
-	INIT_RDMA_OBJ_SIZE(ib_pd, srn_pd, ibpd),
-	INIT_RDMA_OBJ_SIZE(ib_qp, srn_qp, ibqp),
+	INIT_RDMA_OBJ_SIZE(ib_ah, srn_verbs_ah, ibah),
+	INIT_RDMA_OBJ_SIZE(ib_cq, srn_verbs_cq, ibcq),
+	INIT_RDMA_OBJ_SIZE(ib_pd, srn_verbs_pd, ibpd),
+	INIT_RDMA_OBJ_SIZE(ib_qp, srn_verbs_qp, ibqp),
 	INIT_RDMA_OBJ_SIZE(ib_ucontext, srn_context, ibcontext),
 };
 
@@ -262,21 +256,21 @@ static const struct ib_device_ops srn_srq_ops = {
 	.post_srq_recv = srn_post_srq_recv,
 	.query_srq = srn_query_srq,
 
-	INIT_RDMA_OBJ_SIZE(ib_srq, srn_srq, ibsrq),
+	INIT_RDMA_OBJ_SIZE(ib_srq, srn_verbs_srq, ibsrq),
 };
 
 static const struct ib_device_ops srn_mw_ops = {
 	.alloc_mw = srn_alloc_mw,
 	.dealloc_mw = srn_dealloc_mw,
 
-	INIT_RDMA_OBJ_SIZE(ib_mw, srn_mw, ibmw),
+	INIT_RDMA_OBJ_SIZE(ib_mw, srn_verbs_mw, ibmw),
 };
 
 static const struct ib_device_ops srn_xrc_ops = {
 	.alloc_xrcd = srn_alloc_xrcd,
 	.dealloc_xrcd = srn_dealloc_xrcd,
 
-	INIT_RDMA_OBJ_SIZE(ib_xrcd, srn_xrcd, ibxrcd),
+	INIT_RDMA_OBJ_SIZE(ib_xrcd, srn_verbs_xrcd, ibxrcd),
 };
 
 static const struct ib_device_ops srn_dm_ops = {
@@ -322,7 +316,6 @@ void srn_device_setup(struct srn_adapter *adapter)
 		 "softrnic (emulated %s)", backend->identity.model);
 
 	ib_set_device_ops(ibdev, &srn_device_ops);
-	ib_set_device_ops(ibdev, &srn_compat_ops);
 	for (i = 0; i < ARRAY_SIZE(feature_ops); i++)
 		if (adapter->caps->features & feature_ops[i].feature)
 			ib_set_device_ops(ibdev, feature_ops[i].ops);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "verbs/context.h"
-#include "verbs/dm.h"
-#include "verbs/mr.h"
+/* Device memory: a card's small on-board RAM, played by kernel pages. */
+#include "inject/rule.h"
+#include "verbs/verbs.h"
 
 /* Cards hand their memory out in blocks of this size. */
 #define SRN_DM_BLOCK 64
@@ -23,10 +23,11 @@ static struct srn_dm *to_srn_dm(struct ib_dm *ibdm)
 /* Pages that a program still has mapped live on until it unmaps them. */
 static void free_dm(struct srn_adapter *adapter, struct srn_dm *dm)
 {
+	srn_handle_close(dm->handle);
 	while (dm->page_count--)
 		put_page(virt_to_page(dm->pages[dm->page_count]));
 	atomic_sub(dm->charged, &adapter->dm_bytes);
-	kfree(dm);
+	srn_table_free(&adapter->dms, dm->handle);
 }
 
 static int fill_dm(struct srn_adapter *adapter, struct srn_dm *dm, u32 length,
@@ -46,8 +47,7 @@ static int fill_dm(struct srn_adapter *adapter, struct srn_dm *dm, u32 length,
 			return srn_no_memory(&call->cause);
 		dm->pages[dm->page_count++] = page_address(page);
 	}
-	dm->handle = srn_table_add(&adapter->dms, dm, call);
-	return PTR_ERR_OR_ZERO(dm->handle);
+	return 0;
 }
 
 static struct srn_dm *alloc_dm(struct srn_adapter *adapter,
@@ -55,13 +55,14 @@ static struct srn_dm *alloc_dm(struct srn_adapter *adapter,
 			       struct uverbs_attr_bundle *attrs,
 			       struct srn_call *call)
 {
+	struct srn_handle *handle;
 	struct srn_dm *dm;
 	int err;
 
 	if (!attr->length)
 		return ERR_PTR(srn_blame(&call->cause, -EINVAL,
 					 SRN_REASON_VERB_INVALID, "the length is 0"));
-	err = srn_inject_verb(call, SRN_ON_ALLOC_DM, NULL) ?:
+	err = srn_inject_verb(call, SRN_ON_ALLOC_DM, 0) ?:
 	      srn_check_limit(&call->cause, "the length", attr->length,
 			      call->caps->max_dm_size) ?:
 	      srn_check_limit(&call->cause, "log_align_req", attr->alignment,
@@ -69,23 +70,19 @@ static struct srn_dm *alloc_dm(struct srn_adapter *adapter,
 	if (err)
 		return ERR_PTR(err);
 
-	dm = kzalloc(struct_size(dm, pages, PFN_UP(attr->length)), GFP_KERNEL_ACCOUNT);
-	if (!dm)
-		return ERR_PTR(srn_no_memory(&call->cause));
-	err = fill_dm(adapter, dm, attr->length, call);
-	if (err)
-		goto err_free;
-	err = adapter->backend->ops.alloc_dm(call, attrs, dm->handle->id);
-	if (err)
-		goto err_handle;
-	srn_handle_open(dm->handle);
+	handle = srn_table_alloc(&adapter->dms, struct_size(dm, pages, PFN_UP(attr->length)), call);
+	if (IS_ERR(handle))
+		return ERR_CAST(handle);
+	dm = handle->object;
+	dm->handle = handle;
+	err = fill_dm(adapter, dm, attr->length, call) ?:
+	      adapter->backend->ops.alloc_dm(call, attrs, handle->id);
+	if (err) {
+		free_dm(adapter, dm);
+		return ERR_PTR(err);
+	}
+	srn_handle_open(handle);
 	return dm;
-
-err_handle:
-	srn_table_remove(&adapter->dms, dm->handle);
-err_free:
-	free_dm(adapter, dm);
-	return ERR_PTR(err);
 }
 
 struct ib_dm *srn_alloc_dm(struct ib_device *ibdev, struct ib_ucontext *ibcontext,
@@ -98,19 +95,14 @@ struct ib_dm *srn_alloc_dm(struct ib_device *ibdev, struct ib_ucontext *ibcontex
 	srn_call_begin(&call, ibdev, &attrs->driver_udata);
 	dm = alloc_dm(to_srn_adapter(ibdev), attr, attrs, &call);
 	if (IS_ERR(dm))
-		return ERR_PTR(srn_call_end(ibdev, "alloc_dm", &call, PTR_ERR(dm)));
+		return ERR_PTR(srn_call_end(&call, "alloc_dm", PTR_ERR(dm)));
 	return &dm->ibdm;
 }
 
 /* The RDMA core refuses this while a region uses the memory. */
 int srn_dealloc_dm(struct ib_dm *ibdm, struct uverbs_attr_bundle *attrs)
 {
-	struct srn_adapter *adapter = to_srn_adapter(ibdm->device);
-	struct srn_dm *dm = to_srn_dm(ibdm);
-
-	srn_handle_close(dm->handle);
-	srn_table_remove(&adapter->dms, dm->handle);
-	free_dm(adapter, dm);
+	free_dm(to_srn_adapter(ibdm->device), to_srn_dm(ibdm));
 	return 0;
 }
 
@@ -122,7 +114,7 @@ EXPORT_SYMBOL_GPL(srn_dm_number);
 
 int srn_map_dm(struct srn_call *call, struct vm_area_struct *vma, u16 number)
 {
-	struct srn_adapter *adapter = to_srn_adapter(call->context->ibcontext.device);
+	struct srn_adapter *adapter = srn_call_adapter(call);
 	struct srn_dm *dm = srn_table_get(&adapter->dms, number);
 	int err;
 
@@ -142,25 +134,24 @@ struct ib_mr *srn_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm,
 			    struct ib_dm_mr_attr *attr,
 			    struct uverbs_attr_bundle *attrs)
 {
-	struct srn_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 	struct srn_dm *dm = to_srn_dm(ibdm);
 	struct srn_call call;
+	struct srn_key *key;
+	struct ib_mr *ibmr;
 
 	srn_call_begin(&call, ibpd->device, &attrs->driver_udata);
-	if (mr) {
-		mr->ibmr.length = attr->length;
-		mr->key.buffer.pages = kmemdup(dm->pages,
-					       dm->page_count * sizeof(*dm->pages),
-					       GFP_KERNEL_ACCOUNT);
-		mr->key.grant = (struct srn_grant) {
-			.length = attr->length,
-			.access = attr->access_flags,
-			.valid = true,
-			.origin = attr->offset,
-			.page_shift = PAGE_SHIFT,
-		};
+	key = srn_key_create_page_list(&call, srn_pd_of(ibpd), SRN_KEY_USER, dm->page_count);
+	if (!IS_ERR(key)) {
+		memcpy(key->buffer.pages, dm->pages, dm->page_count * sizeof(*dm->pages));
+		key->grant.length = attr->length;
+		key->grant.access = attr->access_flags;
+		key->grant.origin = attr->offset;
+		key->grant.page_shift = PAGE_SHIFT;
+		key->grant.valid = true;
+		srn_handle_open(key->handle);
 	}
-	return srn_mr_finish(mr, ibpd, SRN_KEY_USER, &call,
-			     mr && mr->key.buffer.pages ? 0 :
-			     srn_no_memory(&call.cause));
+	ibmr = srn_wrap_key(&call, key);
+	if (!IS_ERR(ibmr))
+		ibmr->length = attr->length;
+	return ibmr;
 }

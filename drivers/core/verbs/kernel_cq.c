@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Completion queues of kernel consumers: a ring of struct ib_wc. */
-#include "verbs/cq.h"
 #include "verbs/kernel.h"
+#include "verbs/verbs.h"
 
 /* Guarded by the CQ's lock. */
 struct srn_kernel_cq {

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The rings of kernel consumers, and receiving through them. */
-#include "diag/report.h"
 #include "verbs/kernel.h"
-#include "verbs/srq.h"
+#include "verbs/verbs.h"
 
 struct srn_kernel_recv {
 	u64 cookie;

@@ -2,11 +2,10 @@
 /* The work queues of a kernel consumer's QP. A post only wakes a worker. */
 #include <rdma/ib_mad.h>
 
-#include "diag/report.h"
-#include "roce/engine.h"
-#include "verbs/ah.h"
+#include "transport/transport.h"
 #include "verbs/cm_mtu.h"
 #include "verbs/kernel.h"
+#include "verbs/verbs.h"
 
 struct srn_kernel_send {
 	struct srn_send send;
@@ -197,7 +196,7 @@ static void convert_operands(struct srn_send *send, const struct ib_send_wr *wr,
 	case SRN_OP_SEND_IMM:
 		if (!datagram)
 			break;
-		send->datagram.address = to_srn_ah(ud_wr(wr)->ah)->address;
+		send->datagram.address = to_verbs_ah(ud_wr(wr)->ah)->address;
 		send->datagram.qpn = ud_wr(wr)->remote_qpn;
 		send->datagram.qkey = ud_wr(wr)->remote_qkey;
 		break;
@@ -217,7 +216,10 @@ static void convert_operands(struct srn_send *send, const struct ib_send_wr *wr,
 		break;
 	case SRN_OP_REG_MR:
 		send->key = reg_wr(wr)->key;
-		send->reg_access = reg_wr(wr)->access & ~IB_ACCESS_MW_BIND;
+		send->fast_reg.start = reg_wr(wr)->mr->iova;
+		send->fast_reg.length = reg_wr(wr)->mr->length;
+		send->fast_reg.page_size = reg_wr(wr)->mr->page_size;
+		send->fast_reg.access = reg_wr(wr)->access & ~IB_ACCESS_MW_BIND;
 		break;
 	}
 }
@@ -298,7 +300,7 @@ static int queue_send(struct srn_qp *qp, const struct ib_send_wr *wr,
 
 	if (READ_ONCE(qp->state) < IB_QPS_RTS)
 		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "qp %#x has not reached RTS", qp->ibqp.qp_num);
+				 "qp %#x has not reached RTS", qp->qpn);
 
 	err = srn_kernel_ring_check(ring, wr->num_sge, cause) ?:
 	      fill_slot(qp, srn_kernel_slot(ring, ring->posted), wr, cause);

@@ -1,202 +1,200 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <rdma/ib_umem.h>
+/* The verbs for memory regions and windows, of programs and of kernel consumers. */
+#include "device/counters.h"
+#include "memory/odp.h"
+#include "verbs/verbs.h"
 
-#include "diag/counters.h"
-#include "verbs/buffer.h"
-#include "verbs/context.h"
-#include "verbs/mr.h"
-#include "verbs/odp.h"
-#include "verbs/pd.h"
-
-/* What a program asks to have registered. */
-struct srn_region {
-	u64 address;
-	u64 length;
-	u64 iova;
-	int access;
+struct srn_verbs_mr {
+	struct ib_mr ibmr;
+	struct srn_key *key;
+	/* Fast registration only. */
+	u32 max_pages;
+	u32 page_count;
 };
 
-/* Of the two ways to reach its pages, a region uses one. */
-struct srn_backing {
-	struct srn_buffer buffer;
-	struct srn_odp *odp;
-};
-
-static void release_backing(struct srn_buffer *buffer, struct srn_odp *odp)
+static struct srn_verbs_mr *to_verbs_mr(struct ib_mr *ibmr)
 {
-	srn_odp_destroy(odp);
-	srn_buffer_unpin(buffer);
+	return container_of(ibmr, struct srn_verbs_mr, ibmr);
 }
 
-static void count_in_pd(const struct srn_mr *mr, struct ib_pd *ibpd, int change)
+struct ib_mr *srn_wrap_key(struct srn_call *call, struct srn_key *key)
 {
-	if (mr->key.odp)
-		atomic_add(change, &to_srn_pd(ibpd)->odp_regions);
-}
+	struct srn_verbs_mr *mr;
 
-struct ib_mr *srn_mr_finish(struct srn_mr *mr, struct ib_pd *ibpd,
-			    enum srn_key_kind kind, struct srn_call *call, int err)
-{
-	err = err ?: srn_key_add(&mr->key, ibpd, kind, call);
-	if (err) {
-		if (mr)
-			release_backing(&mr->key.buffer, mr->key.odp);
-		kfree(mr);
-		return ERR_PTR(srn_call_end(ibpd->device, "reg_mr", call, err));
+	if (IS_ERR(key))
+		return ERR_PTR(srn_call_end(call, "reg_mr", PTR_ERR(key)));
+
+	mr = kzalloc(sizeof(*mr), call->context ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
+	if (!mr) {
+		srn_key_destroy(key);
+		return ERR_PTR(srn_call_end(call, "reg_mr", srn_no_memory(&call->cause)));
 	}
-	mr->ibmr.lkey = mr->key.grant.key;
-	mr->ibmr.rkey = mr->key.grant.key;
-	count_in_pd(mr, ibpd, 1);
-	srn_handle_open(mr->key.handle);
+	mr->key = key;
+	mr->ibmr.lkey = srn_key_number(key);
+	mr->ibmr.rkey = mr->ibmr.lkey;
 	return &mr->ibmr;
 }
 
 int srn_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	struct srn_mr *mr = to_srn_mr(ibmr);
-
-	srn_key_remove(&mr->key, ibmr->device);
-	count_in_pd(mr, ibmr->pd, -1);
-	release_backing(&mr->key.buffer, mr->key.odp);
-	kfree(mr);
+	srn_key_destroy(to_verbs_mr(ibmr)->key);
+	kfree(to_verbs_mr(ibmr));
 	return 0;
-}
-
-static bool is_implicit(const struct srn_region *region)
-{
-	return region->access & IB_ACCESS_ON_DEMAND && !region->address &&
-	       region->length == U64_MAX;
-}
-
-static int check_region(const struct srn_region *region, struct srn_call *call)
-{
-	if (!is_implicit(region))
-		return srn_check_limit(&call->cause, "the length", region->length,
-				       call->caps->max_mr_size);
-	if (!(call->caps->features & SRN_FEATURE_ODP_IMPLICIT))
-		return srn_blame(&call->cause, -EOPNOTSUPP,
-				 SRN_REASON_VERB_UNSUPPORTED,
-				 "implicit on-demand regions are not offered");
-	if (region->iova)
-		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "an implicit region's iova is %#llx, not 0",
-				 region->iova);
-	return 0;
-}
-
-/* The RDMA core refuses IB_ACCESS_ON_DEMAND if the adapter does not offer it. */
-static int make_backing(struct srn_backing *backing,
-			const struct srn_region *region, struct srn_call *call)
-{
-	struct srn_odp *odp;
-	int err = check_region(region, call);
-
-	if (err)
-		return err;
-	if (!(region->access & IB_ACCESS_ON_DEMAND))
-		return srn_buffer_pin_access(&backing->buffer, call, "region",
-					     region->address, region->length,
-					     region->access);
-
-	odp = srn_odp_create(call, region->address,
-			     is_implicit(region) ? TASK_SIZE_MAX : region->length);
-	if (IS_ERR(odp))
-		return PTR_ERR(odp);
-	backing->odp = odp;
-	return 0;
-}
-
-static void swap_backing(struct srn_mr *mr, struct srn_backing *backing)
-{
-	swap(mr->key.buffer, backing->buffer);
-	swap(mr->key.odp, backing->odp);
-}
-
-static void grant_region(struct srn_mr *mr, const struct srn_region *region)
-{
-	struct srn_grant *grant = &mr->key.grant;
-
-	mr->address = region->address;
-	mr->ibmr.iova = region->iova;
-	mr->ibmr.length = region->length;
-	grant->start = region->access & IB_ZERO_BASED ? 0 : region->iova;
-	grant->length = region->length;
-	grant->access = region->access;
-	grant->origin = mr->key.odp ? region->address : mr->key.buffer.offset;
-	grant->page_shift = PAGE_SHIFT;
-	grant->valid = true;
 }
 
 struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 			      u64 iova, int access, struct ib_udata *udata)
 {
 	struct srn_region region = { address, length, iova, access };
-	struct srn_mr *mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
-	struct srn_backing backing = {};
 	struct srn_call call;
-	int err;
+	struct srn_key *key;
+	struct ib_mr *ibmr;
 
 	srn_call_begin(&call, ibpd->device, udata);
-	if (!mr)
-		err = srn_no_memory(&call.cause);
-	else if (!call.context)
-		err = srn_blame(&call.cause, -EOPNOTSUPP,
-				SRN_REASON_VERB_UNSUPPORTED,
-				"kernel consumers cannot register user memory");
+	if (call.context)
+		key = srn_key_create_region(&call, srn_pd_of(ibpd), &region);
 	else
-		err = srn_inject_verb(&call, SRN_ON_REG_MR, NULL) ?:
-		      make_backing(&backing, &region, &call);
-	if (!err) {
-		swap_backing(mr, &backing);
-		grant_region(mr, &region);
+		key = ERR_PTR(srn_blame(&call.cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+					"kernel consumers cannot register user memory"));
+	ibmr = srn_wrap_key(&call, key);
+	if (!IS_ERR(ibmr)) {
+		ibmr->iova = iova;
+		ibmr->length = length;
 	}
-	return srn_mr_finish(mr, ibpd, SRN_KEY_USER, &call, err);
+	return ibmr;
 }
 
-static bool backing_serves(const struct srn_mr *mr, int access)
-{
-	if (access & IB_ACCESS_ON_DEMAND)
-		return mr->key.odp;
-	return !mr->key.odp &&
-	       (mr->key.buffer.umem->writable || !ib_access_writable(access));
-}
-
-/* The region keeps its key, and is unchanged if this fails. */
+/* Without IB_MR_REREG_PD, @ibpd is the PD that the region has. */
 struct ib_mr *srn_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address,
 				u64 length, u64 iova, int access,
 				struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	struct srn_mr *mr = to_srn_mr(ibmr);
-	struct srn_region region = { mr->address, ibmr->length, ibmr->iova };
-	struct srn_backing backing = {};
+	struct srn_key *key = to_verbs_mr(ibmr)->key;
+	struct srn_region region = { key->address, ibmr->length, ibmr->iova };
 	struct srn_call call;
-	bool replace;
 	int err;
 
 	if (flags & IB_MR_REREG_TRANS)
 		region = (struct srn_region) { address, length, iova };
-	region.access = flags & IB_MR_REREG_ACCESS ? access : mr->key.grant.access;
-	replace = flags & IB_MR_REREG_TRANS || !backing_serves(mr, region.access);
+	region.access = flags & IB_MR_REREG_ACCESS ? access : key->grant.access;
 
 	srn_call_begin(&call, ibmr->device, udata);
-	err = srn_inject_verb(&call, SRN_ON_REREG_MR, NULL);
-	if (!err && replace)
-		err = make_backing(&backing, &region, &call);
+	err = srn_key_modify_region(key, &call, srn_pd_of(ibpd), &region,
+				    flags & IB_MR_REREG_TRANS);
 	if (err)
-		return ERR_PTR(srn_call_end(ibmr->device, "rereg_mr", &call, err));
-
-	srn_handle_close(mr->key.handle);
-	count_in_pd(mr, ibmr->pd, -1);
-	if (replace)
-		swap_backing(mr, &backing);
-	/* Without IB_MR_REREG_PD, this is the PD that it has. */
-	mr->key.grant.domain = srn_domain_of(ibpd);
-	grant_region(mr, &region);
-	count_in_pd(mr, ibpd, 1);
-	srn_handle_open(mr->key.handle);
-
-	release_backing(&backing.buffer, backing.odp);
+		return ERR_PTR(srn_call_end(&call, "rereg_mr", err));
+	ibmr->iova = region.iova;
+	ibmr->length = region.length;
 	return NULL;
+}
+
+/*
+ * This key opens all of the kernel's memory. Its PD keeps it from programs,
+ * and having no remote rights keeps it from the wire.
+ */
+static struct srn_key *create_dma_key(struct srn_call *call, struct srn_pd *pd, int access)
+{
+	struct srn_key *key;
+
+	if (access & (SRN_REMOTE_ACCESS | IB_ACCESS_MW_BIND))
+		return ERR_PTR(srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+					 "a DMA region cannot have remote rights"));
+	key = srn_key_create(call, pd, SRN_KEY_DMA);
+	if (IS_ERR(key))
+		return key;
+	key->grant.length = U64_MAX;
+	key->grant.access = access;
+	key->grant.valid = true;
+	srn_handle_open(key->handle);
+	return key;
+}
+
+struct ib_mr *srn_get_dma_mr(struct ib_pd *ibpd, int access)
+{
+	struct srn_call call;
+
+	srn_call_begin(&call, ibpd->device, NULL);
+	return srn_wrap_key(&call, create_dma_key(&call, srn_pd_of(ibpd), access));
+}
+
+static struct srn_key *create_fast_key(struct srn_call *call, struct srn_pd *pd,
+				       enum ib_mr_type type, u32 max_pages)
+{
+	struct srn_key *key;
+	int err;
+
+	if (type != IB_MR_TYPE_MEM_REG)
+		return ERR_PTR(srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+					 "region type %d is not offered", type));
+	err = srn_check_limit(&call->cause, "max_num_sg", max_pages, SRN_MAX_FAST_REG_PAGES);
+	if (err)
+		return ERR_PTR(err);
+
+	key = srn_key_create_page_list(call, pd, SRN_KEY_FAST, max_pages);
+	if (!IS_ERR(key))
+		srn_handle_open(key->handle);
+	return key;
+}
+
+struct ib_mr *srn_alloc_mr(struct ib_pd *ibpd, enum ib_mr_type type, u32 max_pages)
+{
+	struct srn_call call;
+	struct ib_mr *ibmr;
+
+	srn_call_begin(&call, ibpd->device, NULL);
+	ibmr = srn_wrap_key(&call, create_fast_key(&call, srn_pd_of(ibpd), type, max_pages));
+	if (!IS_ERR(ibmr))
+		to_verbs_mr(ibmr)->max_pages = max_pages;
+	return ibmr;
+}
+
+static int add_page(struct ib_mr *ibmr, u64 address)
+{
+	struct srn_verbs_mr *mr = to_verbs_mr(ibmr);
+
+	if (mr->page_count == mr->max_pages)
+		return -ENOMEM;
+	/* With no DMA device, a DMA address is a kernel pointer. */
+	mr->key->buffer.pages[mr->page_count++] = (void *)(uintptr_t)address;
+	return 0;
+}
+
+int srn_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_count,
+		  unsigned int *sg_offset)
+{
+	struct srn_verbs_mr *mr = to_verbs_mr(ibmr);
+	unsigned long flags;
+
+	/*
+	 * Consumers may map anew before they post the invalidation of the old
+	 * mapping, whose key must not reach the new pages.
+	 */
+	write_seqlock_irqsave(&mr->key->lock, flags);
+	mr->key->grant.valid = false;
+	write_sequnlock_irqrestore(&mr->key->lock, flags);
+
+	mr->page_count = 0;
+	return ib_sg_to_pages(ibmr, sg, sg_count, sg_offset, add_page);
+}
+
+int srn_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
+{
+	struct srn_call call;
+	struct srn_key *key;
+
+	srn_call_begin(&call, ibmw->device, udata);
+	key = srn_key_create_window(&call, srn_pd_of(ibmw->pd), ibmw->type);
+	if (IS_ERR(key))
+		return srn_call_end(&call, "alloc_mw", PTR_ERR(key));
+	container_of(ibmw, struct srn_verbs_mw, ibmw)->key = key;
+	ibmw->rkey = srn_key_number(key);
+	return 0;
+}
+
+int srn_dealloc_mw(struct ib_mw *ibmw)
+{
+	srn_key_destroy(container_of(ibmw, struct srn_verbs_mw, ibmw)->key);
+	return 0;
 }
 
 static int put_odp_counters(struct sk_buff *msg, const struct srn_odp *odp)
@@ -218,7 +216,7 @@ static int put_odp_counters(struct sk_buff *msg, const struct srn_odp *odp)
 /* What "rdma statistic show mr" prints. */
 int srn_fill_mr_stats(struct sk_buff *msg, struct ib_mr *ibmr)
 {
-	struct srn_key *key = &to_srn_mr(ibmr)->key;
+	struct srn_key *key = to_verbs_mr(ibmr)->key;
 	int err;
 
 	/* A rereg may be replacing the table. */

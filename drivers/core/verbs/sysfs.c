@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What scripts and topology code read about an adapter in sysfs. */
 #include <linux/device.h>
 #include <linux/rtnetlink.h>
 
-#include "adapter.h"
-#include "verbs/sysfs.h"
+#include "verbs/verbs.h"
 
 struct srn_parent {
 	struct device *dev;

@@ -164,7 +164,7 @@ static u32 bnxt_cq_unpolled(struct srn_cq_ring *ring, u32 index)
 
 static void bnxt_cq_destroy(struct srn_cq_ring *ring)
 {
-	srn_buffer_unpin(&to_bnxt_cq(ring)->buffer);
+	srn_buffer_release(&to_bnxt_cq(ring)->buffer);
 	kfree(to_bnxt_cq(ring));
 }
 

@@ -74,6 +74,7 @@ static const struct srn_backend srn_bnxt = {
 		.max_srq_wr = SZ_64K - 1,
 		.max_srq_sge = BNXT_MAX_SGE,
 		.max_pd = SZ_64K,
+		.max_ah = BNXT_LAST_ID,
 		.max_mr = SZ_256K,
 	},
 	.segments = bnxt_segments,

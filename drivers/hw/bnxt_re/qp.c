@@ -63,8 +63,8 @@ static void bnxt_qp_destroy(struct srn_wq *wq)
 {
 	struct bnxt_qp *qp = to_bnxt_qp(wq);
 
-	srn_buffer_unpin(&qp->recv.buffer);
-	srn_buffer_unpin(&qp->send.buffer);
+	srn_buffer_release(&qp->recv.buffer);
+	srn_buffer_release(&qp->send.buffer);
 	kfree(qp);
 }
 

@@ -25,7 +25,7 @@ static void bnxt_srq_rung(struct srn_srq_ring *srq, u64 value)
 
 static void bnxt_srq_destroy(struct srn_srq_ring *srq)
 {
-	srn_buffer_unpin(&to_bnxt_srq(srq)->ring.buffer);
+	srn_buffer_release(&to_bnxt_srq(srq)->ring.buffer);
 	kfree(to_bnxt_srq(srq));
 }
 

@@ -40,8 +40,8 @@ static inline int cx_queue_pin(struct cx_queue *queue, struct srn_call *call,
 
 static inline void cx_queue_unpin(struct cx_queue *queue)
 {
-	srn_buffer_unpin(&queue->record);
-	srn_buffer_unpin(&queue->ring);
+	srn_buffer_release(&queue->record);
+	srn_buffer_release(&queue->ring);
 }
 
 /*

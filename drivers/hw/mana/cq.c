@@ -116,7 +116,7 @@ static u32 mana_cq_unpolled(struct srn_cq_ring *ring, u32 index)
 
 static void mana_cq_destroy(struct srn_cq_ring *ring)
 {
-	srn_buffer_unpin(&to_mana_cq(ring)->buffer);
+	srn_buffer_release(&to_mana_cq(ring)->buffer);
 	kfree(to_mana_cq(ring));
 }
 

@@ -182,7 +182,7 @@ static void mana_qp_destroy(struct srn_wq *wq)
 	int kind;
 
 	for (kind = MANA_RINGS; kind--;)
-		srn_buffer_unpin(&qp->rings[kind].buffer);
+		srn_buffer_release(&qp->rings[kind].buffer);
 	kfree(qp);
 }
 

@@ -62,7 +62,7 @@ DECLARE_UVERBS_NAMED_OBJECT(MLX5_OBJECT_UAR, UVERBS_TYPE_ALLOC_IDR(free_uar),
 
 static int UVERBS_HANDLER(MLX5_METHOD_PD_QUERY)(struct uverbs_attr_bundle *attrs)
 {
-	u32 pdn = srn_pd_number(uverbs_attr_get_obj(attrs, MLX5_ATTR_PD_HANDLE));
+	u32 pdn = srn_pd_number(srn_pd_of(uverbs_attr_get_obj(attrs, MLX5_ATTR_PD_HANDLE)));
 
 	return uverbs_copy_to(attrs, MLX5_ATTR_PD_NUMBER, &pdn, sizeof(pdn));
 }

@@ -49,6 +49,7 @@ static const struct srn_backend srn_mlx5 = {
 		.max_srq_wr = CX_MAX_RING - 1,
 		.max_srq_sge = 31,
 		.max_pd = SZ_8M,
+		.max_ah = SZ_8M,
 		.max_mr = SZ_16M,
 		.max_dm_size = SZ_128K,
 		.max_groups = SZ_8K,

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The device operations whose name or signature depends on the kernel. Each
+ * macro defines the operation srn_op_NAME, which calls @function.
+ */
+#ifndef SRN_COMPAT_VERBS_H
+#define SRN_COMPAT_VERBS_H
+
+#include "compat/compat.h"
+
+#ifdef SRN_HAVE_CREATE_CQ_BUNDLE
+#define SRN_CREATE_CQ_CALL	struct uverbs_attr_bundle *attrs
+#define SRN_CREATE_CQ_UDATA	(attrs ? &attrs->driver_udata : NULL)
+#else
+#define SRN_CREATE_CQ_CALL	struct ib_udata *udata
+#define SRN_CREATE_CQ_UDATA	udata
+#endif
+
+#define SRN_DEFINE_CREATE_CQ(function)						\
+static int srn_op_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, \
+			    SRN_CREATE_CQ_CALL)					\
+{										\
+	return function(ibcq, attr, SRN_CREATE_CQ_UDATA);			\
+}
+
+#ifdef SRN_HAVE_RESIZE_USER_CQ
+#define SRN_CQ_ENTRIES		unsigned int
+#else
+#define SRN_CQ_ENTRIES		int
+#define resize_user_cq		resize_cq
+#endif
+
+/* Older kernels let kernel consumers resize too, with no udata. */
+#define SRN_DEFINE_RESIZE_USER_CQ(function)					\
+static int srn_op_resize_user_cq(struct ib_cq *ibcq, SRN_CQ_ENTRIES entries,	\
+				 struct ib_udata *udata)			\
+{										\
+	return udata ? function(ibcq, entries, udata) : -EOPNOTSUPP;		\
+}
+
+/* Without the alloc_dmah operation, no caller can have a DMA handle. */
+#ifdef SRN_HAVE_REG_MR_DMAH
+#define SRN_REG_MR_DMAH(next)	struct ib_dmah *dmah, next
+#else
+#define SRN_REG_MR_DMAH(next)	next
+#endif
+
+#define SRN_DEFINE_REG_USER_MR(function)					\
+static struct ib_mr *srn_op_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, \
+					u64 iova, int access,			\
+					SRN_REG_MR_DMAH(struct ib_udata *udata)) \
+{										\
+	return function(ibpd, address, length, iova, access, udata);		\
+}
+
+#endif

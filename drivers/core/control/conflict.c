@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Until Linux 6.3, a vendor's own driver may end with ib_unregister_driver(),
+ * which takes every device of its driver id, ours too. So on those kernels
+ * that driver and an adapter exclude each other, whichever comes first.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/rtnetlink.h>
+
+#include "compat/compat.h"
+#include "control/control.h"
+
+static const char *rival_of(const struct srn_backend *backend)
+{
+	return SRN_DRIVERS_UNREGISTER_BY_ID ? backend->old_rival : NULL;
+}
+
+int srn_rival_check(const struct srn_backend *backend, const char *name)
+{
+	const char *rival = rival_of(backend);
+	struct kobject *loaded;
+
+	ASSERT_RTNL();
+	loaded = rival ? kset_find_obj(THIS_MODULE->mkobj.kobj.kset, rival) : NULL;
+	if (!loaded)
+		return 0;
+	kobject_put(loaded);
+	pr_err("cannot add %*pE: this kernel's %s would remove it when unloaded; run 'rmmod %s' first\n",
+	       (int)strlen(name), name, rival, rival);
+	return -EBUSY;
+}
+
+static int module_event(struct notifier_block *block, unsigned long state, void *data)
+{
+	const struct module *module = data;
+	struct srn_adapter *adapter;
+	int err = 0;
+
+	if (state != MODULE_STATE_COMING)
+		return NOTIFY_DONE;
+	rtnl_lock();
+	list_for_each_entry(adapter, &srn_adapters, link) {
+		if (strcmp(rival_of(adapter->backend) ?: "", module->name))
+			continue;
+		pr_err("cannot load %s: on this kernel it would remove %s when unloaded; delete that adapter first\n",
+		       module->name, adapter->ibdev.name);
+		err = -EBUSY;
+	}
+	rtnl_unlock();
+	return notifier_from_errno(err);
+}
+
+static struct notifier_block srn_module_notifier = {
+	.notifier_call = module_event,
+};
+
+int srn_rivals_init(void)
+{
+	return register_module_notifier(&srn_module_notifier);
+}
+
+void srn_rivals_exit(void)
+{
+	unregister_module_notifier(&srn_module_notifier);
+}

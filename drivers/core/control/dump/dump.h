@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Writing dumps. Everything here needs RTNL, which ethtool holds anyway. */
+#ifndef SRN_CONTROL_DUMP_DUMP_H
+#define SRN_CONTROL_DUMP_DUMP_H
+
+#include <linux/sizes.h>
+
+#include "device/device.h"
+
+/* Room for what is in every dump, however little else fits. */
+#define SRN_SMALLEST_DUMP SZ_8K
+
+struct srn_dump {
+	struct srn_adapter *adapter;
+	u8 *data;		/* zeroed; NULL while a dump is only measured */
+	u32 used;
+	u32 room;
+	u32 segments;
+	u32 omitted;		/* objects and texts that did not fit */
+	u32 growing;		/* of @used, what is in segments of no fixed size */
+};
+
+/* container.c */
+/* Appends to the segment in hand: all of @size bytes, or none. NULL gives zeros. */
+bool srn_dump_put(struct srn_dump *dump, const void *data, u32 size);
+/* A length that a dump is likely to fit, even a little later. */
+u32 srn_dump_estimate(struct srn_adapter *adapter, enum srn_dump_flag flag);
+/* Fills a zeroed buffer of at least SRN_SMALLEST_DUMP, and returns what it used. */
+u32 srn_dump_write(struct srn_adapter *adapter, enum srn_dump_flag flag,
+		   void *buffer, u32 size);
+/* Freezes the snapshot, and hands a copy to devcoredump. */
+void srn_dump_freeze(struct srn_adapter *adapter);
+
+/*
+ * management.c: the management netdev. ethtool talks only to netdevs, and the
+ * one that carries an adapter's traffic belongs to another driver.
+ */
+/* All need RTNL. The netdev goes by itself if its namespace does. */
+int srn_management_create(struct srn_adapter *adapter, const char *name);
+void srn_management_rename(struct srn_adapter *adapter);
+void srn_management_destroy(struct srn_adapter *adapter);
+
+#endif

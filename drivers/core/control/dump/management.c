@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/ethtool.h>
+#include <linux/if_arp.h>
+#include <net/rtnetlink.h>
+
+#include "control/dump/dump.h"
+#include "device/counters.h"
+#include "device/log.h"
+
+static struct srn_adapter *adapter_of(const struct net_device *ndev)
+{
+	return *(struct srn_adapter **)netdev_priv(ndev);
+}
+
+static void srn_get_drvinfo(struct net_device *ndev, struct ethtool_drvinfo *info)
+{
+	const struct srn_adapter *adapter = adapter_of(ndev);
+
+	strscpy(info->driver, adapter->type->link_ops.type, sizeof(info->driver));
+	strscpy(info->version, SRN_VERSION, sizeof(info->version));
+	strscpy(info->fw_version, adapter->backend->identity.firmware,
+		sizeof(info->fw_version));
+	strscpy(info->bus_info, adapter->ibdev.name, sizeof(info->bus_info));
+}
+
+static int srn_get_sset_count(struct net_device *ndev, int set)
+{
+	return set == ETH_SS_STATS ? SRN_COUNTER_COUNT : -EOPNOTSUPP;
+}
+
+static void srn_get_strings(struct net_device *ndev, u32 set, u8 *strings)
+{
+	unsigned int i;
+
+	for (i = 0; i < SRN_COUNTER_COUNT; i++)
+		strscpy(strings + i * ETH_GSTRING_LEN, srn_counter_name(i),
+			ETH_GSTRING_LEN);
+}
+
+static void srn_get_ethtool_stats(struct net_device *ndev,
+				  struct ethtool_stats *stats, u64 *values)
+{
+	unsigned int i;
+
+	for (i = 0; i < SRN_COUNTER_COUNT; i++)
+		values[i] = srn_counter_read(adapter_of(ndev), i);
+}
+
+/* ethtool shows only the errno, so the event log has the rest. */
+static int refuse(struct srn_adapter *adapter, int err, const char *why)
+{
+	srn_report(adapter, SRN_REASON_VERB_INVALID, "ethtool: %s (%pe)", why,
+		   ERR_PTR(err));
+	return err;
+}
+
+static int srn_set_dump(struct net_device *ndev, struct ethtool_dump *request)
+{
+	struct srn_adapter *adapter = adapter_of(ndev);
+
+	if (request->flag > SRN_DUMP_DRIVER)
+		return refuse(adapter, -EINVAL,
+			      "the dump flags are 0 (live), 1 (snapshot) and 2 (driver)");
+	adapter->dumps.flag = request->flag;
+	adapter->dumps.announced = 0;
+	return 0;
+}
+
+/*
+ * The tool asks for the length, and the kernel asks again before it fetches
+ * the data. A length that only grows gives the tool what it was told.
+ */
+static int srn_get_dump_flag(struct net_device *ndev, struct ethtool_dump *reply)
+{
+	struct srn_adapter *adapter = adapter_of(ndev);
+	struct srn_dumps *dumps = &adapter->dumps;
+	u32 length = dumps->snapshot_size;
+
+	if (dumps->flag != SRN_DUMP_CRASH)
+		length = srn_dump_estimate(adapter, dumps->flag);
+	else if (!dumps->snapshot)
+		return refuse(adapter, -ENODATA,
+			      "there is no snapshot, since the adapter has had no fatal error");
+	dumps->announced = max(dumps->announced, length);
+	reply->flag = dumps->flag;
+	reply->len = dumps->announced;
+	return 0;
+}
+
+static int srn_get_dump_data(struct net_device *ndev, struct ethtool_dump *request,
+			     void *buffer)
+{
+	struct srn_adapter *adapter = adapter_of(ndev);
+	const struct srn_dumps *dumps = &adapter->dumps;
+	bool frozen = dumps->flag == SRN_DUMP_CRASH;
+
+	if (request->len < (frozen ? dumps->snapshot_size : SRN_SMALLEST_DUMP))
+		return refuse(adapter, -ENOSPC, "the buffer is too small for the dump");
+	request->flag = dumps->flag;
+	if (frozen)
+		memcpy(buffer, dumps->snapshot, dumps->snapshot_size);
+	else
+		srn_dump_write(adapter, dumps->flag, buffer, request->len);
+	return 0;
+}
+
+static const struct ethtool_ops srn_ethtool_ops = {
+	.get_drvinfo = srn_get_drvinfo,
+	.get_sset_count = srn_get_sset_count,
+	.get_strings = srn_get_strings,
+	.get_ethtool_stats = srn_get_ethtool_stats,
+	.set_dump = srn_set_dump,
+	.get_dump_flag = srn_get_dump_flag,
+	.get_dump_data = srn_get_dump_data,
+};
+
+/* It stays down, so it gets no address, no route and no packet. */
+static int srn_management_open(struct net_device *ndev)
+{
+	return -EOPNOTSUPP;
+}
+
+static netdev_tx_t srn_management_xmit(struct sk_buff *skb, struct net_device *ndev)
+{
+	kfree_skb(skb);
+	return NETDEV_TX_OK;
+}
+
+static void srn_management_uninit(struct net_device *ndev)
+{
+	RCU_INIT_POINTER(adapter_of(ndev)->management, NULL);
+}
+
+static const struct net_device_ops srn_management_ops = {
+	.ndo_open = srn_management_open,
+	.ndo_start_xmit = srn_management_xmit,
+	.ndo_uninit = srn_management_uninit,
+};
+
+/*
+ * Having a kind makes it end with its namespace, where it would otherwise move
+ * to the initial one. The kind is not registered: nobody can add or delete one.
+ */
+static const struct rtnl_link_ops srn_management_kind = { .kind = KBUILD_MODNAME };
+
+/* Network managers take on only the types that they know. */
+static const struct device_type srn_management_type = { .name = KBUILD_MODNAME };
+
+static void setup(struct net_device *ndev)
+{
+	ndev->type = ARPHRD_VOID;
+	ndev->flags = IFF_NOARP;
+	ndev->priv_flags |= IFF_NO_QUEUE;
+	ndev->needs_free_netdev = true;
+	ndev->netdev_ops = &srn_management_ops;
+	ndev->ethtool_ops = &srn_ethtool_ops;
+	ndev->rtnl_link_ops = &srn_management_kind;
+	SET_NETDEV_DEVTYPE(ndev, &srn_management_type);
+}
+
+int srn_management_create(struct srn_adapter *adapter, const char *name)
+{
+	struct net *net = dev_net(adapter->ndev);
+	struct net_device *ndev;
+	int err;
+
+	ASSERT_RTNL();
+	if (!dev_valid_name(name) || strchr(name, '%') || netdev_name_in_use(net, name) ||
+	    !strcmp(name, "all") || !strcmp(name, "default"))
+		name = KBUILD_MODNAME "%d";
+	ndev = alloc_netdev(sizeof(adapter), name, NET_NAME_PREDICTABLE, setup);
+	if (!ndev)
+		return -ENOMEM;
+	*(struct srn_adapter **)netdev_priv(ndev) = adapter;
+	dev_net_set(ndev, net);
+	err = register_netdevice(ndev);
+	if (err)
+		free_netdev(ndev);
+	else
+		rcu_assign_pointer(adapter->management, ndev);
+	return err;
+}
+
+/* A module cannot rename a netdev, so a new one takes the place of the old. */
+void srn_management_rename(struct srn_adapter *adapter)
+{
+	struct net_device *ndev = rtnl_dereference(adapter->management);
+	int err;
+
+	if (!ndev || adapter->netdev_gone || !check_net(dev_net(adapter->ndev)))
+		return;
+	/* A name that the user gave to the netdev itself stays. */
+	if (ndev->name_assign_type == NET_NAME_RENAMED)
+		return;
+
+	unregister_netdevice(ndev);
+	err = srn_management_create(adapter, adapter->ibdev.name);
+	if (err)
+		dev_warn(&adapter->ibdev.dev, "cannot make the management netdev anew: %pe\n",
+			 ERR_PTR(err));
+}
+
+void srn_management_destroy(struct srn_adapter *adapter)
+{
+	struct net_device *ndev = rtnl_dereference(adapter->management);
+
+	if (ndev)
+		unregister_netdevice(ndev);
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The core module: everything about an adapter that no vendor decides. */
+#include <linux/module.h>
+
+#include "control/control.h"
+#include "net/net.h"
+#include "transport/transport.h"
+#include "verbs/uverbs/file.h"
+
+static int __init srn_init(void)
+{
+	int err;
+
+	err = srn_engine_init();
+	if (err)
+		return err;
+	err = srn_faults_init();
+	if (err)
+		goto err_engine;
+	err = srn_wire_init();
+	if (err)
+		goto err_faults;
+	err = srn_netdev_init();
+	if (err)
+		goto err_wire;
+	err = srn_adapters_init();
+	if (err)
+		goto err_netdev;
+	err = srn_configfs_init();
+	if (err)
+		goto err_adapters;
+	srn_debugfs_init();
+	return 0;
+
+err_adapters:
+	srn_adapters_exit();
+err_netdev:
+	srn_netdev_exit();
+err_wire:
+	srn_wire_exit();
+err_faults:
+	srn_faults_exit();
+err_engine:
+	srn_engine_exit();
+	return err;
+}
+
+static void __exit srn_exit(void)
+{
+	srn_uverbs_exit();
+	srn_debugfs_exit();
+	srn_configfs_exit();
+	srn_adapters_exit();
+	srn_netdev_exit();
+	srn_wire_exit();
+	srn_faults_exit();
+	srn_engine_exit();
+}
+
+module_init(srn_init);
+module_exit(srn_exit);
+
+MODULE_DESCRIPTION("Software RoCE adapter that speaks vendors' user ABIs: core");
+MODULE_VERSION(SRN_VERSION);
+MODULE_LICENSE("Dual BSD/GPL");
+/* Programs need uverbs, and srn_client relies on registering after it. */
+MODULE_SOFTDEP("pre: ib_uverbs");

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Which netdevs can carry an adapter, and following the one that does. The
+ * RDMA core follows the addresses, and the MTU is read where it is needed.
+ */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/if_arp.h>
+#include <linux/rtnetlink.h>
+
+#include "control/control.h"
+#include "verbs/verbs.h"
+
+static int refuse(const struct net_device *ndev, const char *name, int err,
+		  const char *why)
+{
+	pr_err("cannot add %*pE on %s: %s\n", (int)strlen(name), name,
+	       ndev->name, why);
+	return err;
+}
+
+static int match_rdma_device(struct device *dev, void *found)
+{
+	return dev->class && !strcmp(dev->class->name, "infiniband");
+}
+
+static bool carries_rdma_device(struct net_device *ndev)
+{
+	struct srn_adapter *adapter;
+	struct ib_device *ibdev;
+
+	list_for_each_entry(adapter, &srn_adapters, link)
+		if (adapter->ndev == ndev)
+			return true;
+
+	ibdev = ib_device_get_by_netdev(ndev, RDMA_DRIVER_UNKNOWN);
+	if (ibdev)
+		ib_device_put(ibdev);
+	return ibdev;
+}
+
+/* Some drivers tell the RDMA core their netdev only when it asks. */
+static bool is_port_of_rdma_card(struct net_device *ndev)
+{
+	return ndev->dev.parent &&
+	       device_for_each_child(ndev->dev.parent, NULL, match_rdma_device);
+}
+
+static int visit_relative(struct net_device *ndev,
+			  struct netdev_nested_priv *priv)
+{
+	return carries_rdma_device(ndev);
+}
+
+/* An adapter takes the addresses of all uppers, so two would claim them. */
+static bool relative_carries_rdma_device(struct net_device *ndev)
+{
+	struct netdev_nested_priv priv = {};
+	bool found;
+
+	rcu_read_lock();
+	found = netdev_walk_all_upper_dev_rcu(ndev, visit_relative, &priv);
+	rcu_read_unlock();
+	return found || netdev_walk_all_lower_dev(ndev, visit_relative, &priv);
+}
+
+int srn_netdev_check(struct net_device *ndev, const char *name)
+{
+	ASSERT_RTNL();
+	if (ndev->reg_state != NETREG_REGISTERED)
+		return refuse(ndev, name, -ENODEV, "it is being removed");
+	if (ndev->type != ARPHRD_ETHER)
+		return refuse(ndev, name, -EINVAL,
+			      "it is not an Ethernet device");
+	if (carries_rdma_device(ndev) || is_port_of_rdma_card(ndev))
+		return refuse(ndev, name, -EEXIST,
+			      "it already carries a RoCE device");
+	if (relative_carries_rdma_device(ndev))
+		return refuse(ndev, name, -EEXIST,
+			      "a netdev above or below it already carries a RoCE device");
+	return 0;
+}
+
+void srn_netdev_follow(struct srn_adapter *adapter)
+{
+	bool active = srn_port_active(adapter);
+	struct ib_event event = {
+		.device = &adapter->ibdev,
+		.element.port_num = SRN_PORT,
+		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
+	};
+
+	ASSERT_RTNL();
+	if (adapter->netdev_gone) {
+		/* Unregistering takes RTNL. */
+		ib_unregister_device_queued(&adapter->ibdev);
+	} else if (adapter->port_active != active) {
+		adapter->port_active = active;
+		ib_dispatch_event(&event);
+	}
+}
+
+static int srn_netdev_event(struct notifier_block *block, unsigned long event,
+			    void *info)
+{
+	struct net_device *ndev = netdev_notifier_info_to_dev(info);
+	struct srn_adapter *adapter;
+
+	list_for_each_entry(adapter, &srn_adapters, link) {
+		if (adapter->ndev != ndev)
+			continue;
+		if (event == NETDEV_UNREGISTER)
+			adapter->netdev_gone = true;
+		if (event == NETDEV_CHANGENAME)
+			srn_parent_relink(adapter);
+		/* One that is still registering catches up by itself. */
+		if (ib_device_try_get(&adapter->ibdev)) {
+			srn_netdev_follow(adapter);
+			ib_device_put(&adapter->ibdev);
+		}
+	}
+	return NOTIFY_DONE;
+}
+
+static struct notifier_block srn_netdev_notifier = {
+	.notifier_call = srn_netdev_event,
+};
+
+int srn_netdev_init(void)
+{
+	return register_netdevice_notifier(&srn_netdev_notifier);
+}
+
+void srn_netdev_exit(void)
+{
+	unregister_netdevice_notifier(&srn_netdev_notifier);
+}

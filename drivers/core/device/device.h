@@ -1,0 +1,127 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* An adapter: one RDMA device with one port, on one netdev. */
+#ifndef SRN_DEVICE_DEVICE_H
+#define SRN_DEVICE_DEVICE_H
+
+#include <linux/netdevice.h>
+#include <softrnic/backend.h>
+
+#include "device/failures.h"
+#include "lib/table.h"
+#include "proto/burst.h"
+
+#define SRN_PORT	1
+#define SRN_GSI_QPN	1
+
+/* Kernel consumers register kernel addresses, which no log or dump may show. */
+static inline u64 srn_public_address(u64 address)
+{
+	return address < TASK_SIZE_MAX ? address : 0;
+}
+
+/* An adapter's dumps. Guarded by RTNL. */
+struct srn_dumps {
+	enum srn_dump_flag flag;
+	u32 announced;		/* the greatest length since @flag was set */
+	void *snapshot;
+	u32 snapshot_size;
+};
+
+/* The packets that injection rules have delayed. */
+struct srn_delay_queue {
+	/* Guards @packets, with bottom halves off. Nothing nests inside it. */
+	spinlock_t lock;
+	struct list_head packets;	/* the first is due first */
+	atomic_t bytes;
+	struct delayed_work release;
+};
+
+/* Lives until an RCU grace period after its removal, and so does @ndev. */
+struct srn_gid {
+	struct hlist_node link;
+	union ib_gid gid;
+	struct srn_adapter *adapter;
+	struct net_device *ndev;	/* the adapter's, or an upper of it */
+	enum srn_framing framing;
+	u16 vlan_id;
+	u8 index;
+	struct rcu_head rcu;
+};
+
+struct srn_adapter {
+	struct ib_device ibdev;
+	const struct srn_link_type *type;
+	const struct srn_backend *backend;
+	struct srn_firmware firmware;
+	const struct srn_caps *caps;	/* the firmware's active ones */
+	const char *profile;		/* its text when the adapter was added */
+	struct net_device *ndev;
+	/* Takes what arrives for a QP, as a netdev's rx_handler does. */
+	int (*receive)(const struct srn_gid *to, struct srn_run *run, bool local,
+		       struct srn_cause *cause);
+
+	struct srn_table pds;
+	struct srn_table keys;
+	struct srn_table cqs;
+	struct srn_table srqs;
+	struct srn_table qps;
+	struct srn_range xrc_targets;	/* in @qps, if they are numbered apart */
+	struct srn_table ahs;
+	struct srn_table dms;
+	struct srn_gid __rcu *gids[SRN_MAX_GIDS];
+
+	struct srn_counters __percpu *counters;
+	struct srn_log *log;
+	struct dentry *debugfs;
+	struct srn_parent *parent;
+	struct srn_cm_mtus *cm_mtus;	/* NULL unless max_mtu is lowered */
+	struct srn_failures failures[SRN_OBJECT_KINDS];
+	atomic_t held_bytes;		/* of packets that its QPs have put aside */
+	atomic_t dm_bytes;
+	/* While it registers the adapter, which is when QP 1 is made. */
+	struct task_struct *founder;
+	/* The core's commands, the back end's, and the end of the list. */
+	struct uapi_definition uapi[3];
+
+	/* The enabled injection rules. Changed under RTNL, and read under RCU. */
+	struct list_head rules;
+	struct srn_delay_queue delayed;
+	bool port_down;		/* by a rule */
+	u32 reset_due;		/* by a rule */
+	u32 resets;		/* one for each fatal error */
+	/* Announces @port_down and carries out @reset_due, which needs RTNL. */
+	struct work_struct event_work;
+
+	/* Guarded by RTNL. */
+	struct list_head link;
+	struct net_device __rcu *management;
+	struct srn_dumps dumps;
+	u32 group_count;
+	bool port_active;	/* as last announced */
+	bool netdev_gone;
+};
+
+static inline struct srn_adapter *to_srn_adapter(struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct srn_adapter, ibdev);
+}
+
+static inline bool srn_port_active(const struct srn_adapter *adapter)
+{
+	return netif_running(adapter->ndev) && netif_carrier_ok(adapter->ndev) &&
+	       !READ_ONCE(adapter->port_down);
+}
+
+static inline struct srn_adapter *srn_call_adapter(const struct srn_call *call)
+{
+	return to_srn_adapter(call->ibdev);
+}
+
+static inline void srn_raise_event(const struct srn_event_handler *handler,
+				   enum ib_event_type type)
+{
+	if (handler->event)
+		handler->event(handler->owner, type);
+}
+
+#endif

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <asm/barrier.h>
+#include <linux/compiler.h>
+#include <linux/kernel.h>
+
+#include "lib/copy.h"
+
+#define WORD 8U
+
+/* The compiler may neither split nor merge these accesses. */
+static __always_inline u64 load_word(const u8 *from)
+{
+	return le64_to_cpu(READ_ONCE(*(const __le64 *)from));
+}
+
+static __always_inline void store_word(u8 *to, u64 bits)
+{
+	WRITE_ONCE(*(__le64 *)to, cpu_to_le64(bits));
+}
+
+static u32 offset_in_word(const u8 *address)
+{
+	return (uintptr_t)address % WORD;
+}
+
+/* Stores up to a word in the largest aligned pieces, each after all before it. */
+static void store_in_order(u8 *to, u64 bits, u32 length)
+{
+	while (length) {
+		u32 size = WORD;
+
+		while (size > length || (uintptr_t)to & (size - 1))
+			size /= 2;
+		/* This may be the piece that the program polls. */
+		smp_wmb();
+		if (size == WORD)
+			return store_word(to, bits);
+		if (size == sizeof(__le32))
+			WRITE_ONCE(*(__le32 *)to, cpu_to_le32(bits));
+		else if (size == sizeof(__le16))
+			WRITE_ONCE(*(__le16 *)to, cpu_to_le16(bits));
+		else
+			WRITE_ONCE(*to, bits);
+		bits >>= 8 * size;
+		to += size;
+		length -= size;
+	}
+}
+
+/* Appends the lowest @length bytes of @bits, whose other bytes are zero. */
+static void append_bits(struct srn_sink *sink, u64 bits, u32 length)
+{
+	struct srn_partial_word *pending = &sink->pending;
+	u32 room = WORD - offset_in_word(sink->to);
+
+	pending->bits |= bits << 8 * pending->length;
+	if (length < room) {
+		pending->length += length;
+	} else {
+		store_in_order(sink->to - pending->length, pending->bits,
+			       pending->length + room);
+		pending->bits = room < WORD ? bits >> 8 * room : 0;
+		pending->length = length - room;
+	}
+	sink->to += length;
+}
+
+/* Appends bytes of one source word, and returns how many. */
+static u32 append_word(struct srn_sink *sink, const u8 *from, u32 length,
+		       struct srn_source_word *last)
+{
+	u32 offset = offset_in_word(from);
+	u64 bits;
+
+	/* The word may reach beyond the source, but never into another page. */
+	if (!offset || last->next != from)
+		last->bits = le64_to_cpu(READ_ONCE_NOCHECK(*(const __le64 *)(from - offset)));
+	if (length > WORD - offset)
+		length = WORD - offset;
+	last->next = from + length;
+
+	bits = last->bits >> 8 * offset;
+	append_bits(sink, length < WORD ? bits & (BIT_ULL(8 * length) - 1) : bits, length);
+	return length;
+}
+
+static void copy_aligned(u8 *to, const u8 *from, u32 length)
+{
+	const u8 *end = from + length;
+
+	for (; end - from >= 4 * WORD; from += 4 * WORD, to += 4 * WORD) {
+		store_word(to, load_word(from));
+		store_word(to + WORD, load_word(from + WORD));
+		store_word(to + 2 * WORD, load_word(from + 2 * WORD));
+		store_word(to + 3 * WORD, load_word(from + 3 * WORD));
+	}
+	for (; from < end; from += WORD, to += WORD)
+		store_word(to, load_word(from));
+}
+
+/* Each destination word takes the end of one source word and the start of the next. */
+static void copy_shifted(struct srn_sink *sink, const u8 *from, u32 length)
+{
+	u32 shift = 8 * sink->pending.length, done;
+	u8 *to = sink->to - sink->pending.length;
+	u64 rest = sink->pending.bits;
+
+	for (done = 0; done < length; done += WORD) {
+		u64 bits = load_word(from + done);
+
+		store_word(to + done, rest | bits << shift);
+		rest = bits >> (64 - shift);
+	}
+	sink->pending.bits = rest;
+}
+
+/* Appends whole source words without barriers, and returns how many bytes. */
+static u32 append_words(struct srn_sink *sink, const u8 *from, u32 length)
+{
+	/* What is left over completes the last word, which needs the barrier. */
+	u32 bulk = (length - WORD) / WORD * WORD;
+
+	if (sink->pending.length)
+		copy_shifted(sink, from, bulk);
+	else
+		copy_aligned(sink->to, from, bulk);
+	sink->to += bulk;
+	return bulk;
+}
+
+void srn_sink_write(struct srn_sink *sink, const void *from, u32 length,
+		    struct srn_source_word *last)
+{
+	while (length) {
+		bool whole_words = length >= 2 * WORD && !offset_in_word(from) &&
+				   sink->pending.length == offset_in_word(sink->to);
+		u32 done = whole_words ? append_words(sink, from, length) :
+					 append_word(sink, from, length, last);
+
+		from += done;
+		length -= done;
+	}
+}
+
+void srn_sink_flush(struct srn_sink *sink)
+{
+	store_in_order(sink->to - sink->pending.length, sink->pending.bits,
+		       sink->pending.length);
+	sink->pending = (struct srn_partial_word) {};
+}

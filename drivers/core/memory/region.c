@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Memory regions: registering those of programs, and fast registration. */
+#include <rdma/ib_umem.h>
+
+#include "inject/rule.h"
+#include "memory/key.h"
+#include "memory/odp.h"
+#include "memory/umem.h"
+
+/* Of the two ways to reach its pages, a region uses one. */
+struct srn_backing {
+	struct srn_buffer buffer;
+	struct srn_odp *odp;
+};
+
+static void release_backing(struct srn_backing *backing)
+{
+	srn_odp_destroy(backing->odp);
+	srn_buffer_release(&backing->buffer);
+}
+
+static bool is_implicit(const struct srn_region *region)
+{
+	return region->access & IB_ACCESS_ON_DEMAND && !region->address &&
+	       region->length == U64_MAX;
+}
+
+static int check_region(const struct srn_region *region, struct srn_call *call)
+{
+	if (!is_implicit(region))
+		return srn_check_limit(&call->cause, "the length", region->length,
+				       call->caps->max_mr_size);
+	if (!(call->caps->features & SRN_FEATURE_ODP_IMPLICIT))
+		return srn_blame(&call->cause, -EOPNOTSUPP,
+				 SRN_REASON_VERB_UNSUPPORTED,
+				 "implicit on-demand regions are not offered");
+	if (region->iova)
+		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "an implicit region's iova is %#llx, not 0",
+				 region->iova);
+	return 0;
+}
+
+/* The RDMA core refuses IB_ACCESS_ON_DEMAND if the adapter does not offer it. */
+static int make_backing(struct srn_backing *backing,
+			const struct srn_region *region, struct srn_call *call)
+{
+	struct srn_odp *odp;
+	int err = check_region(region, call);
+
+	if (err)
+		return err;
+	if (!(region->access & IB_ACCESS_ON_DEMAND))
+		return srn_buffer_pin_access(&backing->buffer, call, "region",
+					     region->address, region->length,
+					     region->access);
+
+	odp = srn_odp_create(call, region->address,
+			     is_implicit(region) ? TASK_SIZE_MAX : region->length);
+	if (IS_ERR(odp))
+		return PTR_ERR(odp);
+	backing->odp = odp;
+	return 0;
+}
+
+/* These two need the key's handle closed. */
+static void move_key(struct srn_key *key, struct srn_pd *pd, struct srn_backing *backing)
+{
+	atomic_sub(!!key->odp, &key->pd->odp_regions);
+	atomic_inc(&pd->users);
+	atomic_dec(&key->pd->users);
+	key->pd = pd;
+	key->grant.domain = pd->domain;
+	if (backing) {
+		swap(key->buffer, backing->buffer);
+		swap(key->odp, backing->odp);
+	}
+	atomic_add(!!key->odp, &pd->odp_regions);
+}
+
+static void grant_region(struct srn_key *key, const struct srn_region *region)
+{
+	struct srn_grant *grant = &key->grant;
+
+	key->address = region->address;
+	grant->start = region->access & IB_ZERO_BASED ? 0 : region->iova;
+	grant->length = region->length;
+	grant->access = region->access;
+	grant->origin = key->odp ? region->address : key->buffer.offset;
+	grant->page_shift = PAGE_SHIFT;
+	grant->valid = true;
+}
+
+struct srn_key *srn_key_create_region(struct srn_call *call, struct srn_pd *pd,
+				      const struct srn_region *region)
+{
+	struct srn_backing backing = {};
+	struct srn_key *key;
+	int err;
+
+	err = srn_inject_verb(call, SRN_ON_REG_MR, 0) ?: make_backing(&backing, region, call);
+	if (err)
+		return ERR_PTR(err);
+
+	key = srn_key_create(call, pd, SRN_KEY_USER);
+	if (IS_ERR(key)) {
+		release_backing(&backing);
+		return key;
+	}
+	move_key(key, pd, &backing);
+	grant_region(key, region);
+	srn_handle_open(key->handle);
+	return key;
+}
+EXPORT_SYMBOL_GPL(srn_key_create_region);
+
+static bool backing_serves(const struct srn_key *key, int access)
+{
+	if (access & IB_ACCESS_ON_DEMAND)
+		return key->odp;
+	return !key->odp &&
+	       (key->buffer.umem->pinned->writable || !ib_access_writable(access));
+}
+
+int srn_key_modify_region(struct srn_key *key, struct srn_call *call, struct srn_pd *pd,
+			  const struct srn_region *region, bool remap)
+{
+	int err = srn_inject_verb(call, SRN_ON_REREG_MR, 0);
+	struct srn_backing backing = {};
+
+	remap = remap || !backing_serves(key, region->access);
+	if (!err && remap)
+		err = make_backing(&backing, region, call);
+	if (err)
+		return err;
+
+	srn_handle_close(key->handle);
+	move_key(key, pd, remap ? &backing : NULL);
+	grant_region(key, region);
+	srn_handle_open(key->handle);
+
+	release_backing(&backing);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(srn_key_modify_region);
+
+struct srn_key *srn_key_create_page_list(struct srn_call *call, struct srn_pd *pd,
+					 enum srn_key_kind kind, u32 pages)
+{
+	struct srn_key *key = srn_key_create(call, pd, kind);
+	int err;
+
+	if (IS_ERR(key))
+		return key;
+	err = srn_buffer_alloc_list(&key->buffer, call, pages);
+	if (!err)
+		return key;
+	srn_key_destroy(key);
+	return ERR_PTR(err);
+}
+
+static int fast_register(struct srn_key *key, const struct srn_send *send,
+			 struct srn_cause *cause)
+{
+	lockdep_assert_held(&key->lock.lock);
+	if (key->kind != SRN_KEY_FAST || !send->fast_reg.page_size)
+		return srn_blame(cause, -EINVAL, SRN_REASON_KEY_STATE,
+				 "key %#x has no page list to register",
+				 send->key);
+
+	key->grant.page_shift = ilog2(send->fast_reg.page_size);
+	key->grant.origin = send->fast_reg.start & (send->fast_reg.page_size - 1);
+	key->grant.key = send->key;
+	key->grant.start = send->fast_reg.start;
+	key->grant.length = send->fast_reg.length;
+	key->grant.access = send->fast_reg.access;
+	key->grant.valid = true;
+	return 0;
+}
+
+int srn_mr_fast_register(const struct srn_accessor *who,
+			 const struct srn_send *send, struct srn_cause *cause)
+{
+	struct srn_key *key = srn_key_get(who, send->key, cause);
+	int err;
+
+	if (!key)
+		return -EACCES;
+	write_seqlock(&key->lock);
+	err = fast_register(key, send, cause);
+	write_sequnlock(&key->lock);
+	srn_key_put(key);
+	return err;
+}

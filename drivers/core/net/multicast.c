@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/hashtable.h>
+#include <linux/igmp.h>
+#include <linux/inetdevice.h>
+#include <net/addrconf.h>
+
+#include "net/multicast.h"
+
+static DEFINE_HASHTABLE(srn_groups, 10);
+
+static struct hlist_head *bucket_of(const union ib_gid *mgid)
+{
+	return &srn_groups[hash_32(ipv6_addr_hash((const struct in6_addr *)mgid),
+				   HASH_BITS(srn_groups))];
+}
+
+struct srn_group *srn_group_next(const union ib_gid *mgid, struct srn_group *group)
+{
+	struct hlist_node *node;
+
+	do {
+		node = rcu_dereference_rtnl(*(group ? &hlist_next_rcu(&group->link) :
+						      &hlist_first_rcu(bucket_of(mgid))));
+		group = hlist_entry_safe(node, struct srn_group, link);
+	} while (group && memcmp(&group->mgid, mgid, sizeof(*mgid)));
+	return group;
+}
+
+void srn_groups_visit(const struct srn_adapter *adapter,
+		      void (*visit)(const struct srn_group *group, void *data),
+		      void *data)
+{
+	const struct srn_group *group;
+	int bucket;
+
+	ASSERT_RTNL();
+	hash_for_each(srn_groups, bucket, group, link)
+		if (group->adapter == adapter)
+			visit(group, data);
+}
+
+static struct srn_group *find_group(const struct srn_adapter *adapter,
+				    const union ib_gid *mgid)
+{
+	struct srn_group *group = NULL;
+
+	while ((group = srn_group_next(mgid, group)))
+		if (group->adapter == adapter)
+			break;
+	return group;
+}
+
+static struct srn_member *find_member(struct srn_group *group, u32 qpn)
+{
+	struct srn_member *member;
+
+	ASSERT_RTNL();
+	list_for_each_entry(member, &group->members, link)
+		if (srn_member_qpn(member) == qpn)
+			return member;
+	return NULL;
+}
+
+/*
+ * Tells IGMP or MLD, which opens the netdev's filter and the IP stack to the
+ * group. A netdev without that IP version still has its local members.
+ */
+static void join(struct srn_group *group)
+{
+	const struct in6_addr *address = (struct in6_addr *)&group->mgid;
+	struct net_device *ndev = group->adapter->ndev;
+	struct in_device *ipv4 = __in_dev_get_rtnl(ndev);
+
+	if (!ipv6_addr_v4mapped(address)) {
+		group->joined = !ipv6_dev_mc_inc(ndev, address);
+	} else if (ipv4) {
+		ip_mc_inc_group(ipv4, address->s6_addr32[3]);
+		group->joined = true;
+	}
+}
+
+static void leave(struct srn_group *group)
+{
+	const struct in6_addr *address = (struct in6_addr *)&group->mgid;
+	struct net_device *ndev = group->adapter->ndev;
+	struct in_device *ipv4 = __in_dev_get_rtnl(ndev);
+
+	/* A netdev that left its namespace has lost all its groups. */
+	if (!group->joined || group->adapter->netdev_gone)
+		return;
+	if (!ipv6_addr_v4mapped(address))
+		ipv6_dev_mc_dec(ndev, address);
+	else if (ipv4)
+		ip_mc_dec_group(ipv4, address->s6_addr32[3]);
+}
+
+static struct srn_group *add_group(struct srn_adapter *adapter,
+				   const union ib_gid *mgid,
+				   struct srn_cause *cause)
+{
+	struct srn_group *group;
+
+	if (adapter->group_count == adapter->caps->max_groups)
+		return ERR_PTR(srn_blame(cause, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
+					 "the adapter's %u groups are all in use",
+					 adapter->group_count));
+
+	group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
+	if (!group)
+		return ERR_PTR(srn_no_memory(cause));
+	group->mgid = *mgid;
+	group->adapter = adapter;
+	INIT_LIST_HEAD(&group->members);
+	hlist_add_head_rcu(&group->link, bucket_of(mgid));
+	adapter->group_count++;
+	join(group);
+	return group;
+}
+
+static void remove_if_empty(struct srn_group *group)
+{
+	if (group->member_count)
+		return;
+	leave(group);
+	group->adapter->group_count--;
+	hlist_del_rcu(&group->link);
+	kfree_rcu(group, rcu);
+}
+
+static int add_member(struct srn_group *group, u32 qpn, bool blocks_loopback,
+		      struct srn_cause *cause)
+{
+	struct srn_member *member = find_member(group, qpn);
+
+	if (member) {
+		member->attachments++;
+		return 0;
+	}
+	if (group->member_count == group->adapter->caps->max_group_members)
+		return srn_blame(cause, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
+				 "group %pI6c is full with %u QPs", &group->mgid,
+				 group->member_count);
+
+	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
+	if (!member)
+		return srn_no_memory(cause);
+	member->entry = qpn | (blocks_loopback ? SRN_MEMBER_BLOCKS_LOOPBACK : 0);
+	member->attachments = 1;
+	list_add_tail_rcu(&member->link, &group->members);
+	group->member_count++;
+	return 0;
+}
+
+int srn_group_attach(struct srn_adapter *adapter, const union ib_gid *mgid, u32 qpn,
+		     bool blocks_loopback, struct srn_cause *cause)
+{
+	struct srn_group *group;
+	int err;
+
+	rtnl_lock();
+	group = find_group(adapter, mgid) ?: add_group(adapter, mgid, cause);
+	err = PTR_ERR_OR_ZERO(group);
+	if (!err) {
+		err = add_member(group, qpn, blocks_loopback, cause);
+		remove_if_empty(group);
+	}
+	rtnl_unlock();
+	return err;
+}
+
+int srn_group_detach(struct srn_adapter *adapter, const union ib_gid *mgid, u32 qpn,
+		     struct srn_cause *cause)
+{
+	struct srn_member *member;
+	struct srn_group *group;
+
+	rtnl_lock();
+	group = find_group(adapter, mgid);
+	member = group ? find_member(group, qpn) : NULL;
+	if (member && !--member->attachments) {
+		list_del_rcu(&member->link);
+		kfree_rcu(member, rcu);
+		group->member_count--;
+		remove_if_empty(group);
+	}
+	rtnl_unlock();
+	if (member)
+		return 0;
+	return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+			 "qp %#x is not in group %pI6c", qpn, mgid);
+}

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * Turns skbs back into runs. RoCEv2 is taken in a netfilter hook and not a
+ * socket, because rxe's socket leaves no room on the port for a second one.
+ * The hook comes after the firewall, and sees a batch whole.
+ */
+#include <linux/netfilter.h>
+#include <linux/netfilter_ipv4.h>
+#include <linux/netfilter_ipv6.h>
+
+#include "device/log.h"
+#include "net/multicast.h"
+#include "net/net.h"
+#include "proto/icrc.h"
+
+/* An skb on its way in, and the run being gathered from it. */
+struct srn_arrival {
+	struct sk_buff *skb;
+	const struct srn_gid *to;
+	union srn_network_header network;
+	struct srn_envelope envelope;
+	u32 stride;
+
+	struct srn_run run;
+	u32 header_size;
+	struct srn_payload payload;
+	u32 position;		/* of the next payload byte in the skb */
+	u32 left;		/* in the packet that holds it */
+};
+
+static void copy_from_skb(struct sk_buff *skb, u32 offset, struct srn_sink *sink,
+			  u32 length)
+{
+	struct skb_seq_state walk;
+	u32 done = 0, piece;
+	const u8 *data;
+
+	skb_prepare_seq_read(skb, offset, offset + length, &walk);
+	while ((piece = skb_seq_read(done, &data, &walk))) {
+		piece = min(piece, length - done);
+		srn_sink_write_stable(sink, data, piece);
+		done += piece;
+	}
+}
+
+/* The ICRC check has already found all of the payload in the skb. */
+static int read_payload(struct srn_payload *payload, struct srn_sink *sink, u32 length)
+{
+	struct srn_arrival *in = container_of(payload, struct srn_arrival, payload);
+	u32 piece;
+
+	for (; length; length -= piece) {
+		if (!in->left) {
+			in->position += in->stride - in->run.mtu;
+			in->left = in->run.mtu;
+		}
+		piece = min(length, in->left);
+		if (sink)
+			copy_from_skb(in->skb, in->position, sink, piece);
+		in->position += piece;
+		in->left -= piece;
+	}
+	return 0;
+}
+
+static void end_run(struct srn_arrival *in)
+{
+	if (!in->run.packets)
+		return;
+	if (srn_is_multicast(&in->envelope.destination))
+		srn_fanout_receive(in->to, &in->run);
+	else
+		srn_deliver(in->to, &in->run, false);
+	in->run.packets = 0;
+}
+
+static void add_packet(struct srn_arrival *in, const struct srn_header *header,
+		       u32 offset, u32 payload)
+{
+	u32 header_size = srn_header_size(header);
+
+	/* With equal headers, the payloads lie one stride apart. */
+	if (in->run.packets && header_size == in->header_size &&
+	    srn_run_extend(&in->run, header, payload))
+		return;
+
+	end_run(in);
+	in->run = (struct srn_run) {
+		.header = *header,
+		.envelope = in->envelope,
+		.packets = 1,
+		.mtu = payload,
+		.length = payload,
+		.payload = &in->payload,
+	};
+	in->header_size = header_size;
+	in->position = offset + header_size;
+	in->left = payload;
+}
+
+static bool icrc_matches(struct srn_arrival *in, u32 segment, u32 offset,
+			 u32 size, const u8 *bth)
+{
+	u32 length = size - SRN_BTH_SIZE - SRN_ICRC_SIZE;
+	u32 start = offset + SRN_BTH_SIZE, done = 0, piece, crc;
+	struct skb_seq_state walk;
+	const u8 *data;
+	__le32 icrc;
+
+	crc = srn_icrc_start(&in->network, in->envelope.framing, segment, size, bth);
+	skb_prepare_seq_read(in->skb, start, start + length, &walk);
+	while ((piece = skb_seq_read(done, &data, &walk))) {
+		piece = min(piece, length - done);
+		crc = srn_icrc_add(crc, data, piece);
+		done += piece;
+	}
+	return !skb_copy_bits(in->skb, start + length, &icrc, sizeof(icrc)) &&
+	       icrc == srn_icrc_finish(crc);
+}
+
+static void drop(struct srn_arrival *in, enum srn_reason reason, u32 size,
+		 const u8 *start, const char *why)
+{
+	end_run(in);
+	srn_report(in->to->adapter, reason,
+		   "dropped %u bytes from %pI6c, starting %*phN: %s", size,
+		   &in->envelope.source, min_t(int, size, SRN_BTH_SIZE), start,
+		   why);
+}
+
+/* The ICRC covers all that matters, so the UDP checksum is not looked at. */
+static void receive_packet(struct srn_arrival *in, u32 segment, u32 offset,
+			   u32 size)
+{
+	u8 start[SRN_MAX_HEADER];
+	struct srn_header header;
+	int payload = -EMSGSIZE;
+
+	if (!skb_copy_bits(in->skb, offset, start, min_t(u32, size, sizeof(start))))
+		payload = srn_header_decode(&header, start, size);
+	if (payload == -EMSGSIZE)
+		drop(in, SRN_REASON_PACKET_MALFORMED, size, start,
+		     "the size does not fit the opcode");
+	else if (!icrc_matches(in, segment, offset, size, start))
+		drop(in, SRN_REASON_ICRC, size, start, "the ICRC is wrong");
+	else if (payload < 0)
+		drop(in, SRN_REASON_OPCODE_UNKNOWN, size, start,
+		     "the opcode or header version is unknown");
+	else
+		add_packet(in, &header, offset, payload);
+}
+
+static void receive_packets(struct srn_arrival *in, u32 offset, u32 size)
+{
+	u32 segment = 0, end = offset + size;
+
+	in->payload.read = read_payload;
+	in->stride = skb_shinfo(in->skb)->gso_size ?: size;
+	do {
+		receive_packet(in, segment++, offset, min(in->stride, end - offset));
+		offset += in->stride;
+	} while (offset < end);
+	end_run(in);
+}
+
+static bool is_roce(const union srn_network_header *network,
+		    enum srn_framing framing)
+{
+	switch (framing) {
+	case SRN_FRAMING_IPV4:
+		/* RoCE has no IP options, and the ICRC no room for them. */
+		return network->v4.ip.ihl == sizeof(struct iphdr) / 4 &&
+		       network->v4.udp.dest == htons(SRN_UDP_PORT);
+	case SRN_FRAMING_IPV6:
+		return network->v6.udp.dest == htons(SRN_UDP_PORT);
+	default:
+		return network->v6.ip.nexthdr == SRN_GRH_NEXT_HEADER;
+	}
+}
+
+/* Returns false, leaving @skb alone, unless it is for one of our ports. */
+static bool receive_skb(struct sk_buff *skb, enum srn_framing framing)
+{
+	struct srn_arrival in = { .skb = skb };
+	u32 offset = srn_envelope_size(framing);
+	int size;
+
+	if (skb_copy_bits(skb, 0, &in.network, offset) ||
+	    !is_roce(&in.network, framing))
+		return false;
+
+	size = srn_envelope_decode(&in.envelope, framing, &in.network);
+	in.to = srn_is_multicast(&in.envelope.destination) ?
+		srn_fanout_port(skb->dev, &in.envelope) :
+		srn_gid_on_netdev(skb->dev, &in.envelope.destination, framing);
+	if (!in.to)
+		return false;
+
+	/* A packet that comes back from nfqueue has bottom halves on. */
+	local_bh_disable();
+	if (size < 0 || size > skb->len - offset)
+		srn_report(in.to->adapter, SRN_REASON_PACKET_MALFORMED,
+			   "dropped %u bytes from %pI6c: the length fields disagree",
+			   skb->len, &in.envelope.source);
+	else
+		receive_packets(&in, offset, size);
+	local_bh_enable();
+
+	consume_skb(skb);
+	return true;
+}
+
+static unsigned int srn_ipv4_hook(void *priv, struct sk_buff *skb,
+				  const struct nf_hook_state *state)
+{
+	return ip_hdr(skb)->protocol == IPPROTO_UDP &&
+	       receive_skb(skb, SRN_FRAMING_IPV4) ? NF_STOLEN : NF_ACCEPT;
+}
+
+static unsigned int srn_ipv6_hook(void *priv, struct sk_buff *skb,
+				  const struct nf_hook_state *state)
+{
+	return ipv6_hdr(skb)->nexthdr == IPPROTO_UDP &&
+	       receive_skb(skb, SRN_FRAMING_IPV6) ? NF_STOLEN : NF_ACCEPT;
+}
+
+static int srn_grh_receive(struct sk_buff *skb, struct net_device *ndev,
+			   struct packet_type *type, struct net_device *original)
+{
+	if (skb->pkt_type != PACKET_OTHERHOST && receive_skb(skb, SRN_FRAMING_GRH))
+		return NET_RX_SUCCESS;
+	kfree_skb(skb);
+	return NET_RX_DROP;
+}
+
+static const struct nf_hook_ops srn_hooks[] = {
+	{
+		.hook = srn_ipv4_hook,
+		.pf = NFPROTO_IPV4,
+		.hooknum = NF_INET_LOCAL_IN,
+		.priority = NF_IP_PRI_LAST,
+	},
+	{
+		.hook = srn_ipv6_hook,
+		.pf = NFPROTO_IPV6,
+		.hooknum = NF_INET_LOCAL_IN,
+		.priority = NF_IP6_PRI_LAST,
+	},
+};
+
+static struct packet_type srn_grh_type __read_mostly = {
+	.type = cpu_to_be16(ETH_P_IBOE),
+	.func = srn_grh_receive,
+};
+
+/* Every namespace has the hooks: an upper netdev can move into any of them. */
+static int __net_init srn_net_init(struct net *net)
+{
+	return nf_register_net_hooks(net, srn_hooks, ARRAY_SIZE(srn_hooks));
+}
+
+static void __net_exit srn_net_exit(struct net *net)
+{
+	nf_unregister_net_hooks(net, srn_hooks, ARRAY_SIZE(srn_hooks));
+}
+
+static struct pernet_operations srn_net_ops = {
+	.init = srn_net_init,
+	.exit = srn_net_exit,
+};
+
+int srn_wire_init(void)
+{
+	int err = register_pernet_subsys(&srn_net_ops);
+
+	if (!err)
+		dev_add_pack(&srn_grh_type);
+	return err;
+}
+
+void srn_wire_exit(void)
+{
+	unregister_pernet_subsys(&srn_net_ops);
+	/* This also waits for packets that are still in the hooks. */
+	dev_remove_pack(&srn_grh_type);
+}

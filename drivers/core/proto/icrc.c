@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/string.h>
+
+#include "proto/header.h"
+#include "proto/icrc.h"
+
+/* The state after the eight bytes of ones that stand in for an LRH. */
+#define ICRC_SEED		0xdebb20e3
+#define BTH_VARIANT_BYTE	4
+
+/* Fields that a router may change count as all ones. */
+#define MASK(field) memset(&(field), 0xff, sizeof(field))
+
+u32 srn_icrc_start(const union srn_network_header *network,
+		   enum srn_framing framing, u32 segment, u32 size,
+		   const u8 *bth)
+{
+	u32 used = srn_envelope_size(framing);
+	union {
+		union srn_network_header network;
+		u8 bytes[sizeof(*network) + SRN_BTH_SIZE];
+	} copy = { .network = *network };
+
+	srn_envelope_set_size(&copy.network, framing, size);
+	if (framing == SRN_FRAMING_IPV4) {
+		struct iphdr *ip = &copy.network.v4.ip;
+
+		/* Segmentation numbers the packets of a batch this way. */
+		ip->id = cpu_to_be16(be16_to_cpu(ip->id) + segment);
+		MASK(ip->tos);
+		MASK(ip->ttl);
+		MASK(ip->check);
+		MASK(copy.network.v4.udp.check);
+	} else {
+		struct ipv6hdr *ip = &copy.network.v6.ip;
+
+		ip->priority = 0xf;
+		MASK(ip->flow_lbl);
+		MASK(ip->hop_limit);
+		MASK(copy.network.v6.udp.check);
+	}
+
+	memcpy(copy.bytes + used, bth, SRN_BTH_SIZE);
+	copy.bytes[used + BTH_VARIANT_BYTE] = 0xff;
+	return srn_icrc_add(ICRC_SEED, copy.bytes, used + SRN_BTH_SIZE);
+}

@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/ktime.h>
+
+#include "device/trace.h"
+#include "inject/rule.h"
+#include "queue/cq.h"
+
+enum {
+	SRN_CQ_EVENT_DUE,
+	SRN_CQ_ERROR_DUE,
+	SRN_CQ_NOTIFYING,
+};
+
+static int check_entries(const struct srn_caps *caps, u32 entries,
+			 struct srn_cause *cause)
+{
+	return srn_check_limit(cause, "cqe", entries, caps->max_cqe);
+}
+
+static int check_attr(const struct srn_caps *caps,
+		      const struct ib_cq_init_attr *attr,
+		      struct srn_cause *cause)
+{
+	u32 known = IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
+
+	if (caps->features & SRN_FEATURE_TIMESTAMPS)
+		known |= IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
+	if (attr->flags & ~known)
+		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				 "flags %#x are not offered",
+				 attr->flags & ~known);
+	return check_entries(caps, attr->cqe, cause);
+}
+
+struct srn_cq *srn_cq_create(struct srn_call *call, const struct ib_cq_init_attr *attr,
+			     const struct srn_event_handler *handler)
+{
+	struct srn_adapter *adapter = srn_call_adapter(call);
+	struct srn_handle *handle;
+	struct srn_cq *cq;
+	int err;
+
+	err = srn_inject_verb(call, SRN_ON_CREATE_CQ, 0) ?:
+	      check_attr(call->caps, attr, &call->cause);
+	if (err)
+		return ERR_PTR(err);
+	handle = srn_table_alloc(&adapter->cqs, sizeof(*cq), call);
+	if (IS_ERR(handle))
+		return ERR_CAST(handle);
+
+	cq = handle->object;
+	cq->adapter = adapter;
+	cq->handle = handle;
+	cq->handler = *handler;
+	cq->context = call->context;
+	srn_owner_init(&cq->owner, call);
+	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
+	mutex_init(&cq->resizing);
+	spin_lock_init(&cq->lock);
+	return cq;
+}
+EXPORT_SYMBOL_GPL(srn_cq_create);
+
+u32 srn_cq_number(const struct srn_cq *cq)
+{
+	return cq->handle->id;
+}
+EXPORT_SYMBOL_GPL(srn_cq_number);
+
+void srn_cq_publish(struct srn_cq *cq, struct srn_cq_ring *ring)
+{
+	cq->ring = ring;
+	srn_handle_open(cq->handle);
+}
+EXPORT_SYMBOL_GPL(srn_cq_publish);
+
+static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
+{
+	const struct srn_cq_ops *ops = cq->ring->ops;
+	struct srn_cq_ring *spare;
+	int err;
+
+	lockdep_assert_held(&cq->resizing);
+	if (!ops->resize)
+		return srn_blame(&call->cause, -EOPNOTSUPP,
+				 SRN_REASON_VERB_UNSUPPORTED,
+				 "this card cannot resize a CQ");
+	err = srn_inject_verb(call, SRN_ON_RESIZE_CQ, 0) ?:
+	      check_entries(call->caps, entries, &call->cause);
+	if (err)
+		return err;
+
+	spare = ops->prepare_resize(cq->ring, call, entries);
+	if (IS_ERR(spare))
+		return PTR_ERR(spare);
+
+	spin_lock_irq(&cq->lock);
+	err = ops->resize(cq->ring, spare, &call->cause);
+	spin_unlock_irq(&cq->lock);
+
+	ops->destroy(spare);
+	return err;
+}
+
+/* Returns what the command must, for the library to survive the refusal. */
+static int refuse_resize(struct srn_cq *cq, struct srn_call *call, int err)
+{
+	struct srn_cq_ring *ring = cq->ring;
+
+	lockdep_assert_held(&cq->resizing);
+	if (ring->refusal != SRN_REFUSAL_BREAKS_CQ) {
+		srn_call_end(call, "resize_cq", err);
+		return ring->refusal == SRN_REFUSAL_FAILS ? err : 0;
+	}
+
+	srn_report(cq->adapter, call->cause.reason,
+		   "resize_cq: cq %#x is broken, since its library may not survive a refusal: %s (%pe)",
+		   cq->handle->id, call->cause.text, ERR_PTR(err));
+	srn_cq_break(cq, call->cause.reason);
+	ring->ops->abandon(ring, call);
+	local_bh_disable();
+	srn_cq_notify(cq);
+	local_bh_enable();
+	return 0;
+}
+
+int srn_cq_resize(struct srn_cq *cq, struct srn_call *call, u32 entries)
+{
+	int err;
+
+	mutex_lock(&cq->resizing);
+	err = resize_cq(cq, entries, call);
+	if (err)
+		err = refuse_resize(cq, call, err);
+	mutex_unlock(&cq->resizing);
+	return err;
+}
+EXPORT_SYMBOL_GPL(srn_cq_resize);
+
+/* When no QP or SRQ uses the CQ any more, only a doorbell can be in it. */
+int srn_cq_destroy(struct srn_cq *cq)
+{
+	if (atomic_read(&cq->users))
+		return -EBUSY;
+	srn_handle_close(cq->handle);
+	if (cq->ring)
+		cq->ring->ops->destroy(cq->ring);
+	srn_table_free(&cq->adapter->cqs, cq->handle);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(srn_cq_destroy);
+
+/* This takes no lock, so the fields may be of slightly different ages. */
+void srn_cq_describe(const struct srn_cq *cq, struct srn_dump_cq *to)
+{
+	memset(to, 0, sizeof(*to));
+	srn_describe_object(&to->object, SRN_OBJECT_CQ, cq->handle->id, &cq->owner);
+	to->object.failed = cpu_to_le16(atomic_read(&cq->failed));
+	to->written = cpu_to_le64(READ_ONCE(cq->written));
+	to->entries = cpu_to_le32(READ_ONCE(cq->ring->capacity));
+	to->arming = READ_ONCE(cq->arming);
+	to->broken = READ_ONCE(cq->broken);
+}
+
+void srn_record_cq(struct srn_cq *cq, enum srn_reason reason)
+{
+	struct srn_dump_cq context;
+
+	if (atomic_xchg(&cq->failed, true))
+		return;
+	srn_cq_describe(cq, &context);
+	srn_describe_reason(&context.object, reason);
+	srn_failures_add(&cq->adapter->failures[SRN_OBJECT_CQ], &context.object);
+}
+
+/* Fires if a completion that the arming asks for is newer than @seen. */
+static void fire_if_due(struct srn_cq *cq, u64 seen)
+{
+	u64 newest = cq->arming == SRN_CQ_ARMED ? cq->written :
+						  cq->last_solicited;
+
+	lockdep_assert_held(&cq->lock);
+	if (cq->arming == SRN_CQ_DISARMED || newest <= seen)
+		return;
+	cq->arming = SRN_CQ_DISARMED;
+	cq->last_notified = cq->written;
+	set_bit(SRN_CQ_EVENT_DUE, &cq->due);
+}
+
+static void break_locked(struct srn_cq *cq, enum srn_reason reason)
+{
+	lockdep_assert_held(&cq->lock);
+	if (cq->broken)
+		return;
+	cq->broken = true;
+	set_bit(SRN_CQ_ERROR_DUE, &cq->due);
+	/* That a QP of its has failed before is the lesser news. */
+	atomic_set(&cq->failed, false);
+	srn_record_cq(cq, reason);
+}
+
+void srn_cq_break(struct srn_cq *cq, enum srn_reason reason)
+{
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	break_locked(cq, reason);
+	spin_unlock_irqrestore(&cq->lock, flags);
+}
+
+static void overrun(struct srn_cq *cq, u32 qpn)
+{
+	break_locked(cq, SRN_REASON_CQ_OVERRUN);
+	srn_report(cq->adapter, SRN_REASON_CQ_OVERRUN,
+		   "cq %#x of %u entries has no room for a completion of qp %#x",
+		   cq->handle->id, cq->ring->capacity, qpn);
+}
+
+/* Acts on what the ring answered when it was asked to write. */
+static bool account(struct srn_cq *cq, int entries, bool solicited, u32 qpn)
+{
+	lockdep_assert_held(&cq->lock);
+	if (entries > 0) {
+		cq->written += entries;
+		if (solicited)
+			cq->last_solicited = cq->written;
+		fire_if_due(cq, cq->written - 1);
+	} else if (entries) {
+		overrun(cq, qpn);
+	}
+	return entries >= 0;
+}
+
+bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
+		  struct srn_wq *wq, struct srn_srq_ring *srq)
+{
+	unsigned long flags;
+	bool written;
+
+	trace_srn_completion(&cq->adapter->ibdev, cq->handle->id, wc);
+	spin_lock_irqsave(&cq->lock, flags);
+	if (cq->timestamps)
+		wc->timestamp = ktime_get_ns();
+	written = !cq->broken &&
+		  account(cq, cq->ring->ops->write(cq->ring, wc, wq, srq),
+			  wc->solicited || wc->status != IB_WC_SUCCESS, wc->qpn);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return written;
+}
+
+bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
+		      bool receive)
+{
+	const struct srn_cq_ops *ops = cq->ring->ops;
+	unsigned long flags;
+	bool written;
+
+	if (!ops->terminate)
+		return true;
+	spin_lock_irqsave(&cq->lock, flags);
+	written = !cq->broken &&
+		  account(cq, ops->terminate(cq->ring, wq, receive), true, qpn);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	return written;
+}
+
+bool srn_cq_error_is_due(const struct srn_cq *cq)
+{
+	return cq && test_bit(SRN_CQ_ERROR_DUE, &cq->due);
+}
+
+static void call_handlers(struct srn_cq *cq)
+{
+	if (test_and_clear_bit(SRN_CQ_EVENT_DUE, &cq->due) && cq->handler.completion)
+		cq->handler.completion(cq->handler.owner);
+	if (!srn_cq_error_is_due(cq))
+		return;
+	srn_raise_event(&cq->handler, IB_EVENT_CQ_ERR);
+	clear_bit_unlock(SRN_CQ_ERROR_DUE, &cq->due);
+}
+
+/*
+ * Consumers rely on one handler per CQ at a time. Whoever finds another CPU
+ * in it leaves the event to that CPU, which looks again on its way out.
+ */
+void srn_cq_notify(struct srn_cq *cq)
+{
+	while (READ_ONCE(cq->due) & ~BIT(SRN_CQ_NOTIFYING)) {
+		if (test_and_set_bit(SRN_CQ_NOTIFYING, &cq->due))
+			return;
+		call_handlers(cq);
+		clear_bit_unlock(SRN_CQ_NOTIFYING, &cq->due);
+	}
+}
+
+void srn_cq_arm_locked(struct srn_cq *cq, bool solicited_only)
+{
+	lockdep_assert_held(&cq->lock);
+	if (!solicited_only)
+		cq->arming = SRN_CQ_ARMED;
+	else if (cq->arming == SRN_CQ_DISARMED)
+		cq->arming = SRN_CQ_ARMED_SOLICITED;
+}
+
+/*
+ * A completion that slipped in between the program's last poll and its arming
+ * fires at once, unless an earlier event has announced it.
+ */
+void srn_cq_arm(struct srn_cq *cq, bool solicited_only, u32 index)
+{
+	u64 unpolled;
+
+	local_bh_disable();
+	spin_lock_irq(&cq->lock);
+	unpolled = min_t(u64, cq->ring->ops->unpolled(cq->ring, index),
+			 cq->written);
+	srn_cq_arm_locked(cq, solicited_only);
+	fire_if_due(cq, max(cq->written - unpolled, cq->last_notified));
+	spin_unlock_irq(&cq->lock);
+	srn_cq_notify(cq);
+	local_bh_enable();
+}

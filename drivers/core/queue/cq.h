@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Completion queues: when they notify, and what happens when they fill. */
+#ifndef SRN_QUEUE_CQ_H
+#define SRN_QUEUE_CQ_H
+
+#include "device/device.h"
+
+enum srn_cq_arming {
+	SRN_CQ_DISARMED,
+	SRN_CQ_ARMED_SOLICITED,
+	SRN_CQ_ARMED,
+};
+
+struct srn_cq {
+	struct srn_adapter *adapter;
+	struct srn_handle *handle;
+	atomic_t users;			/* QPs and XRC SRQs */
+	struct srn_event_handler handler;
+	struct srn_context *context;	/* NULL for a kernel consumer */
+	struct srn_owner owner;
+	bool timestamps;
+	atomic_t failed;
+	/* Allows one resize at a time. Taken before @lock. */
+	struct mutex resizing;
+	/*
+	 * Guards the ring and the fields below. Nests inside a QP's lock, with
+	 * interrupts off, since kernel consumers poll from any context.
+	 */
+	spinlock_t lock;
+	struct srn_cq_ring *ring;
+	enum srn_cq_arming arming;
+	bool broken;		/* by an overrun or a fault rule */
+	u64 written;		/* entries so far */
+	u64 last_solicited;	/* @written after the last such completion */
+	u64 last_notified;	/* @written at the last event */
+	unsigned long due;	/* what srn_cq_notify() has to deliver */
+};
+
+void srn_cq_describe(const struct srn_cq *cq, struct srn_dump_cq *to);
+/* Keeps the context of a CQ for dumps, the first time that it or one of its QPs fails. */
+void srn_record_cq(struct srn_cq *cq, enum srn_reason reason);
+
+/*
+ * Returns false if the CQ is broken. Either way the caller owes a call to
+ * srn_cq_notify() once it holds no lock, because handlers post and poll.
+ */
+bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
+		  struct srn_wq *wq, struct srn_srq_ring *srq);
+/* The same for the ring's ->terminate(). */
+bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
+		      bool receive);
+/* Raises CQ_ERR, at the next srn_cq_notify(). */
+void srn_cq_break(struct srn_cq *cq, enum srn_reason reason);
+/* Until the handler has returned. @cq may be NULL. */
+bool srn_cq_error_is_due(const struct srn_cq *cq);
+void srn_cq_notify(struct srn_cq *cq);
+
+/* Needs the CQ's lock. */
+void srn_cq_arm_locked(struct srn_cq *cq, bool solicited_only);
+/* @index tells the ring how far the program has polled. */
+void srn_cq_arm(struct srn_cq *cq, bool solicited_only, u32 index);
+
+#endif

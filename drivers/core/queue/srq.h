@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Shared receive queues, plain and XRC. */
+#ifndef SRN_QUEUE_SRQ_H
+#define SRN_QUEUE_SRQ_H
+
+#include "memory/key.h"
+#include "queue/cq.h"
+
+struct srn_srq {
+	struct srn_handle *handle;
+	atomic_t users;			/* QPs */
+	struct srn_pd *pd;
+	u64 xrcd;			/* this and @cq are for XRC */
+	struct srn_cq *cq;
+	struct srn_event_handler handler;
+	struct srn_context *context;	/* NULL for a kernel consumer */
+	struct srn_owner owner;
+	atomic_t failed;
+	u32 max_wr;
+	u32 max_sge;
+	/* Guards the ring's reading end and @limit. Nests inside a QP's lock. */
+	spinlock_t lock;
+	struct srn_srq_ring *ring;
+	u32 limit;
+	u64 taken;
+	atomic_t limit_event_due;
+};
+
+void srn_srq_describe(const struct srn_srq *srq, struct srn_dump_srq *to);
+/* Keeps the context of an SRQ for dumps, the first time that one of its QPs fails. */
+void srn_record_srq(struct srn_srq *srq, enum srn_reason reason);
+
+/*
+ * Returns as take_recv() does. The caller owes a call to srn_srq_notify() once
+ * it holds no lock.
+ */
+int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv,
+		 struct srn_cause *cause);
+void srn_srq_notify(struct srn_srq *srq);
+
+#endif

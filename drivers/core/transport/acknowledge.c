@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What the requester makes of responses, and of their absence. */
+#include "compat/compat.h"
+#include "device/log.h"
+#include "transport/transport.h"
+
+#define SRN_RNR_FOREVER 7
+
+/* An RNR NAK's timer field. From 2 on, each pair of steps doubles the time. */
+static u32 rnr_microseconds(u8 code)
+{
+	if (code == 1)
+		return 10;
+	code = code ?: 32;
+	return (code & 1 ? 15 : 10) << code / 2;
+}
+
+/* Ends the oldest request with @status, and sends nothing more. */
+static void give_up(struct srn_qp *qp, enum ib_wc_status status,
+		    const struct srn_cause *cause)
+{
+	srn_wqe_fail(qp, srn_send_queue_find(qp, qp->requester.acked), status, cause);
+	srn_requester_rewind(qp);
+}
+
+/* Sends @gap packets again, or everything that is unacknowledged if it is 0. */
+static void retry(struct srn_qp *qp, enum srn_reason reason, u32 gap)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_cause cause;
+
+	srn_report(qp->adapter, reason, "qp %#x lost psn %#x, try %u of %u",
+		   qp->qpn, req->acked, req->retries + 1,
+		   qp->attr.retry_count + 1);
+	req->retrying = true;
+	if (req->retries < qp->attr.retry_count) {
+		req->retries++;
+		req->restart_timer = true;
+		req->repair_psn = req->acked;
+		req->repair_packets = min_t(u32, gap,
+					    srn_psn_diff(req->next, req->acked));
+		if (!gap)
+			srn_requester_rewind(qp);
+		return;
+	}
+	srn_blame(&cause, 0, SRN_REASON_RETRY_EXCEEDED,
+		  "qp %#x at %pI6c did not take psn %#x in %u tries (timeout %u)",
+		  qp->attr.dest_qpn, &qp->attr.address.dgid, req->acked,
+		  req->retries + 1, qp->attr.timeout);
+	give_up(qp, IB_WC_RETRY_EXC_ERR, &cause);
+}
+
+/* Packets already on their way will all tell of the same loss. */
+static void retry_once(struct srn_qp *qp, enum srn_reason reason, u32 gap)
+{
+	if (!qp->requester.retrying && !srn_requester_waits(qp))
+		retry(qp, reason, gap);
+}
+
+void srn_requester_timeout(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	if (!req->expired)
+		return;
+	req->expired = false;
+	/* An answer may have come since. */
+	if (!srn_qp_sends(qp) || req->acked == req->next || req->restart_timer ||
+	    timer_pending(&qp->timer))
+		return;
+	if (req->timer_asks)
+		srn_requester_ask(qp);
+	else
+		retry(qp, SRN_REASON_ACK_TIMEOUT, 0);
+}
+
+/* Everything before @psn has been answered. */
+static void progress(struct srn_qp *qp, u32 psn)
+{
+	struct srn_requester *req = &qp->requester;
+
+	if (srn_psn_diff(psn, req->acked) <= 0)
+		return;
+
+	req->acked = psn;
+	req->retries = 0;
+	req->rnr_retries = 0;
+	req->back_off_us = 0;
+	req->retrying = false;
+	req->restart_timer = true;
+	if (srn_psn_diff(psn, req->repair_psn) > 0)
+		req->repair_packets = 0;
+	while (req->reads && srn_psn_diff(*srn_read_end(req, 0), psn) <= 0) {
+		req->oldest_read = (req->oldest_read + 1) % SRN_MAX_RD_ATOMIC;
+		req->reads--;
+	}
+	/* A late answer can overtake a retry. */
+	if (srn_psn_diff(psn, req->next) > 0)
+		srn_requester_rewind(qp);
+}
+
+/*
+ * The responder has executed everything before @psn. That does not stand in
+ * for the data of a READ or an atomic: if one lies there, its response is lost,
+ * and this stops at that request and returns false.
+ */
+static bool progress_to_missing_response(struct srn_qp *qp, u32 psn)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe;
+
+	if (psn == req->acked)
+		return true;
+
+	list_for_each_entry(wqe, &req->queue, link) {
+		if (srn_psn_diff(wqe->first_psn, psn) >= 0)
+			break;
+		if (srn_wqe_is_read(wqe) &&
+		    srn_psn_diff(srn_wqe_end(wqe), req->acked) > 0) {
+			progress(qp, wqe->first_psn);
+			return false;
+		}
+	}
+	progress(qp, psn);
+	return true;
+}
+
+/* Returns false if it has asked for a missing response again. */
+static bool acknowledge(struct srn_qp *qp, u32 psn)
+{
+	if (progress_to_missing_response(qp, psn))
+		return true;
+	retry_once(qp, SRN_REASON_RESPONSE_MISSING, 0);
+	return false;
+}
+
+static void receive_rnr(struct srn_qp *qp, u8 timer)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_cause cause __uninitialized;
+
+	if (req->paused)
+		return;
+
+	srn_report(qp->adapter, SRN_REASON_RNR_NAK,
+		   "qp %#x: the peer has no receive for psn %#x, and asks for %u us",
+		   qp->qpn, req->acked, rnr_microseconds(timer));
+	if (qp->attr.rnr_retry != SRN_RNR_FOREVER &&
+	    req->rnr_retries++ >= qp->attr.rnr_retry) {
+		srn_blame(&cause, 0, SRN_REASON_RNR_RETRY_EXCEEDED,
+			  "qp %#x had no receive posted in %u tries",
+			  qp->attr.dest_qpn, req->rnr_retries);
+		give_up(qp, IB_WC_RNR_RETRY_EXC_ERR, &cause);
+		return;
+	}
+	req->retries = 0;
+	req->retrying = false;
+	srn_requester_rewind(qp);
+	if (qp->attr.rnr_retry == SRN_RNR_FOREVER)
+		srn_requester_back_off(qp, rnr_microseconds(timer));
+	else
+		srn_requester_pause(qp, rnr_microseconds(timer));
+}
+
+/*
+ * The peer's QP has failed, and would not repeat a response that was lost before
+ * the NAK. The request that lacks its response then reports the peer's error.
+ */
+static void receive_fatal_nak(struct srn_qp *qp, const struct srn_header *nak)
+{
+	bool answered = progress_to_missing_response(qp, nak->psn);
+	enum srn_reason reason = SRN_REASON_RESPONSE_INVALID;
+	enum ib_wc_status status = IB_WC_BAD_RESP_ERR;
+	struct srn_cause cause __uninitialized;
+
+	switch (nak->syndrome) {
+	case SRN_NAK_INVALID:
+		reason = SRN_REASON_REMOTE_INVALID;
+		status = IB_WC_REM_INV_REQ_ERR;
+		break;
+	case SRN_NAK_ACCESS:
+		reason = SRN_REASON_REMOTE_ACCESS;
+		status = IB_WC_REM_ACCESS_ERR;
+		break;
+	case SRN_NAK_OPERATION:
+		reason = SRN_REASON_REMOTE_OPERATION;
+		status = IB_WC_REM_OP_ERR;
+		break;
+	}
+	srn_blame(&cause, 0, reason,
+		  "qp %#x at %pI6c refused psn %#x with syndrome %#x%s",
+		  qp->attr.dest_qpn, &qp->attr.address.dgid, nak->psn, nak->syndrome,
+		  answered ? "" : ", and this earlier response was lost");
+	give_up(qp, status, &cause);
+}
+
+static void receive_ack(struct srn_qp *qp, const struct srn_header *ack)
+{
+	u8 kind = ack->syndrome & SRN_SYNDROME_KIND;
+
+	if (kind == SRN_KIND_ACK)
+		acknowledge(qp, srn_psn_add(ack->psn, 1));
+	else if (kind != SRN_KIND_RNR && ack->syndrome != SRN_NAK_SEQUENCE)
+		receive_fatal_nak(qp, ack);
+	else if (!acknowledge(qp, ack->psn))
+		return;
+	else if (kind == SRN_KIND_RNR)
+		receive_rnr(qp, ack->syndrome & SRN_SYNDROME_VALUE);
+	else
+		retry_once(qp, SRN_REASON_SEQUENCE_NAK, srn_qp_is_selective(qp) ? ack->msn : 0);
+}
+
+/* Returns as srn_memory_place() does, or -EPROTO. */
+static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
+			  const struct srn_run *run, struct srn_miss *miss,
+			  struct srn_cause *cause)
+{
+	struct srn_buffers buffers = srn_wqe_buffers(qp, wqe, miss);
+	u32 done = srn_psn_diff(run->header.psn, wqe->first_psn);
+	bool atomic = run->header.operation == SRN_ATOMIC_ACK;
+	bool read = wqe->send.opcode == SRN_OP_READ;
+	u32 mtu = qp->attr.mtu;
+
+	if (!srn_wqe_is_read(wqe) || atomic == read)
+		return srn_blame(cause, -EPROTO, SRN_REASON_RESPONSE_INVALID,
+				 "the peer answered psn %#x with %s",
+				 run->header.psn, srn_header_name(&run->header));
+	if (atomic)
+		return srn_memory_put(&buffers, &run->header.operand,
+				      sizeof(run->header.operand), cause);
+
+	if (run->packets > wqe->packets - done || !srn_run_fits_mtu(run, mtu) ||
+	    run->length != min(wqe->length - done * mtu, run->packets * mtu))
+		return srn_blame(cause, -EPROTO, SRN_REASON_RESPONSE_INVALID,
+				 "%u response packets at psn %#x hold %u bytes; the path MTU is %u",
+				 run->packets, run->header.psn, run->length, mtu);
+	return srn_memory_place(&buffers, done * mtu, run, done + run->packets == wqe->packets,
+				&qp->requester.split_word, cause);
+}
+
+static void receive_data(struct srn_qp *qp, struct srn_run *run)
+{
+	struct srn_requester *req = &qp->requester;
+	s32 known = srn_psn_diff(req->acked, run->header.psn);
+	struct srn_cause cause __uninitialized;
+	struct srn_miss miss;
+	int err;
+
+	if (known > 0 && srn_run_trim(run, known))
+		return;
+	if (!acknowledge(qp, run->header.psn))
+		return;
+
+	err = place_response(qp, srn_send_queue_find(qp, req->acked), run, &miss,
+			     &cause);
+	err = srn_fault_handle(qp, err, &miss, SRN_REQUESTER_WAITS, &cause);
+	if (!err) {
+		progress(qp, srn_run_end(run));
+	} else if (err == -EAGAIN) {
+		/* Nothing was lost on the way, so this costs no retry. */
+		req->retrying = true;
+		srn_requester_rewind(qp);
+	} else if (err != -ENODATA) {
+		give_up(qp, err == -EPROTO ? IB_WC_BAD_RESP_ERR :
+					     IB_WC_LOC_PROT_ERR, &cause);
+	}
+}
+
+/* From here on, a request in the queue is sure to have the response's PSN. */
+static bool awaited(const struct srn_requester *req, const struct srn_run *run)
+{
+	u32 in_flight = srn_psn_diff(req->sent, req->acked);
+	s32 covered = srn_psn_diff(srn_run_end(run), req->acked);
+
+	return !req->flushing && covered > 0 && covered <= in_flight;
+}
+
+void srn_requester_receive(struct srn_qp *qp, struct srn_run *run)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	if (!awaited(req, run))
+		srn_report(qp->adapter, SRN_REASON_RESPONSE_STALE,
+			   "qp %#x dropped %s psn %#x: it waits for %d packets from %#x",
+			   qp->qpn, srn_header_name(&run->header),
+			   run->header.psn, srn_psn_diff(req->sent, req->acked),
+			   req->acked);
+	else if (run->header.operation == SRN_ACK)
+		receive_ack(qp, &run->header);
+	else
+		receive_data(qp, run);
+}

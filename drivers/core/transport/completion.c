@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Writing completions, and telling the owner of them and of events. */
+#include "device/counters.h"
+#include "transport/transport.h"
+
+void srn_qp_unlock(struct srn_qp *qp)
+	__releases(&qp->lock)
+{
+	struct srn_srq *srq = qp->responder.srq;
+	unsigned long events = qp->events_due;
+	bool completed = qp->completed;
+	unsigned int type;
+
+	if (events && qp->wq && qp->wq->ops->events)
+		events = qp->wq->ops->events(qp->wq, events);
+	events &= ~SRN_EVENT_FAILED;
+	qp->responder.srq = NULL;
+	qp->completed = false;
+	qp->events_due = 0;
+	spin_unlock(&qp->lock);
+
+	if (completed && qp->recv_cq)
+		srn_cq_notify(qp->recv_cq);
+	if (completed && qp->send_cq)
+		srn_cq_notify(qp->send_cq);
+	if (srq) {
+		srn_srq_notify(srq);
+		srn_handle_put(srq->handle);
+	}
+	for_each_set_bit(type, &events, BITS_PER_TYPE(qp->events_due))
+		srn_raise_event(&qp->handler, type);
+	local_bh_enable();
+}
+
+static noinline_for_stack void lose_completion(struct srn_qp *qp, const struct srn_cq *cq)
+{
+	struct srn_cause cause;
+
+	srn_blame(&cause, 0, SRN_REASON_CQ_OVERRUN, "cq %#x takes no more completions",
+		  cq->handle->id);
+	srn_qp_fatal(qp, &cause);
+}
+
+void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
+		     struct srn_completion *wc, struct srn_srq_ring *srq)
+{
+	lockdep_assert_held(&qp->lock);
+	/* Flushes are too many to log, and the log has the error behind them. */
+	if (wc->status == IB_WC_WR_FLUSH_ERR)
+		srn_count(qp->adapter, SRN_FIRST_REASON + SRN_REASON_FLUSHED, 1);
+
+	wc->qpn = qp->qpn;
+	wc->acked_psn = srn_psn_add(qp->requester.acked, -1);
+	qp->completed = true;
+	if (!srn_cq_write(cq, wc, qp->wq, srq))
+		lose_completion(qp, cq);
+}
+
+static bool finished(const struct srn_requester *req, const struct srn_wqe *wqe)
+{
+	if (!wqe->packets)
+		return wqe->executed;
+	return srn_psn_diff(req->acked, srn_wqe_end(wqe)) >= 0;
+}
+
+static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
+{
+	struct srn_completion wc = {
+		.cookie = wqe->send.cookie,
+		.status = wqe->status,
+		.opcode = wqe->send.opcode,
+		.length = wqe->length,
+	};
+
+	/* The state changes first, for a program that queries it at once. */
+	if (wc.status != IB_WC_SUCCESS) {
+		qp->requester.flushing = true;
+		if (srn_qp_is_reliable(qp) || qp->wq->ops->skips_sqe)
+			srn_qp_fail(qp);
+		else if (qp->state != IB_QPS_ERR)
+			WRITE_ONCE(qp->state, IB_QPS_SQE);
+	} else if (!(wqe->send.flags & SRN_SEND_SIGNALED)) {
+		return;
+	}
+	srn_qp_complete(qp, qp->send_cq, &wc, NULL);
+}
+
+void srn_send_queue_retire(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe, *later;
+
+	lockdep_assert_held(&qp->lock);
+	list_for_each_entry_safe(wqe, later, &req->queue, link) {
+		if (req->flushing) {
+			wqe->status = IB_WC_WR_FLUSH_ERR;
+		} else if (wqe->status == IB_WC_SUCCESS && !finished(req, wqe)) {
+			if (!srn_qp_sends_flush(qp))
+				break;
+			wqe->status = IB_WC_WR_FLUSH_ERR;
+		}
+		complete_wqe(qp, wqe);
+
+		if (req->current_wqe == wqe)
+			req->current_wqe = NULL;
+		req->ring_bytes -= wqe->send.ring_bytes;
+		list_del(&wqe->link);
+		kfree(wqe);
+		req->queued--;
+		req->copies--;
+	}
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What the transport does when an injection rule fires for a request. */
+#include "device/log.h"
+#include "inject/rule.h"
+#include "transport/transport.h"
+
+#define SRN_REQUEST_ACTIONS (BIT(SRN_DO_ERROR) | SRN_EVENT_ACTIONS)
+
+static enum srn_occasion send_occasion(const struct srn_send *send)
+{
+	if (send->opcode <= SRN_OP_SEND_INV)
+		return SRN_ON_SEND;
+	if (send->opcode <= SRN_OP_WRITE_IMM)
+		return SRN_ON_WRITE;
+	if (send->opcode == SRN_OP_READ)
+		return SRN_ON_READ;
+	return send->opcode <= SRN_OP_FETCH_ADD ? SRN_ON_ATOMIC : SRN_ON_LOCAL;
+}
+
+void srn_inject_event(struct srn_qp *qp, const struct srn_rule *rule,
+		      const struct srn_cause *cause)
+{
+	struct srn_adapter *adapter = qp->adapter;
+	struct srn_cq *cq = rule->spec.incoming ? qp->recv_cq : qp->send_cq;
+	enum srn_action action = rule->spec.action;
+
+	lockdep_assert_held(&qp->lock);
+	srn_report(qp->adapter, cause->reason, "qp %#x: %s", qp->qpn, cause->text);
+	if (action == SRN_DO_CQ_ERROR && cq) {
+		srn_cq_break(cq, cause->reason);
+		qp->completed = true;
+	}
+	if (action == SRN_DO_CQ_ERROR || action == SRN_DO_QP_FATAL)
+		return srn_qp_fatal(qp, cause);
+
+	if (action == SRN_DO_DEVICE_FATAL)
+		WRITE_ONCE(adapter->reset_due, true);
+	else
+		WRITE_ONCE(adapter->port_down, action == SRN_DO_PORT_DOWN);
+	queue_work(system_long_wq, &adapter->event_work);
+}
+
+/* Raises the event of a rule that fires, or returns the status of its error. */
+static enum ib_wc_status offer(struct srn_qp *qp, enum srn_occasion occasion,
+			       bool incoming, struct srn_cause *cause)
+{
+	struct srn_subject subject = { &qp->owner, qp->qpn, occasion, incoming };
+	enum ib_wc_status status = IB_WC_SUCCESS;
+	struct srn_rule *rule;
+
+	lockdep_assert_held(&qp->lock);
+	rcu_read_lock();
+	rule = srn_rules_ask(qp->adapter, SRN_REQUEST_ACTIONS, &subject, cause);
+	if (rule && rule->spec.action == SRN_DO_ERROR)
+		status = rule->spec.status;
+	else if (rule)
+		srn_inject_event(qp, rule, cause);
+	rcu_read_unlock();
+	return status;
+}
+
+void srn_inject_send(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	struct srn_cause cause;
+	enum ib_wc_status status = offer(qp, send_occasion(&wqe->send), false, &cause);
+
+	if (status == IB_WC_SUCCESS)
+		return;
+	srn_wqe_report(qp, wqe, status, &cause);
+	wqe->doom = status;
+}
+
+static int read_zeros(struct srn_payload *payload, struct srn_sink *sink, u32 length)
+{
+	if (sink)
+		srn_sink_write_stable(sink, page_address(ZERO_PAGE(0)), length);
+	return 0;
+}
+
+/*
+ * A remote error ends the peer's QP too, so the peer gets a request that any
+ * responder refuses: one under a key that cannot exist, or the end of a message
+ * that never began.
+ */
+static int send_poison(struct srn_qp *qp, const struct srn_wqe *wqe)
+{
+	struct srn_payload zeros = { read_zeros };
+	struct srn_run run = {
+		.header = {
+			.operation = SRN_SEND,
+			.flags = SRN_LAST,
+			.ack_request = true,
+			.qpn = qp->attr.dest_qpn,
+			.srqn = wqe->send.srqn & SRN_QPN_MASK,
+			.psn = wqe->first_psn,
+			.length = sizeof(u32),
+		},
+		.packets = 1,
+		.mtu = qp->attr.mtu,
+		.length = sizeof(u32),
+		.payload = &zeros,
+	};
+
+	if (wqe->doom == IB_WC_REM_ACCESS_ERR) {
+		run.header.flags = SRN_ONLY;
+		run.header.operation = wqe->send.opcode == SRN_OP_READ ? SRN_READ : SRN_WRITE;
+		run.length = wqe->send.opcode == SRN_OP_READ ? 0 : run.length;
+	}
+	return srn_qp_transmit(qp, &qp->attr.address, &run);
+}
+
+static bool is_remote(enum ib_wc_status status)
+{
+	return status == IB_WC_REM_ACCESS_ERR || status == IB_WC_REM_INV_REQ_ERR ||
+	       status == IB_WC_REM_OP_ERR;
+}
+
+int srn_inject_doom(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	wqe->status = wqe->doom;
+	if (srn_qp_is_reliable(qp) && wqe->packets && is_remote(wqe->doom))
+		return send_poison(qp, wqe);
+	return SRN_MIN_COST;
+}
+
+static enum srn_verdict fail_receive(struct srn_qp *qp, enum ib_wc_status status,
+				     const struct srn_cause *cause)
+{
+	struct srn_cause none;
+
+	/* With no receive to blame, the error has only an event. */
+	if (srn_receive_claim(qp, NULL, &none) == SRN_DONE)
+		srn_receive_blame(qp, status, cause);
+	else
+		srn_qp_corrupt(qp, cause);
+	return status == IB_WC_LOC_LEN_ERR ? SRN_TOO_LONG : SRN_BAD_RECEIVE;
+}
+
+enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_header *request,
+				    struct srn_cause *cause)
+{
+	struct srn_responder *resp = &qp->responder;
+	enum ib_wc_status status;
+
+	/* A request that comes again, after an RNR NAK or a page fault, counts once. */
+	if (srn_qp_is_reliable(qp) && resp->offered && resp->offered_psn == request->psn)
+		return SRN_DONE;
+	resp->offered = true;
+	resp->offered_psn = request->psn;
+
+	status = offer(qp, srn_packet_occasion(request), true, cause);
+	if (status == IB_WC_SUCCESS)
+		return qp->state == IB_QPS_ERR ? SRN_LOST : SRN_DONE;
+	if (status == IB_WC_REM_ACCESS_ERR)
+		return SRN_DENIED;
+	if (status == IB_WC_REM_INV_REQ_ERR)
+		return SRN_INVALID;
+	if (status != IB_WC_REM_OP_ERR)
+		return fail_receive(qp, status, cause);
+	srn_qp_corrupt(qp, cause);
+	return SRN_BAD_RECEIVE;
+}
+
+enum srn_verdict srn_inject_rnr(struct srn_qp *qp, const struct srn_header *request,
+				struct srn_cause *cause)
+{
+	struct srn_subject subject = {
+		&qp->owner, qp->qpn, srn_packet_occasion(request), true,
+	};
+	bool fired;
+
+	rcu_read_lock();
+	fired = srn_rules_ask(qp->adapter, BIT(SRN_DO_RNR), &subject, cause);
+	rcu_read_unlock();
+	if (!fired)
+		return SRN_DONE;
+	cause->reason = SRN_REASON_INJECTED_PACKET;
+	return SRN_NOT_READY;
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creating and destroying QPs. */
+#include <linux/memcontrol.h>
+#include <linux/sched/mm.h>
+
+#include "inject/rule.h"
+#include "transport/transport.h"
+
+static bool type_offered(const struct srn_caps *caps, enum ib_qp_type type,
+			 const struct srn_call *call)
+{
+	switch (type) {
+	case IB_QPT_GSI:
+		return !call->context;
+	case IB_QPT_RC:
+		return true;
+	case IB_QPT_UC:
+		return caps->features & SRN_FEATURE_UC;
+	case IB_QPT_UD:
+		return caps->features & SRN_FEATURE_UD;
+	case IB_QPT_XRC_INI:
+		/* A kernel consumer's work request has no field for the SRQ. */
+		return caps->features & SRN_FEATURE_XRC && call->context;
+	case IB_QPT_XRC_TGT:
+		return caps->features & SRN_FEATURE_XRC;
+	default:
+		return false;
+	}
+}
+
+static int check_flags(const struct srn_caps *caps,
+		       const struct srn_qp_init *init,
+		       struct srn_cause *cause)
+{
+	u32 unknown = init->create_flags & ~IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+
+	if (unknown)
+		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "create flags %#x are not offered", unknown);
+	if (!init->create_flags)
+		return 0;
+	if (init->type != IB_QPT_UD)
+		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "only a UD QP can block multicast loopback");
+	if (!(caps->features & SRN_FEATURE_BLOCK_LOOPBACK))
+		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				 "blocking multicast loopback is not offered");
+	return 0;
+}
+
+static int check_attr(const struct srn_caps *caps,
+		      const struct srn_qp_init *init, struct srn_call *call)
+{
+	const struct ib_qp_cap *cap = &init->cap;
+	struct srn_cause *cause = &call->cause;
+	int err;
+
+	if (!type_offered(caps, init->type, call))
+		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				 "QP type %d is not offered", init->type);
+	err = check_flags(caps, init, cause);
+	if (err || init->type == IB_QPT_XRC_TGT)
+		return err;
+	if (!init->send_cq ||
+	    (!init->recv_cq && init->type != IB_QPT_XRC_INI))
+		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "a CQ is missing");
+
+	return srn_check_limit(cause, "max_send_wr", cap->max_send_wr,
+			       caps->max_qp_wr) ?:
+	       srn_check_limit(cause, "max_recv_wr", cap->max_recv_wr,
+			       caps->max_qp_wr) ?:
+	       srn_check_limit(cause, "max_send_sge", cap->max_send_sge,
+			       caps->max_sge) ?:
+	       srn_check_limit(cause, "max_recv_sge", cap->max_recv_sge,
+			       caps->max_sge) ?:
+	       srn_check_limit(cause, "max_inline_data", cap->max_inline_data,
+			       SRN_MAX_INLINE);
+}
+
+static enum srn_service service_of(enum ib_qp_type type)
+{
+	switch (type) {
+	case IB_QPT_RC:
+		return SRN_SERVICE_RC;
+	case IB_QPT_UC:
+		return SRN_SERVICE_UC;
+	case IB_QPT_XRC_INI:
+	case IB_QPT_XRC_TGT:
+		return SRN_SERVICE_XRC;
+	default:
+		return SRN_SERVICE_UD;
+	}
+}
+
+static struct srn_handle *alloc_qp(struct srn_adapter *adapter, enum ib_qp_type type,
+				   struct srn_call *call)
+{
+	const size_t size = sizeof(struct srn_qp);
+
+	if (type == IB_QPT_GSI)
+		return srn_table_alloc_at(&adapter->qps, SRN_GSI_QPN, size, call);
+	if (type == IB_QPT_XRC_TGT && adapter->backend->numbering.xrc_target_flag)
+		return srn_table_alloc_in(&adapter->qps, &adapter->xrc_targets, size, call);
+	return srn_table_alloc(&adapter->qps, size, call);
+}
+
+static void count_as_user(const struct srn_qp *qp, int change)
+{
+	if (qp->pd)
+		atomic_add(change, &qp->pd->users);
+	if (qp->send_cq)
+		atomic_add(change, &qp->send_cq->users);
+	if (qp->recv_cq)
+		atomic_add(change, &qp->recv_cq->users);
+	if (qp->srq)
+		atomic_add(change, &qp->srq->users);
+}
+
+static void init_qp(struct srn_qp *qp, const struct srn_qp_init *init)
+{
+	qp->type = init->type;
+	qp->service = service_of(init->type);
+	qp->pd = init->pd;
+	qp->xrcd = init->xrcd;
+	qp->send_cq = init->send_cq;
+	qp->recv_cq = init->recv_cq;
+	qp->srq = init->srq;
+	qp->handler = init->handler;
+	qp->signal_all = init->signal_all;
+	qp->blocks_loopback = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+	mutex_init(&qp->modify_lock);
+	srn_qp_init_engine(qp);
+	count_as_user(qp, 1);
+}
+
+struct srn_qp *srn_qp_create(struct srn_call *call, const struct srn_qp_init *init)
+{
+	struct srn_adapter *adapter = srn_call_adapter(call);
+	struct srn_handle *handle;
+	struct srn_qp *qp;
+	int err;
+
+	err = srn_inject_verb(call, SRN_ON_CREATE_QP, 0) ?: check_attr(call->caps, init, call);
+	if (err)
+		return ERR_PTR(err);
+	handle = alloc_qp(adapter, init->type, call);
+	if (IS_ERR(handle))
+		return ERR_CAST(handle);
+
+	qp = handle->object;
+	qp->adapter = adapter;
+	qp->handle = handle;
+	qp->qpn = handle->id;
+	srn_owner_init(&qp->owner, call);
+	if (call->context)
+		qp->memcg = get_mem_cgroup_from_mm(current->mm);
+	init_qp(qp, init);
+	return qp;
+}
+EXPORT_SYMBOL_GPL(srn_qp_create);
+
+u32 srn_qp_number(const struct srn_qp *qp)
+{
+	return qp->qpn;
+}
+EXPORT_SYMBOL_GPL(srn_qp_number);
+
+static u32 max_recv_segments(const struct srn_qp *qp)
+{
+	if (qp->xrcd)
+		return SRN_MAX_RECV_SEGMENTS;
+	if (qp->srq)
+		return qp->srq->max_sge;
+	return qp->cap.max_recv_sge;
+}
+
+int srn_qp_publish(struct srn_qp *qp, struct srn_call *call, struct srn_wq *wq,
+		   const struct ib_qp_cap *cap)
+{
+	struct srn_recv *recv = &qp->responder.recv;
+
+	/* An XRC target may outlive its creator's context. */
+	if (wq) {
+		qp->wq = wq;
+		qp->context = call->context;
+		qp->cap = *cap;
+	}
+	recv->segments = srn_qp_alloc(qp, max_recv_segments(qp) * sizeof(*recv->segments),
+				      GFP_KERNEL);
+	if (!recv->segments)
+		return srn_no_memory(&call->cause);
+
+	srn_rules_see_qp(qp->adapter, &qp->owner, qp->qpn);
+	srn_handle_open(qp->handle);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(srn_qp_publish);
+
+/*
+ * Packets and doorbells reach a QP only through its handle, so closing it
+ * leaves the worker and the timers. The reset ends those, and in RESET nothing
+ * starts them again.
+ */
+void srn_qp_destroy(struct srn_qp *qp)
+{
+	srn_handle_close(qp->handle);
+	srn_qp_reset(qp);
+
+	kfree(qp->responder.recv.segments);
+	if (qp->wq)
+		qp->wq->ops->destroy(qp->wq);
+	count_as_user(qp, -1);
+	mutex_destroy(&qp->modify_lock);
+	mem_cgroup_put(qp->memcg);
+	srn_table_free(&qp->adapter->qps, qp->handle);
+}
+EXPORT_SYMBOL_GPL(srn_qp_destroy);
+
+void *srn_qp_alloc(const struct srn_qp *qp, size_t size, gfp_t gfp)
+{
+	struct mem_cgroup *old = set_active_memcg(qp->memcg);
+	void *object = kmalloc(size, gfp | __GFP_NOWARN | (qp->memcg ? __GFP_ACCOUNT : 0));
+
+	set_active_memcg(old);
+	return object;
+}
+
+void srn_fail_user_qps(struct srn_adapter *adapter)
+{
+	unsigned long place = 0;
+	struct srn_qp *qp;
+
+	while ((qp = srn_table_next(&adapter->qps, &place))) {
+		srn_qp_lock(qp);
+		if (qp->context && qp->state != IB_QPS_RESET) {
+			srn_qp_stop(qp);
+			srn_qp_run(qp);
+		}
+		srn_qp_unlock(qp);
+		srn_handle_put(qp->handle);
+		cond_resched();
+	}
+}

@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The QP state machine: modifying and querying a QP's attributes. */
+#include "inject/rule.h"
+#include "queue/ah.h"
+#include "transport/transport.h"
+
+#define SRN_MAX_RETRY	7
+#define SRN_MAX_TIMER	31
+
+const char *srn_state_name(enum ib_qp_state state)
+{
+	static const char * const names[] = {
+		[IB_QPS_RESET] = "RESET", [IB_QPS_INIT] = "INIT",
+		[IB_QPS_RTR] = "RTR", [IB_QPS_RTS] = "RTS", [IB_QPS_SQD] = "SQD",
+		[IB_QPS_SQE] = "SQE", [IB_QPS_ERR] = "ERR",
+	};
+
+	return state < ARRAY_SIZE(names) ? names[state] : "an unknown state";
+}
+
+static int check_ranges(const struct srn_caps *caps,
+			const struct ib_qp_attr *attr, int mask,
+			struct srn_cause *cause)
+{
+	const struct {
+		int mask;
+		const char *name;
+		u32 value, min, max;
+	} ranges[] = {
+		{ IB_QP_PORT, "port_num", attr->port_num, SRN_PORT, SRN_PORT },
+		{ IB_QP_PKEY_INDEX, "pkey_index", attr->pkey_index, 0, 0 },
+		{ IB_QP_PATH_MTU, "path_mtu", attr->path_mtu, IB_MTU_256,
+		  ib_mtu_int_to_enum(caps->max_mtu) },
+		{ IB_QP_DEST_QPN, "dest_qp_num", attr->dest_qp_num, 0,
+		  SRN_QPN_MASK },
+		{ IB_QP_TIMEOUT, "timeout", attr->timeout, 0, SRN_MAX_TIMER },
+		{ IB_QP_MIN_RNR_TIMER, "min_rnr_timer", attr->min_rnr_timer, 0,
+		  SRN_MAX_TIMER },
+		{ IB_QP_RETRY_CNT, "retry_cnt", attr->retry_cnt, 0,
+		  SRN_MAX_RETRY },
+		{ IB_QP_RNR_RETRY, "rnr_retry", attr->rnr_retry, 0,
+		  SRN_MAX_RETRY },
+		{ IB_QP_MAX_QP_RD_ATOMIC, "max_rd_atomic", attr->max_rd_atomic,
+		  0, caps->max_rd_atomic },
+		{ IB_QP_MAX_DEST_RD_ATOMIC, "max_dest_rd_atomic",
+		  attr->max_dest_rd_atomic, 0, caps->max_rd_atomic },
+	}, *r;
+
+	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
+		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				 "attributes %#x are not offered",
+				 (u32)(mask & ~IB_QP_ATTR_STANDARD_BITS));
+
+	for (r = ranges; r < ranges + ARRAY_SIZE(ranges); r++)
+		if (mask & r->mask && (r->value < r->min || r->value > r->max))
+			return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+					 "%s is %u, the range is %u to %u",
+					 r->name, r->value, r->min, r->max);
+	return 0;
+}
+
+static int check_transition(const struct srn_qp *qp,
+			    const struct ib_qp_attr *attr, int mask,
+			    enum ib_qp_state next, struct srn_cause *cause)
+{
+	lockdep_assert_held(&qp->lock);
+	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state)
+		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "qp %#x is in %s, not in %s", qp->qpn,
+				 srn_state_name(qp->state),
+				 srn_state_name(attr->cur_qp_state));
+	if (next > IB_QPS_ERR ||
+	    !ib_modify_qp_is_ok(qp->state, next, qp->type, mask))
+		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
+				 "qp %#x cannot go from %s to %s with attribute mask %#x",
+				 qp->qpn, srn_state_name(qp->state),
+				 srn_state_name(next), mask);
+	return 0;
+}
+
+static void store_attributes(struct srn_qp *qp, const struct ib_qp_attr *attr,
+			     int mask)
+{
+	struct srn_qp_attr *own = &qp->attr;
+
+	if (mask & IB_QP_ACCESS_FLAGS)
+		own->access = attr->qp_access_flags;
+	if (mask & IB_QP_QKEY)
+		own->qkey = attr->qkey;
+	if (mask & IB_QP_PATH_MTU)
+		own->mtu = ib_mtu_enum_to_int(attr->path_mtu);
+	if (mask & IB_QP_DEST_QPN)
+		own->dest_qpn = attr->dest_qp_num;
+	if (mask & IB_QP_AV) {
+		srn_address_from_attr(&own->address, &attr->ah_attr,
+				      qp->qpn, own->dest_qpn);
+		own->service_level = rdma_ah_get_sl(&attr->ah_attr);
+	}
+	if (mask & IB_QP_TIMEOUT)
+		own->timeout = attr->timeout;
+	if (mask & IB_QP_RETRY_CNT)
+		own->retry_count = attr->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		own->rnr_retry = attr->rnr_retry;
+	if (mask & IB_QP_MIN_RNR_TIMER)
+		own->min_rnr_timer = attr->min_rnr_timer;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		own->max_rd_atomic = attr->max_rd_atomic;
+	if (mask & IB_QP_MAX_DEST_RD_ATOMIC)
+		own->max_dest_rd_atomic = attr->max_dest_rd_atomic;
+	if (mask & IB_QP_RQ_PSN)
+		qp->responder.psn = attr->rq_psn & SRN_PSN_MASK;
+	if (mask & IB_QP_SQ_PSN)
+		srn_requester_start(qp, attr->sq_psn & SRN_PSN_MASK);
+}
+
+static void enter_state(struct srn_qp *qp, const struct ib_qp_attr *attr,
+			int mask, enum ib_qp_state next)
+{
+	if (next == IB_QPS_ERR) {
+		srn_responder_abandon_reads(qp);
+		srn_qp_stop(qp);
+	} else {
+		if (next == IB_QPS_SQD && qp->state == IB_QPS_RTS)
+			qp->attr.announce_drained =
+				mask & IB_QP_EN_SQD_ASYNC_NOTIFY &&
+				attr->en_sqd_async_notify;
+		if (qp->state == IB_QPS_SQE && next == IB_QPS_RTS)
+			srn_requester_resume(qp);
+		WRITE_ONCE(qp->state, next);
+	}
+	srn_qp_run(qp);
+}
+
+static void reset_with_cqs(struct srn_qp *qp)
+{
+	struct srn_cq *cqs[] = { qp->send_cq, qp->recv_cq };
+	unsigned int i;
+
+	srn_qp_reset(qp);
+	for (i = 0; i < ARRAY_SIZE(cqs); i++) {
+		struct srn_cq_ring *ring = cqs[i] ? cqs[i]->ring : NULL;
+
+		if (ring && ring->ops->forget)
+			ring->ops->forget(ring, qp->wq);
+	}
+}
+
+static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
+		     struct srn_call *call)
+{
+	u32 options = qp->attr.options;
+	enum ib_qp_state next;
+	int err = 0;
+
+	lockdep_assert_held(&qp->modify_lock);
+	/* Nothing may keep a program from cleaning up, and some libraries do so unasked. */
+	if (mask != IB_QP_STATE ||
+	    (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
+		err = srn_inject_verb(call, SRN_ON_MODIFY_QP, qp->qpn);
+	err = err ?: check_ranges(call->caps, attr, mask, &call->cause);
+	if (!err && call->context && qp->adapter->backend->ops.modify_qp)
+		err = qp->adapter->backend->ops.modify_qp(call, &options);
+	if (err)
+		return err;
+
+	srn_qp_lock(qp);
+	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
+	err = check_transition(qp, attr, mask, next, &call->cause);
+	if (!err && next != IB_QPS_RESET) {
+		qp->attr.options = options;
+		store_attributes(qp, attr, mask);
+		enter_state(qp, attr, mask, next);
+	}
+	srn_qp_unlock(qp);
+
+	if (!err && next == IB_QPS_RESET)
+		reset_with_cqs(qp);
+	return err;
+}
+
+int srn_qp_modify(struct srn_qp *qp, struct srn_call *call, const struct ib_qp_attr *attr,
+		  int mask)
+{
+	int err;
+
+	mutex_lock(&qp->modify_lock);
+	err = modify_qp(qp, attr, mask, call);
+	mutex_unlock(&qp->modify_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(srn_qp_modify);
+
+static void query_address(const struct srn_qp_attr *own,
+			  struct rdma_ah_attr *ah)
+{
+	struct srn_address address = own->address;
+
+	rdma_ah_set_port_num(ah, SRN_PORT);
+	rdma_ah_set_sl(ah, own->service_level);
+	rdma_ah_set_grh(ah, &address.dgid, address.flow_label,
+			address.gid_index, address.hop_limit,
+			address.traffic_class);
+	memcpy(ah->roce.dmac, address.dmac, ETH_ALEN);
+}
+
+static void query_attributes(const struct srn_qp *qp, struct ib_qp_attr *attr)
+{
+	const struct srn_qp_attr *own = &qp->attr;
+
+	lockdep_assert_held(&qp->lock);
+	attr->qp_state = qp->state;
+	attr->cur_qp_state = qp->state;
+	attr->sq_draining = qp->state == IB_QPS_SQD && qp->requester.queued;
+	attr->sq_psn = qp->requester.assigned;
+	attr->rq_psn = qp->responder.psn;
+	attr->qp_access_flags = own->access;
+	attr->qkey = own->qkey;
+	attr->dest_qp_num = own->dest_qpn;
+	attr->timeout = own->timeout;
+	attr->retry_cnt = own->retry_count;
+	attr->rnr_retry = own->rnr_retry;
+	attr->min_rnr_timer = own->min_rnr_timer;
+	attr->max_rd_atomic = own->max_rd_atomic;
+	attr->max_dest_rd_atomic = own->max_dest_rd_atomic;
+	attr->path_mtu = ib_mtu_int_to_enum(srn_qp_mtu(qp));
+	/* The path MTU comes in the same step as the address. */
+	if (own->mtu)
+		query_address(own, &attr->ah_attr);
+}
+
+void srn_qp_query(struct srn_qp *qp, struct ib_qp_attr *attr)
+{
+	*attr = (struct ib_qp_attr) {
+		.cap = qp->cap,
+		.port_num = SRN_PORT,
+		.path_mig_state = IB_MIG_MIGRATED,
+		.ah_attr.type = RDMA_AH_ATTR_TYPE_ROCE,
+	};
+	srn_qp_lock(qp);
+	query_attributes(qp, attr);
+	srn_qp_unlock(qp);
+}
+EXPORT_SYMBOL_GPL(srn_qp_query);

@@ -1,0 +1,471 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The requester's runner: cuts requests into runs, as the window allows. */
+#include "compat/compat.h"
+#include "device/counters.h"
+#include "transport/transport.h"
+
+/*
+ * A long READ goes out as several requests, because nothing else would hold
+ * its responses to the window. The cuts are fixed, so that a retry always lies
+ * within a request that the responder remembers.
+ */
+#define SRN_READ_PACKETS	(SRN_WINDOW / 2)
+#define SRN_QKEY_USE_OWN	BIT(31)
+#define SRN_TIMEOUT_UNIT_NS	4096ULL
+#define SRN_ASK_DELAY_MS	10
+#define SRN_BACK_OFF_PER_QP_US	4000
+
+/* Of all adapters, since they share the CPUs. */
+static atomic_t srn_qps_backing_off;
+
+static const struct {
+	u8 operation;
+	u8 last_flags;
+} wire_forms[] = {
+	[SRN_OP_SEND] = { SRN_SEND },
+	[SRN_OP_SEND_IMM] = { SRN_SEND, SRN_IMMEDIATE },
+	[SRN_OP_SEND_INV] = { SRN_SEND, SRN_INVALIDATE },
+	[SRN_OP_WRITE] = { SRN_WRITE },
+	[SRN_OP_WRITE_IMM] = { SRN_WRITE, SRN_IMMEDIATE },
+	[SRN_OP_READ] = { SRN_READ },
+	[SRN_OP_COMPARE_SWAP] = { SRN_COMPARE_SWAP },
+	[SRN_OP_FETCH_ADD] = { SRN_FETCH_ADD },
+};
+
+void srn_requester_start(struct srn_qp *qp, u32 psn)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	req->acked = psn;
+	req->next = psn;
+	req->sent = psn;
+	req->assigned = psn;
+	req->restart_timer = true;
+}
+
+/* From SQE back to RTS. The PSNs of the failed request are given up. */
+void srn_requester_resume(struct srn_qp *qp)
+{
+	srn_requester_start(qp, qp->requester.assigned);
+	qp->requester.flushing = false;
+}
+
+void srn_requester_reset(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe, *later;
+
+	lockdep_assert_held(&qp->lock);
+	list_splice(&req->fetched, &req->queue);
+	list_for_each_entry_safe(wqe, later, &req->queue, link)
+		kfree(wqe);
+	kfree(req->spare);
+	srn_requester_end_pause(qp);
+	memset(req, 0, sizeof(*req));
+	INIT_LIST_HEAD(&req->fetched);
+	INIT_LIST_HEAD(&req->queue);
+}
+
+/* Points at the first request from @wqe on that has anything left to do. */
+static void seek(struct srn_requester *req, struct srn_wqe *wqe)
+{
+	list_for_each_entry_from(wqe, &req->queue, link) {
+		if (wqe->status != IB_WC_SUCCESS ||
+		    (wqe->packets ? srn_psn_diff(srn_wqe_end(wqe), req->next) > 0 :
+				    !wqe->executed)) {
+			req->current_wqe = wqe;
+			return;
+		}
+	}
+	req->current_wqe = NULL;
+}
+
+/* Goes on from @psn, as if nothing had been sent after it. */
+static void go_back(struct srn_requester *req, u32 psn)
+{
+	req->next = psn;
+	req->repair_packets = 0;
+	req->unasked = false;
+	while (req->reads &&
+	       srn_psn_diff(*srn_read_end(req, req->reads - 1), psn) > 0)
+		req->reads--;
+	seek(req, list_first_entry(&req->queue, struct srn_wqe, link));
+}
+
+void srn_requester_rewind(struct srn_qp *qp)
+{
+	lockdep_assert_held(&qp->lock);
+	qp->requester.restart_timer = true;
+	go_back(&qp->requester, qp->requester.acked);
+}
+
+void srn_requester_ask(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	req->restart_timer = true;
+	WRITE_ONCE(req->streak, 0);
+	req->probe_due = req->unasked;
+}
+
+bool srn_requester_waits(const struct srn_qp *qp)
+{
+	return qp->requester.paused || qp->fault.waiters & SRN_REQUESTER_WAITS;
+}
+
+void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
+{
+	lockdep_assert_held(&qp->lock);
+	qp->requester.paused = true;
+	hrtimer_start(&qp->rnr_timer, (u64)microseconds * NSEC_PER_USEC,
+		      HRTIMER_MODE_REL_SOFT);
+}
+
+/*
+ * The peer's timer is only a minimum, so each wait doubles the last one. The
+ * longest wait grows with the number of waiting QPs, which bounds the rate of
+ * all their retries together: no cgroup is charged for the worker's time.
+ */
+void srn_requester_back_off(struct srn_qp *qp, u32 microseconds)
+{
+	struct srn_requester *req = &qp->requester;
+	u64 longest = (u64)atomic_inc_return(&srn_qps_backing_off) * SRN_BACK_OFF_PER_QP_US;
+
+	req->backing_off = true;
+	req->back_off_us = max_t(u64, microseconds,
+				 min3(2ULL * req->back_off_us, longest, (u64)U32_MAX));
+	srn_requester_pause(qp, req->back_off_us);
+}
+
+void srn_requester_end_pause(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	if (req->backing_off)
+		atomic_dec(&srn_qps_backing_off);
+	req->backing_off = false;
+	req->paused = false;
+}
+
+/*
+ * An ACK costs as much as a small message. In a stream of WRITEs of which
+ * neither program is told, nobody waits for one, so only some ask for it.
+ */
+static void plan_ack(struct srn_qp *qp, const struct srn_wqe *wqe)
+{
+	struct srn_requester *req = &qp->requester;
+	bool quiet = srn_qp_is_reliable(qp) && wqe->send.opcode == SRN_OP_WRITE &&
+		     !(wqe->send.flags & SRN_SEND_SIGNALED) && wqe->packets == 1 &&
+		     req->next == req->sent;
+
+	WRITE_ONCE(req->streak, quiet ? req->streak + 1 : 0);
+	req->unasked_before = req->unasked;
+	req->unasked = srn_requester_streams(req) && req->streak % SRN_ACK_INTERVAL;
+}
+
+/* Moves past @packets of @wqe, before the lock is dropped to send them. */
+static void advance(struct srn_qp *qp, struct srn_wqe *wqe, u32 packets)
+{
+	struct srn_requester *req = &qp->requester;
+	u32 again = srn_psn_diff(req->sent, req->next);
+
+	plan_ack(qp, wqe);
+	if (again)
+		srn_count(qp->adapter, SRN_RESENT_PACKETS,
+			  srn_wqe_is_read(wqe) ? 1 : min(again, packets));
+
+	req->next = srn_psn_add(req->next, packets);
+	if (packets > again)
+		req->sent = req->next;
+	if (!srn_qp_is_reliable(qp))
+		req->acked = req->next;
+	seek(req, wqe);
+}
+
+static bool window_has_room(const struct srn_requester *req, u32 packets)
+{
+	return srn_psn_diff(req->next, req->acked) + packets <= SRN_WINDOW;
+}
+
+static void describe(const struct srn_qp *qp, const struct srn_wqe *wqe,
+		     u32 psn, struct srn_header *header)
+{
+	const struct srn_send *send = &wqe->send;
+
+	header->operation = wire_forms[send->opcode].operation;
+	header->psn = psn;
+	header->ack_request = srn_qp_is_reliable(qp) && !qp->requester.unasked;
+	header->immediate = send->immediate;
+	header->invalidate_key = send->key;
+
+	if (qp->service == SRN_SERVICE_UD) {
+		header->qpn = send->datagram.qpn & SRN_QPN_MASK;
+		header->qkey = send->datagram.qkey & SRN_QKEY_USE_OWN ?
+			       qp->attr.qkey : send->datagram.qkey;
+		header->source_qpn = qp->qpn;
+		return;
+	}
+	header->qpn = qp->attr.dest_qpn;
+	header->srqn = send->srqn & SRN_QPN_MASK;
+	header->address = send->remote.address;
+	header->key = send->remote.key;
+	header->length = wqe->length;
+	header->operand = send->remote.operand;
+	header->compare = send->remote.compare;
+}
+
+/* From here on, each function returns its cost, or 0 if it has to wait. */
+static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	struct srn_requester *req = &qp->requester;
+	u32 done = srn_psn_diff(req->next, wqe->first_psn);
+	u32 packets = min(wqe->packets - done,
+			  SRN_READ_PACKETS - done % SRN_READ_PACKETS);
+	u32 offset = done * qp->attr.mtu;
+	u32 length = min(wqe->length - offset, packets * qp->attr.mtu);
+	struct srn_run run = { .header.flags = SRN_ONLY, .packets = 1 };
+
+	/* Like the cards, take a limit of 0 for 1. */
+	if (req->reads >= (qp->attr.max_rd_atomic ?: 1) ||
+	    !window_has_room(req, packets))
+		return 0;
+
+	describe(qp, wqe, req->next, &run.header);
+	run.header.address += offset;
+	run.header.length = length;
+	advance(qp, wqe, packets);
+	*srn_read_end(req, req->reads++) = req->next;
+
+	/* On the local carrier, the response is copied within this call. */
+	return srn_qp_transmit(qp, &qp->attr.address, &run) + length;
+}
+
+/* The run at @psn did not go out whole, for a cold page or a bad key. */
+static void take_back(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
+		      const struct srn_cursor *cursor)
+{
+	struct srn_requester *req = &qp->requester;
+
+	if (srn_fault_handle(qp, cursor->error, cursor->buffers.miss,
+			     SRN_REQUESTER_WAITS, cursor->cause) == -EACCES)
+		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, cursor->cause);
+
+	if (!srn_qp_is_reliable(qp))
+		req->acked = psn;
+	/* While the lock was dropped, answers may have moved either end. */
+	if (srn_psn_diff(psn, req->acked) < 0)
+		psn = req->acked;
+	go_back(req, srn_psn_diff(psn, req->next) < 0 ? psn : req->next);
+	req->unasked = req->unasked_before && req->acked != req->next;
+}
+
+static int send_run(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets)
+{
+	struct srn_run run = { .packets = packets, .mtu = srn_qp_mtu(qp) };
+	u32 done = srn_psn_diff(psn, wqe->first_psn);
+	struct srn_buffers buffers __uninitialized;
+	struct srn_cursor cursor __uninitialized;
+	int cost = SRN_MIN_COST;
+	struct srn_cause cause __uninitialized;
+	struct srn_miss miss;
+
+	run.length = min(wqe->length - done * run.mtu, packets * run.mtu);
+	run.payload = &cursor.payload;
+	describe(qp, wqe, psn, &run.header);
+	if (!done)
+		run.header.flags = SRN_FIRST;
+	if (done + packets == wqe->packets) {
+		run.header.flags |= SRN_LAST | wire_forms[wqe->send.opcode].last_flags;
+		run.header.solicited = wqe->send.flags & SRN_SEND_SOLICITED &&
+				       wqe->send.opcode != SRN_OP_WRITE;
+	}
+
+	/* Only this runner retires requests, so @wqe outlives the transmission. */
+	buffers = srn_wqe_buffers(qp, wqe, &miss);
+	if (!srn_cursor_open(&cursor, &buffers, done * run.mtu, run.length, &cause))
+		cost = srn_qp_transmit(qp, qp->service == SRN_SERVICE_UD ?
+				       &wqe->send.datagram.address :
+				       &qp->attr.address, &run);
+	srn_cursor_close(&cursor);
+	if (cursor.error)
+		take_back(qp, wqe, psn, &cursor);
+	return cost;
+}
+
+static u32 run_packets(const struct srn_qp *qp, const struct srn_wqe *wqe, u32 psn)
+{
+	return min_t(u32, srn_psn_diff(srn_wqe_end(wqe), psn),
+		     srn_run_max_packets(srn_qp_mtu(qp)));
+}
+
+static int send_data(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	u32 psn = qp->requester.next, packets = run_packets(qp, wqe, psn);
+
+	if (!window_has_room(&qp->requester, packets))
+		return 0;
+	advance(qp, wqe, packets);
+	return send_run(qp, wqe, psn, packets);
+}
+
+/* Selective retransmission: sends part of the gap, and nothing after it. */
+static int repair(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	u32 psn = req->repair_psn, packets;
+	struct srn_wqe *wqe = srn_send_queue_find(qp, psn);
+
+	if (srn_wqe_is_read(wqe) || wqe->status != IB_WC_SUCCESS) {
+		go_back(req, psn);
+		return SRN_MIN_COST;
+	}
+
+	packets = min(req->repair_packets, run_packets(qp, wqe, psn));
+	req->repair_psn = srn_psn_add(psn, packets);
+	req->repair_packets -= packets;
+	req->unasked_before = req->unasked;
+	req->unasked = false;
+	srn_count(qp->adapter, SRN_RESENT_PACKETS, packets);
+	return send_run(qp, wqe, psn, packets);
+}
+
+/*
+ * Asks for an ACK with an empty WRITE under a PSN that the peer has had, which
+ * it answers with its newest PSN. Sending the last packet again would read a
+ * buffer that the program may know to be delivered, and may have deregistered.
+ */
+static int send_probe(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_run run = {
+		.header = {
+			.operation = SRN_WRITE,
+			.flags = SRN_ONLY,
+			.ack_request = true,
+			.qpn = qp->attr.dest_qpn,
+			.psn = srn_psn_add(req->acked, -1),
+		},
+		.packets = 1,
+		.mtu = qp->attr.mtu,
+	};
+
+	req->probe_due = false;
+	req->unasked = false;
+	srn_count(qp->adapter, SRN_RESENT_PACKETS, 1);
+	return srn_qp_transmit(qp, &qp->attr.address, &run);
+}
+
+static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	struct srn_accessor who = srn_qp_accessor(qp, qp->pd);
+	struct srn_cause cause __uninitialized;
+	int err = 0;
+
+	switch (wqe->send.opcode) {
+	case SRN_OP_BIND_MW:
+		err = srn_mw_bind(&who, &wqe->send, &cause);
+		break;
+	case SRN_OP_REG_MR:
+		err = srn_mr_fast_register(&who, &wqe->send, &cause);
+		break;
+	case SRN_OP_LOCAL_INV:
+		/* An earlier request may need the key again, for a retry. */
+		if (!list_is_first(&wqe->link, &qp->requester.queue))
+			return 0;
+		err = srn_key_invalidate(&who, wqe->send.key, &cause);
+		break;
+	}
+	if (err)
+		srn_wqe_fail(qp, wqe, IB_WC_MW_BIND_ERR, &cause);
+	wqe->executed = true;
+	seek(&qp->requester, wqe);
+	return SRN_MIN_COST;
+}
+
+/* The request must not outlast this step: from SQE, the QP can return to RTS. */
+static int flush_one(struct srn_qp *qp)
+{
+	if (!srn_send_queue_next(qp))
+		return 0;
+	srn_send_queue_retire(qp);
+	return SRN_MIN_COST;
+}
+
+static int step(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe;
+
+	if (qp->state < IB_QPS_RTS)
+		return 0;
+	srn_send_queue_retire(qp);
+
+	if (srn_qp_sends_flush(qp))
+		return flush_one(qp);
+	if (srn_requester_waits(qp))
+		return 0;
+	if (req->probe_due)
+		return send_probe(qp);
+	if (req->repair_packets)
+		return repair(qp);
+	if (!req->current_wqe && qp->state == IB_QPS_RTS)
+		req->current_wqe = srn_send_queue_next(qp);
+	/* Fetching can fail the QP. */
+	if (srn_qp_sends_flush(qp))
+		return SRN_MIN_COST;
+	wqe = req->current_wqe;
+	if (!wqe)
+		return 0;
+	/* A failed request holds up the queue until it is the oldest. */
+	if (wqe->status != IB_WC_SUCCESS)
+		return list_is_first(&wqe->link, &req->queue) ? SRN_MIN_COST : 0;
+	if (wqe->doom != IB_WC_SUCCESS)
+		return list_is_first(&wqe->link, &req->queue) ? srn_inject_doom(qp, wqe) : 0;
+	if (wqe->send.flags & SRN_SEND_FENCE && req->reads &&
+	    req->next == wqe->first_psn)
+		return 0;
+
+	if (!wqe->packets)
+		return execute_locally(qp, wqe);
+	return srn_wqe_is_read(wqe) ? send_read(qp, wqe) : send_data(qp, wqe);
+}
+
+/* The timer runs only while an answer is awaited, so an idle QP has none. */
+static void update_timer(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	u64 ns = SRN_TIMEOUT_UNIT_NS << max(qp->attr.timeout,
+					    qp->adapter->firmware.min_ack_timeout);
+
+	if (req->unasked)
+		ns = SRN_ASK_DELAY_MS * NSEC_PER_MSEC;
+	req->restart_timer |= req->timer_asks != req->unasked;
+	req->timer_asks = req->unasked;
+
+	if (req->acked == req->next || (!qp->attr.timeout && !req->unasked)) {
+		if (timer_pending(&qp->timer))
+			timer_delete(&qp->timer);
+		req->restart_timer = true;
+	} else if (req->restart_timer) {
+		mod_timer(&qp->timer, jiffies + DIV_ROUND_UP_ULL(ns, TICK_NSEC));
+		req->restart_timer = false;
+	}
+}
+
+void srn_requester_run(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	if (!qp->wq || !srn_qp_take_turn(qp, &req->runner, step))
+		return;
+
+	if (srn_qp_sends(qp))
+		update_timer(qp);
+	if (qp->state == IB_QPS_SQD && !req->queued && qp->attr.announce_drained) {
+		qp->attr.announce_drained = false;
+		srn_qp_raise(qp, IB_EVENT_SQ_DRAINED);
+	}
+}

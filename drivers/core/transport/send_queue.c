@@ -1,0 +1,345 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Fetching WQEs from the send ring, and validating each when its turn comes. */
+#include <linux/local_lock.h>
+
+#include "compat/compat.h"
+#include "device/log.h"
+#include "queue/ah.h"
+#include "transport/transport.h"
+
+#define SRN_NO_MEMORY_PAUSE_US 1000
+
+#define UD_OPCODES (BIT(SRN_OP_SEND) | BIT(SRN_OP_SEND_IMM) | BIT(SRN_OP_NOP))
+#define UC_OPCODES (UD_OPCODES | BIT(SRN_OP_WRITE) | BIT(SRN_OP_WRITE_IMM) | \
+		    BIT(SRN_OP_BIND_MW) | BIT(SRN_OP_LOCAL_INV) | \
+		    BIT(SRN_OP_REG_MR))
+#define RC_OPCODES (UC_OPCODES | BIT(SRN_OP_SEND_INV) | BIT(SRN_OP_READ))
+#define ATOMIC_OPCODES (BIT(SRN_OP_COMPARE_SWAP) | BIT(SRN_OP_FETCH_ADD))
+
+/* A draft is too large for a softirq's stack. */
+struct srn_scratch {
+	local_lock_t lock;
+	struct srn_send_draft draft;
+};
+
+static DEFINE_PER_CPU(struct srn_scratch, srn_scratch) = {
+	.lock = INIT_LOCAL_LOCK(lock),
+};
+
+static const char * const opcode_names[] = {
+	[SRN_OP_SEND] = "SEND",
+	[SRN_OP_SEND_IMM] = "SEND_WITH_IMM",
+	[SRN_OP_SEND_INV] = "SEND_WITH_INV",
+	[SRN_OP_WRITE] = "RDMA_WRITE",
+	[SRN_OP_WRITE_IMM] = "RDMA_WRITE_WITH_IMM",
+	[SRN_OP_READ] = "RDMA_READ",
+	[SRN_OP_COMPARE_SWAP] = "COMPARE_SWAP",
+	[SRN_OP_FETCH_ADD] = "FETCH_ADD",
+	[SRN_OP_NOP] = "NOP",
+	[SRN_OP_BIND_MW] = "BIND_MW",
+	[SRN_OP_LOCAL_INV] = "LOCAL_INV",
+	[SRN_OP_REG_MR] = "REG_MR",
+	[SRN_OP_MALFORMED] = "unreadable",
+};
+
+void srn_wqe_report(struct srn_qp *qp, const struct srn_wqe *wqe,
+		    enum ib_wc_status status, const struct srn_cause *cause)
+{
+	const struct srn_send *send = &wqe->send;
+	struct srn_culprit culprit = {
+		SRN_ERROR_IN_SEND, status, opcode_names[send->opcode], send->index,
+		wqe->first_psn, { .length = wqe->length },
+	};
+	char target[64] = "";
+
+	if (send->opcode >= SRN_OP_WRITE && send->opcode <= SRN_OP_FETCH_ADD) {
+		culprit.remote.address = srn_public_address(send->remote.address);
+		culprit.remote.key = send->remote.key;
+		snprintf(target, sizeof(target), " (%u bytes at %#llx, rkey %#x)",
+			 wqe->length, culprit.remote.address, send->remote.key);
+	}
+	srn_qp_note_error(qp, &culprit, cause);
+	srn_report(qp->adapter, cause->reason, "qp %#x wqe %u %s: %s: %s%s",
+		   qp->qpn, send->index, culprit.operation,
+		   ib_wc_status_msg(status), cause->text, target);
+}
+
+void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
+		  enum ib_wc_status status, const struct srn_cause *cause)
+{
+	lockdep_assert_held(&qp->lock);
+	if (wqe->status != IB_WC_SUCCESS)
+		return;
+	wqe->status = status;
+	srn_wqe_report(qp, wqe, status, cause);
+}
+
+struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe,
+				   struct srn_miss *miss)
+{
+	return (struct srn_buffers) {
+		.who = srn_qp_accessor(qp, qp->pd),
+		.segments = wqe->segments,
+		.count = wqe->send.segment_count,
+		.access = srn_wqe_is_read(wqe) ? IB_ACCESS_LOCAL_WRITE : 0,
+		.inline_mask = wqe->send.inline_mask,
+		.inline_data = (u8 *)&wqe->segments[wqe->send.segment_count],
+		.no_paging = srn_fault_forbidden(qp, false),
+		.miss = miss,
+	};
+}
+
+struct srn_wqe *srn_send_queue_find(struct srn_qp *qp, u32 psn)
+{
+	struct srn_wqe *wqe;
+
+	lockdep_assert_held(&qp->lock);
+	list_for_each_entry(wqe, &qp->requester.queue, link)
+		if (srn_psn_diff(srn_wqe_end(wqe), psn) > 0)
+			return wqe;
+	return NULL;
+}
+
+static int check_opcode(const struct srn_qp *qp, const struct srn_wqe *wqe,
+			struct srn_cause *cause)
+{
+	u32 offered = qp->service == SRN_SERVICE_UD ? UD_OPCODES :
+		      qp->service == SRN_SERVICE_UC ? UC_OPCODES : RC_OPCODES;
+
+	if (wqe->send.opcode == SRN_OP_MALFORMED)
+		return -EINVAL;
+	if (srn_qp_is_reliable(qp) &&
+	    qp->adapter->caps->features & SRN_FEATURE_ATOMICS)
+		offered |= ATOMIC_OPCODES;
+
+	if (!(offered & BIT(wqe->send.opcode)))
+		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				 "a QP of this type cannot do that");
+	if (srn_wqe_is_read(wqe) && wqe->send.inline_mask)
+		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				 "its result cannot go into inline data");
+	return 0;
+}
+
+static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
+			struct srn_cause *cause)
+{
+	u32 limit = qp->service == SRN_SERVICE_UD ?
+		    srn_qp_mtu(qp) : qp->adapter->caps->max_message;
+	u64 length = 0;
+	u32 i;
+
+	for (i = 0; i < wqe->send.segment_count; i++)
+		length += wqe->segments[i].length;
+
+	if (BIT(wqe->send.opcode) & ATOMIC_OPCODES && length != sizeof(u64))
+		return srn_blame(cause, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
+				 "the buffer has %llu bytes, an atomic needs 8",
+				 length);
+	if (length > limit)
+		return srn_blame(cause, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
+				 "the message has %llu bytes, the limit is %u",
+				 length, limit);
+	wqe->length = length;
+	return 0;
+}
+
+/*
+ * A bad key stops a SEND or WRITE before any of it takes effect. The keys of a
+ * READ or atomic are first used for its response, after the peer has executed it.
+ */
+static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
+		      struct srn_cause *cause)
+{
+	struct srn_buffers buffers __uninitialized;
+
+	/* Sending opens the key of a lone segment anyway. */
+	if (srn_wqe_is_read(wqe) || (wqe->send.segment_count <= 1 && wqe->packets <= 1))
+		return 0;
+
+	buffers = srn_wqe_buffers(qp, wqe, NULL);
+	return srn_memory_check(&buffers, cause);
+}
+
+static int complete_address(const struct srn_qp *qp, struct srn_send *send,
+			    struct srn_cause *cause)
+{
+	struct srn_accessor who = srn_qp_accessor(qp, qp->pd);
+	struct srn_address *address = &send->datagram.address;
+
+	if (send->flags & SRN_SEND_BY_HANDLE)
+		return srn_ah_resolve(&who, send->datagram.handle, address, cause);
+	if (!address->udp_source_port)
+		address->udp_source_port = rdma_get_udp_sport(address->flow_label,
+							      who.qpn,
+							      send->datagram.qpn);
+	return 0;
+}
+
+static void admit(struct srn_qp *qp, struct srn_wqe *wqe,
+		  struct srn_cause *cause)
+{
+	struct srn_requester *req = &qp->requester;
+
+	if (check_opcode(qp, wqe, cause))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, cause);
+	if (wqe->send.opcode >= SRN_OP_NOP)
+		return;
+	if (qp->service == SRN_SERVICE_UD && complete_address(qp, &wqe->send, cause))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, cause);
+	if (check_length(qp, wqe, cause))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_LEN_ERR, cause);
+
+	wqe->packets = srn_packet_count(wqe->length, srn_qp_mtu(qp));
+	req->assigned = srn_wqe_end(wqe);
+	if (check_keys(qp, wqe, cause))
+		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, cause);
+}
+
+/* Only kernel consumers may draw on the reserves: GFP_ATOMIC overdraws a cgroup. */
+static struct srn_wqe *alloc_wqe(struct srn_qp *qp, size_t size)
+{
+	struct srn_wqe *wqe = qp->requester.spare;
+
+	if (!qp->context)
+		return kmalloc(size, GFP_ATOMIC | __GFP_NOWARN);
+	qp->requester.spare = NULL;
+	return wqe ?: srn_qp_alloc(qp, size, GFP_NOWAIT);
+}
+
+static struct srn_wqe *copy_draft(struct srn_qp *qp, const struct srn_send_draft *draft)
+{
+	u32 count = draft->send.segment_count;
+	struct srn_wqe *wqe;
+
+	/* A program that overruns its ring gets no more copies than the ring holds. */
+	if (qp->requester.ring_bytes + draft->send.ring_bytes > qp->wq->send_ring_bytes)
+		return ERR_PTR(-EAGAIN);
+	wqe = alloc_wqe(qp, struct_size(wqe, segments, count) + draft->send.inline_length);
+	if (!wqe)
+		return ERR_PTR(-ENOMEM);
+
+	*wqe = (struct srn_wqe) { .send = draft->send };
+	memcpy(wqe->segments, draft->segments, count * sizeof(*wqe->segments));
+	memcpy(&wqe->segments[count], draft->inline_data,
+	       draft->send.inline_length);
+	return wqe;
+}
+
+static struct srn_wqe *take_send(struct srn_qp *qp, struct srn_cause *cause)
+{
+	struct srn_send_draft *draft;
+	struct srn_wq *wq = qp->wq;
+	struct srn_wqe *wqe;
+	int err;
+
+	local_lock(&srn_scratch.lock);
+	draft = this_cpu_ptr(&srn_scratch.draft);
+	memset(&draft->send, 0, sizeof(draft->send));
+	err = wq->ops->peek_send(wq, draft, cause);
+	wqe = err ? ERR_PTR(err) : copy_draft(qp, draft);
+	local_unlock(&srn_scratch.lock);
+
+	if (!IS_ERR(wqe))
+		wq->ops->pop_send(wq);
+	return wqe;
+}
+
+static void retry_without_memory(struct srn_qp *qp)
+{
+	srn_report(qp->adapter, SRN_REASON_NO_MEMORY,
+		   "qp %#x waits for memory to copy a request", qp->qpn);
+	if (!qp->requester.paused)
+		srn_requester_back_off(qp, SRN_NO_MEMORY_PAUSE_US);
+}
+
+static noinline_for_stack void fail_without_memory(struct srn_qp *qp)
+{
+	struct srn_cause cause;
+
+	srn_blame(&cause, 0, SRN_REASON_NO_MEMORY,
+		  "its memory cgroup, or the machine, has no room for the copy of a request");
+	srn_qp_corrupt(qp, &cause);
+	/* The flush needs copies too. */
+	retry_without_memory(qp);
+}
+
+/* This allocation can sleep, so the cgroup can reclaim memory for it. It kills no task. */
+void srn_send_queue_alloc_spare(struct work_struct *work)
+{
+	struct srn_qp *qp = container_of(work, struct srn_qp, spare_work);
+	struct srn_wqe *spare;
+
+	spare = srn_qp_alloc(qp, struct_size(spare, segments, SRN_MAX_SEND_SEGMENTS) +
+				 SRN_MAX_INLINE, GFP_KERNEL | __GFP_RETRY_MAYFAIL);
+	srn_qp_lock(qp);
+	qp->requester.awaits_spare = false;
+	qp->requester.spare = spare;
+	if (spare)
+		srn_qp_run(qp);
+	else if (qp->state != IB_QPS_RESET)
+		fail_without_memory(qp);
+	srn_qp_unlock(qp);
+}
+
+static void wait_for_memory(struct srn_qp *qp)
+{
+	if (!qp->context)
+		return retry_without_memory(qp);
+	qp->requester.awaits_spare = true;
+	srn_fault_queue_work(&qp->spare_work);
+}
+
+static bool fetch_one(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_cause cause __uninitialized;
+	struct srn_wqe *wqe = take_send(qp, &cause);
+
+	if (PTR_ERR(wqe) == -ENOMEM)
+		wait_for_memory(qp);
+	else if (IS_ERR(wqe) && PTR_ERR(wqe) != -EAGAIN)
+		srn_qp_corrupt(qp, &cause);
+	if (IS_ERR(wqe))
+		return false;
+
+	list_add_tail(&wqe->link, &req->fetched);
+	req->ring_bytes += wqe->send.ring_bytes;
+	req->copies++;
+	return true;
+}
+
+static void fetch_all(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+
+	lockdep_assert_held(&qp->lock);
+	while (req->copies < SRN_WINDOW && !req->awaits_spare && fetch_one(qp))
+		continue;
+}
+
+/* The keys are checked only now, since an earlier request may have registered them. */
+struct srn_wqe *srn_send_queue_next(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_cause cause __uninitialized;
+	struct srn_wqe *wqe;
+
+	lockdep_assert_held(&qp->lock);
+	if (list_empty(&req->fetched))
+		fetch_all(qp);
+	wqe = list_first_entry_or_null(&req->fetched, struct srn_wqe, link);
+	if (!wqe)
+		return NULL;
+
+	wqe->first_psn = req->assigned;
+	list_move_tail(&wqe->link, &req->queue);
+	req->queued++;
+	req->taken++;
+	if (srn_qp_sends_flush(qp))
+		return wqe;
+	admit(qp, wqe, &cause);
+	if (srn_has_rules(qp->adapter) && wqe->status == IB_WC_SUCCESS)
+		srn_inject_send(qp, wqe);
+	return wqe;
+}

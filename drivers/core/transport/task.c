@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Running a QP's two tasks: in the caller, in a worker, or after a timer. */
+#include <linux/wait_bit.h>
+
+#include "compat/compat.h"
+#include "transport/transport.h"
+
+/* Kernel consumers have their own, so that no program's work delays theirs. */
+static struct workqueue_struct *srn_user_workqueue, *srn_kernel_workqueue;
+
+void srn_qp_run(struct srn_qp *qp)
+{
+	srn_requester_run(qp);
+	srn_responder_run(qp);
+}
+
+void srn_qp_defer(struct srn_qp *qp)
+{
+	queue_work(qp->owner.pid ? srn_user_workqueue : srn_kernel_workqueue, &qp->work);
+}
+
+bool srn_qp_take_turn(struct srn_qp *qp, struct srn_runner *runner,
+		      int (*step)(struct srn_qp *qp))
+{
+	int budget = SRN_BUDGET, cost;
+
+	lockdep_assert_held(&qp->lock);
+	if (runner->running)
+		return false;
+	runner->running = true;
+	runner->flushed = false;
+	do {
+		cost = step(qp);
+		budget -= cost;
+		if (runner->batch.skb && (!cost || budget <= 0))
+			cost = srn_qp_transmit_batch(qp, &runner->batch);
+	} while (cost && budget > 0);
+	runner->running = false;
+	runner->flushed = qp->state == IB_QPS_ERR && !cost;
+
+	if (qp->state == IB_QPS_RESET)
+		wake_up_var(qp);
+	else if (cost)
+		srn_qp_defer(qp);
+	else if (runner->flushed)
+		srn_qp_announce_failure(qp);
+	return true;
+}
+
+static void srn_qp_work(struct work_struct *work)
+{
+	struct srn_qp *qp = container_of(work, struct srn_qp, work);
+
+	srn_qp_lock(qp);
+	srn_requester_timeout(qp);
+	srn_qp_run(qp);
+	srn_qp_unlock(qp);
+}
+
+/*
+ * A timeout is judged in the worker, behind whatever was queued before it. So
+ * an answer that only waits for its turn there costs no retry.
+ */
+static void srn_qp_timer(struct timer_list *timer)
+{
+	struct srn_qp *qp = container_of(timer, struct srn_qp, timer);
+
+	srn_qp_lock(qp);
+	qp->requester.expired = true;
+	if (qp->state != IB_QPS_RESET)
+		srn_qp_defer(qp);
+	srn_qp_unlock(qp);
+}
+
+static enum hrtimer_restart srn_qp_rnr_timer(struct hrtimer *timer)
+{
+	struct srn_qp *qp = container_of(timer, struct srn_qp, rnr_timer);
+
+	srn_qp_lock(qp);
+	srn_requester_end_pause(qp);
+	if (qp->state != IB_QPS_RESET)
+		srn_qp_defer(qp);
+	srn_qp_unlock(qp);
+	return HRTIMER_NORESTART;
+}
+
+void srn_qp_init_engine(struct srn_qp *qp)
+{
+	spin_lock_init(&qp->lock);
+	INIT_LIST_HEAD(&qp->requester.fetched);
+	INIT_LIST_HEAD(&qp->requester.queue);
+	INIT_LIST_HEAD(&qp->responder.held);
+	srn_fault_init(qp);
+	INIT_WORK(&qp->work, srn_qp_work);
+	INIT_WORK(&qp->spare_work, srn_send_queue_alloc_spare);
+	timer_setup(&qp->timer, srn_qp_timer, 0);
+	hrtimer_setup(&qp->rnr_timer, srn_qp_rnr_timer, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_SOFT);
+}
+
+static bool runners_gone(struct srn_qp *qp)
+{
+	bool gone;
+
+	srn_qp_lock(qp);
+	gone = !qp->requester.runner.running && !qp->responder.runner.running;
+	srn_qp_unlock(qp);
+	return gone;
+}
+
+void srn_qp_reset(struct srn_qp *qp)
+{
+	srn_qp_lock(qp);
+	WRITE_ONCE(qp->state, IB_QPS_RESET);
+	srn_qp_release_events(qp);
+	srn_qp_unlock(qp);
+
+	/* In RESET, a runner starts no timer and no work. */
+	wait_var_event(qp, runners_gone(qp));
+	srn_fault_cancel(qp);
+	cancel_work_sync(&qp->spare_work);
+	timer_delete_sync(&qp->timer);
+	hrtimer_cancel(&qp->rnr_timer);
+	cancel_work_sync(&qp->work);
+
+	srn_qp_lock(qp);
+	srn_requester_reset(qp);
+	srn_responder_reset(qp);
+	memset(&qp->attr, 0, sizeof(qp->attr));
+	kfree(qp->error);
+	qp->error = NULL;
+	qp->failed = false;
+	if (qp->wq)
+		qp->wq->ops->reset(qp->wq);
+	srn_qp_unlock(qp);
+}
+
+int srn_engine_init(void)
+{
+	/*
+	 * Storage drivers wait for their QPs while memory is being reclaimed,
+	 * and the peer of such a QP can be a program's on the same host.
+	 */
+	const unsigned int flags = WQ_UNBOUND | WQ_MEM_RECLAIM;
+
+	srn_user_workqueue = alloc_workqueue(KBUILD_MODNAME, flags, 0);
+	if (!srn_user_workqueue)
+		return -ENOMEM;
+	/* Workqueues with equal attributes would share one pool of workers. */
+	srn_kernel_workqueue = alloc_workqueue(KBUILD_MODNAME "_kernel", flags | WQ_HIGHPRI, 0);
+	if (!srn_kernel_workqueue) {
+		destroy_workqueue(srn_user_workqueue);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void srn_engine_exit(void)
+{
+	destroy_workqueue(srn_kernel_workqueue);
+	destroy_workqueue(srn_user_workqueue);
+}
