@@ -52,18 +52,18 @@ struct srn_context {
 	struct file *doorbell;
 	struct hlist_node watched;
 	u32 resets;		/* the adapter's count when it was opened */
-	atomic_t held_bytes;	/* of packets that its QPs have put aside */
+	atomic_t backlog_bytes;	/* of packets that its QPs have put aside */
 	u64 private[];		/* context_size bytes for the back end */
 };
 
-/* A verb in progress. A back end that refuses it fills in @cause. */
+/* A verb in progress. A back end that refuses it fills in @errinfo. */
 struct srn_call {
 	struct ib_device *ibdev;
 	struct srn_context *context;	/* NULL for a kernel consumer */
 	struct ib_udata *udata;
 	const struct srn_caps *caps;	/* that bind this caller */
 	bool exempt;			/* from the counts of objects */
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 };
 
 /* A store that a program made to a doorbell page. */
@@ -84,9 +84,9 @@ static inline u64 srn_store_le64(const struct srn_store *store)
 /* Only mmap, doorbell, create_cq and create_qp are needed of all. */
 struct srn_backend_ops {
 	/* Refuses a profile's limits if the ABI cannot express them. */
-	int (*check_caps)(const struct srn_caps *caps, struct srn_cause *cause);
+	int (*check_caps)(const struct srn_caps *caps, struct srn_error_info *errinfo);
 	/* The driver's part at bring-up; it may call srn_firmware_set(). */
-	int (*negotiate)(struct srn_firmware *firmware, struct srn_cause *cause);
+	int (*negotiate)(struct srn_firmware *firmware, struct srn_error_info *errinfo);
 
 	int (*open)(struct srn_call *call);
 	/* Undoes an open that succeeded. */
@@ -97,7 +97,7 @@ struct srn_backend_ops {
 	int (*mmap)(struct srn_call *call, struct vm_area_struct *vma);
 	/* Runs in the thread that stored. An error is logged, not signalled. */
 	int (*doorbell)(struct srn_context *context,
-			const struct srn_store *store, struct srn_cause *cause);
+			const struct srn_store *store, struct srn_error_info *errinfo);
 
 	/* These add the vendor's part to the reply. */
 	int (*query_device)(struct srn_call *call);
@@ -123,7 +123,7 @@ struct srn_backend_ops {
 
 struct srn_backend {
 	enum rdma_driver_id driver_id;
-	const char *old_rival;		/* a module; see compat/rival.c */
+	const char *conflicting_driver;		/* a module; see compat/rival.c */
 	u32 abi_version;
 	const struct uapi_definition *ioctls;
 	size_t context_size;
@@ -159,14 +159,14 @@ int srn_call_reply(struct srn_call *call, const void *reply, size_t size);
 
 /* These refuse a vendor's request, or a profile, with the numbers at fault. */
 int srn_check_flags(struct srn_call *call, u32 flags, u32 offered);
-int srn_check_limit(struct srn_cause *cause, const char *what, u64 value,
+int srn_check_limit(struct srn_error_info *errinfo, const char *what, u64 value,
 		    u64 limit);
 /* @entries must be 0 or a power of two. */
 int srn_check_ring(struct srn_call *call, const char *what, u32 entries,
 		   u32 limit);
 /* For a limit that libraries round up to @spare below a power of two. */
 int srn_check_ring_limit(const char *key, u64 limit, u32 spare,
-			 struct srn_cause *cause);
+			 struct srn_error_info *errinfo);
 
 /* The number that ->alloc_dm() was given. */
 u16 srn_dm_number(struct ib_dm *ibdm);
@@ -184,27 +184,27 @@ int srn_map_pages(struct srn_call *call, struct vm_area_struct *vma,
 static inline int srn_map_nothing(struct srn_call *call,
 				  const struct vm_area_struct *vma)
 {
-	return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_UNSUPPORTED,
-			 "nothing is offered at page %#lx", vma->vm_pgoff);
+	return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_UNSUPPORTED,
+			     "nothing is offered at page %#lx", vma->vm_pgoff);
 }
 
 /*
  * For ->doorbell(). They reach only the queues of @context, and hand @value
- * to the queue's ->rung(), if it has one.
+ * to the queue's ->doorbell(), if it has one.
  */
 int srn_ring_qp(struct srn_context *context, u32 qpn, u64 value,
-		struct srn_cause *cause);
+		struct srn_error_info *errinfo);
 int srn_ring_srq(struct srn_context *context, u32 srqn, u64 value,
-		 struct srn_cause *cause);
+		 struct srn_error_info *errinfo);
 int srn_ring_cq(struct srn_context *context, u32 cqn, u64 value,
-		struct srn_cause *cause);
+		struct srn_error_info *errinfo);
 int srn_ring_arm(struct srn_context *context, u32 cqn, bool solicited_only,
-		 u32 index, struct srn_cause *cause);
+		 u32 index, struct srn_error_info *errinfo);
 
-static inline int srn_ring_nothing(struct srn_cause *cause)
+static inline int srn_ring_nothing(struct srn_error_info *errinfo)
 {
-	return srn_blame(cause, -EINVAL, SRN_REASON_DOORBELL_TARGET,
-			 "no register is there");
+	return srn_set_error(errinfo, -EINVAL, SRN_REASON_DOORBELL_TARGET,
+			     "no register is there");
 }
 
 /* A back end as a loaded module. */

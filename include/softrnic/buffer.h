@@ -7,7 +7,7 @@
 #include <linux/types.h>
 
 struct srn_call;
-struct srn_cause;
+struct srn_error_info;
 struct srn_umem;
 
 /* A view of part of a umem, which it holds a reference to. */
@@ -28,7 +28,7 @@ void srn_umem_put(struct srn_umem *umem);
 
 /* Makes @buffer a view of @length bytes from @offset in @umem. */
 int srn_buffer_view(struct srn_buffer *buffer, struct srn_umem *umem, const char *what,
-		    u64 offset, u64 length, u32 alignment, struct srn_cause *cause);
+		    u64 offset, u64 length, u32 alignment, struct srn_error_info *errinfo);
 /* Pins a ring or record for reading and writing, and views all of it. */
 int srn_buffer_pin(struct srn_buffer *buffer, struct srn_call *call,
 		   const char *what, u64 address, u64 length, u32 alignment);

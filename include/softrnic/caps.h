@@ -79,6 +79,6 @@ struct srn_firmware {
 
 /* The command with which a driver asks for capabilities. */
 int srn_firmware_set(struct srn_firmware *firmware,
-		     const struct srn_caps *request, struct srn_cause *cause);
+		     const struct srn_caps *request, struct srn_error_info *errinfo);
 
 #endif

@@ -32,7 +32,7 @@ int srn_pd_destroy(struct srn_pd *pd);
 /* The core's PD behind a PD of the verbs. */
 struct srn_pd *srn_pd_of(struct ib_pd *ibpd);
 /* An XRC domain is only a number, which no other domain or PD ever gets. */
-u64 srn_new_domain(void);
+u64 srn_new_domain_id(void);
 
 /* Memory of the calling process. */
 struct srn_region {
@@ -79,7 +79,7 @@ u32 srn_srq_number(const struct srn_srq *srq);
 /* The SRQ takes @ring over. @attr has the sizes of that ring. */
 void srn_srq_publish(struct srn_srq *srq, struct srn_srq_ring *ring,
 		     const struct ib_srq_attr *attr);
-int srn_srq_set_limit(struct srn_srq *srq, u32 limit, struct srn_cause *cause);
+int srn_srq_set_limit(struct srn_srq *srq, u32 limit, struct srn_error_info *errinfo);
 void srn_srq_query(struct srn_srq *srq, struct ib_srq_attr *attr);
 int srn_srq_destroy(struct srn_srq *srq);
 

@@ -28,19 +28,19 @@ struct srn_wq {
 
 struct srn_wq_ops {
 	/*
-	 * Reads the oldest unread send into @draft, whose ->send is zeroed,
+	 * Reads the oldest unread send into @parsed, whose ->send is zeroed,
 	 * and leaves it in the queue. Returns 0, -EAGAIN if there is none, or
-	 * another error, with @cause, if the queue's indices make no sense.
+	 * another error, with @errinfo, if the queue's indices make no sense.
 	 */
-	int (*peek_send)(struct srn_wq *wq, struct srn_send_draft *draft,
-			 struct srn_cause *cause);
+	int (*peek_send)(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
+			 struct srn_error_info *errinfo);
 	/* Moves past the send that was peeked last. */
 	void (*pop_send)(struct srn_wq *wq);
 	/* Takes the oldest receive. Returns as peek_send() does. */
 	int (*take_recv)(struct srn_wq *wq, struct srn_recv *recv,
-			 struct srn_cause *cause);
+			 struct srn_error_info *errinfo);
 	/* Optional: takes note of a doorbell that carries an index, with no lock held. */
-	void (*rung)(struct srn_wq *wq, u64 value);
+	void (*doorbell)(struct srn_wq *wq, u64 value);
 	/* Optional: which events the card raises in place of @due. */
 	u32 (*events)(struct srn_wq *wq, u32 due);
 	/* The QP has gone to RESET. */
@@ -59,8 +59,8 @@ struct srn_srq_ring {
 struct srn_srq_ops {
 	/* As take_recv(), but success returns how many receives remain. */
 	int (*take)(struct srn_srq_ring *ring, struct srn_recv *recv,
-		    struct srn_cause *cause);
-	void (*rung)(struct srn_srq_ring *ring, u64 value);
+		    struct srn_error_info *errinfo);
+	void (*doorbell)(struct srn_srq_ring *ring, u64 value);
 	void (*destroy)(struct srn_srq_ring *ring);
 };
 
@@ -98,7 +98,7 @@ struct srn_cq_ops {
 			 bool receive);
 	/* Optional: disowns the entries of a QP in RESET, with no lock held. */
 	void (*forget)(struct srn_cq_ring *ring, struct srn_wq *wq);
-	void (*rung)(struct srn_cq_ring *ring, u64 value);
+	void (*doorbell)(struct srn_cq_ring *ring, u64 value);
 	/* How many entries lie beyond the @index of an arming doorbell. */
 	u32 (*unpolled)(struct srn_cq_ring *ring, u32 index);
 	/*
@@ -109,7 +109,7 @@ struct srn_cq_ops {
 					      struct srn_call *call,
 					      u32 entries);
 	int (*resize)(struct srn_cq_ring *ring, struct srn_cq_ring *spare,
-		      struct srn_cause *cause);
+		      struct srn_error_info *errinfo);
 	/*
 	 * For SRN_REFUSAL_BREAKS_CQ: lets the library finish the refused resize.
 	 * The CQ is broken by then, so the ring gets no more completions.

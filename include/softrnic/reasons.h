@@ -12,7 +12,7 @@
 
 enum srn_reason {
 #define SRN_ERROR(id, ...) SRN_REASON_##id,
-#define SRN_NOISE SRN_ERROR
+#define SRN_PACKET_EVENT SRN_ERROR
 #include <softrnic/reason_table.h>
 	SRN_REASON_COUNT
 };
@@ -22,20 +22,20 @@ enum srn_reason {
  * this in; a caller that knows the QP and the request reports it. The data path
  * marks its own __uninitialized, or a hardened kernel clears them all each time.
  */
-struct srn_cause {
+struct srn_error_info {
 	enum srn_reason reason;
 	char text[124];
 };
 
-/* Fills in @cause and returns @err, so that one statement does both. */
+/* Fills in @errinfo and returns @err, so that one statement does both. */
 __printf(4, 5)
-int srn_blame(struct srn_cause *cause, int err, enum srn_reason reason,
-	      const char *fmt, ...);
+int srn_set_error(struct srn_error_info *errinfo, int err, enum srn_reason reason,
+		  const char *fmt, ...);
 
-static inline int srn_no_memory(struct srn_cause *cause)
+static inline int srn_no_memory(struct srn_error_info *errinfo)
 {
-	return srn_blame(cause, -ENOMEM, SRN_REASON_NO_MEMORY,
-			 "out of kernel memory");
+	return srn_set_error(errinfo, -ENOMEM, SRN_REASON_NO_MEMORY,
+			     "out of kernel memory");
 }
 
 #endif

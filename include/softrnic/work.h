@@ -12,8 +12,8 @@
 #include <linux/types.h>
 #include <rdma/ib_verbs.h>
 
-#define SRN_MAX_SEND_SEGMENTS	64
-#define SRN_MAX_RECV_SEGMENTS	32
+#define SRN_MAX_SEND_SGE	64
+#define SRN_MAX_RECV_SGE	32
 #define SRN_MAX_INLINE		1024
 #define SRN_MAX_WQE		1024
 #define SRN_NO_VLAN		0xffff
@@ -43,16 +43,16 @@ enum srn_send_flags {
 	SRN_SEND_SIGNALED	= BIT(0),
 	SRN_SEND_SOLICITED	= BIT(1),
 	SRN_SEND_FENCE		= BIT(2),
-	SRN_SEND_BY_HANDLE	= BIT(3),	/* a datagram names its AH */
+	SRN_SEND_BY_AH_NUMBER	= BIT(3),	/* a datagram names its AH */
 };
 
-enum srn_framing {
-	SRN_FRAMING_GRH,	/* RoCEv1 */
-	SRN_FRAMING_IPV6,
-	SRN_FRAMING_IPV4,
+enum srn_network_type {
+	SRN_NETWORK_ROCE_V1,	/* RoCEv1 */
+	SRN_NETWORK_IPV6,
+	SRN_NETWORK_IPV4,
 };
 
-struct srn_segment {
+struct srn_sge {
 	u64 address;
 	u32 length;
 	u32 key;
@@ -84,7 +84,7 @@ struct srn_send {
 	u32 index;		/* the request's place in its queue, for the log */
 	u16 ring_bytes;		/* that its WQE takes in a program's ring */
 	u16 inline_length;
-	u8 segment_count;
+	u8 num_sge;
 	u8 opcode;		/* enum srn_opcode */
 	u8 flags;		/* enum srn_send_flags */
 	__be32 immediate;
@@ -101,7 +101,7 @@ struct srn_send {
 			struct srn_address address;
 			u32 qpn;
 			u32 qkey;
-			u32 handle;
+			u32 ah_number;
 		} datagram;
 		struct srn_bind bind;
 		struct {
@@ -114,9 +114,9 @@ struct srn_send {
 };
 
 /* Room for the largest request. The core keeps only the part in use. */
-struct srn_send_draft {
+struct srn_parsed_wqe {
 	struct srn_send send;
-	struct srn_segment segments[SRN_MAX_SEND_SEGMENTS];
+	struct srn_sge sges[SRN_MAX_SEND_SGE];
 	u8 inline_data[SRN_MAX_INLINE];
 	u64 wqe[SRN_MAX_WQE / sizeof(u64)];	/* for the back end's private copy */
 };
@@ -124,8 +124,8 @@ struct srn_send_draft {
 struct srn_recv {
 	u64 cookie;
 	u32 index;
-	u32 segment_count;
-	struct srn_segment *segments;	/* room for the queue's max_recv_sge */
+	u32 num_sge;
+	struct srn_sge *sges;	/* room for the queue's max_recv_sge */
 };
 
 struct srn_completion {
@@ -144,7 +144,7 @@ struct srn_completion {
 	u32 invalidated_key;
 	u32 source_qpn;
 	u16 vlan_id;
-	u8 framing;		/* enum srn_framing */
+	u8 network_type;		/* enum srn_network_type */
 };
 
 #endif

@@ -17,41 +17,41 @@ static void check_ipv4(const u8 *grh, const struct iphdr *wire)
 		assert(!grh[i]);
 }
 
-static void check_ipv6(const u8 *grh, struct ipv6hdr wire, enum srn_framing framing)
+static void check_ipv6(const u8 *grh, struct ipv6hdr wire, enum srn_network_type network_type)
 {
 	/* The receive path has looked at these two already. */
 	wire.version = 6;
-	wire.nexthdr = framing == SRN_FRAMING_GRH ? SRN_GRH_NEXT_HEADER : 17;
+	wire.nexthdr = network_type == SRN_NETWORK_ROCE_V1 ? SRN_GRH_NEXT_HEADER : 17;
 	assert(!memcmp(grh, &wire, SRN_GRH_SIZE));
 }
 
 bool fuzz(struct input *input)
 {
-	enum srn_framing framing = take_byte(input) % (SRN_FRAMING_IPV4 + 1);
-	union srn_network_header wire, encoded;
-	struct srn_envelope envelope, again;
+	enum srn_network_type network_type = take_byte(input) % (SRN_NETWORK_IPV4 + 1);
+	union srn_raw_net_header wire, encoded;
+	struct srn_net_header net_header, again;
 	u8 grh[SRN_GRH_SIZE];
 	int size;
 
 	take(input, &wire, sizeof(wire));
-	size = srn_envelope_decode(&envelope, framing, &wire);
+	size = srn_net_header_decode(&net_header, network_type, &wire);
 	if (size < 0) {
-		assert(size == -EMSGSIZE && framing != SRN_FRAMING_GRH);
+		assert(size == -EMSGSIZE && network_type != SRN_NETWORK_ROCE_V1);
 		return false;
 	}
 
-	srn_envelope_encode(&envelope, size, &encoded);
-	assert(srn_envelope_decode(&again, framing, &encoded) == size);
-	assert(!memcmp(&again, &envelope, sizeof(again)));
+	srn_net_header_encode(&net_header, size, &encoded);
+	assert(srn_net_header_decode(&again, network_type, &encoded) == size);
+	assert(!memcmp(&again, &net_header, sizeof(again)));
 
 	memset(grh, 0x60, sizeof(grh));
-	srn_envelope_to_grh(&envelope, size, grh);
-	if (framing == SRN_FRAMING_IPV4) {
+	srn_net_header_to_grh(&net_header, size, grh);
+	if (network_type == SRN_NETWORK_IPV4) {
 		assert(encoded.v4.udp.len == wire.v4.udp.len);
 		check_ipv4(grh, &wire.v4.ip);
 	} else {
-		assert(framing == SRN_FRAMING_GRH || encoded.v6.udp.len == wire.v6.udp.len);
-		check_ipv6(grh, wire.v6.ip, framing);
+		assert(network_type == SRN_NETWORK_ROCE_V1 || encoded.v6.udp.len == wire.v6.udp.len);
+		check_ipv6(grh, wire.v6.ip, network_type);
 	}
 	return true;
 }

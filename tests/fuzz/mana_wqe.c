@@ -6,9 +6,9 @@ static struct mana_send_wqe *wqe;
 static struct mana_recv_wqe *list;
 static u32 max_sge, last_psn;
 
-static void read_send(struct srn_send_draft *draft, struct srn_cause *cause)
+static void read_send(struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
-	last_psn = srn_mana_read_send(wqe, list, max_sge, draft, cause);
+	last_psn = srn_mana_read_send(wqe, list, max_sge, parsed, errinfo);
 }
 
 static void read_recv(struct srn_recv *recv)
@@ -17,13 +17,13 @@ static void read_recv(struct srn_recv *recv)
 }
 
 /* The library finds a completion's request by this count. */
-static u64 packets_of(const struct srn_send_draft *draft)
+static u64 packets_of(const struct srn_parsed_wqe *parsed)
 {
 	u32 mtu = le16toh(wqe->header.mtu) & 0x3fff;
 	u64 length = 0;
 
-	for (u32 n = 0; n < draft->send.segment_count; n++)
-		length += draft->segments[n].length;
+	for (u32 n = 0; n < parsed->send.num_sge; n++)
+		length += parsed->sges[n].length;
 	return MAX((length + mtu - 1) / mtu, 1);
 }
 
@@ -50,7 +50,7 @@ static struct mana_recv_wqe *take_list(struct input *input)
 bool fuzz(struct input *input)
 {
 	struct wqe_reader reader = { read_send, .layout = LITTLE_ENDIAN_SGES };
-	const struct srn_send_draft *draft;
+	const struct srn_parsed_wqe *parsed;
 	u8 choices = take_byte(input);
 
 	max_sge = 1 + choices / 2 % MANA_MAX_SGE;
@@ -68,10 +68,10 @@ bool fuzz(struct input *input)
 		reader.size = MIN(srn_mana_send_size(&wqe->header), sizeof(*wqe));
 	}
 
-	draft = check_send(&reader);
-	assert(last_psn == (srn_mana_first_psn(wqe) + (draft ? packets_of(draft) : 1) - 1) %
-			   (MANA_PSN_MASK + 1));
+	parsed = check_send(&reader);
+	assert(last_psn == (srn_mana_first_psn(wqe) + (parsed ? packets_of(parsed) : 1) - 1) %
+	       (MANA_PSN_MASK + 1));
 	free(wqe);
 	free(list);
-	return draft;
+	return parsed;
 }

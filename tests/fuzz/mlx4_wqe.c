@@ -7,9 +7,9 @@ static struct wqe_reader reader = { .layout = CONNECTX_SGES };
 static enum ib_qp_type type;
 static u32 stride;
 
-static void read_send(struct srn_send_draft *draft, struct srn_cause *cause)
+static void read_send(struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
-	srn_mlx4_read_send(reader.bytes, stride, type, draft, cause);
+	srn_mlx4_read_send(reader.bytes, stride, type, parsed, errinfo);
 }
 
 bool fuzz(struct input *input)

@@ -7,16 +7,16 @@ static const enum ib_qp_type types[] = { IB_QPT_RC, IB_QPT_UC, IB_QPT_UD, IB_QPT
 static struct wqe_reader reader = { .layout = CONNECTX_SGES };
 static enum ib_qp_type type;
 
-static void read_send(struct srn_send_draft *draft, struct srn_cause *cause)
+static void read_send(struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
-	srn_mlx5_read_send(reader.bytes, type, draft, cause);
+	srn_mlx5_read_send(reader.bytes, type, parsed, errinfo);
 }
 
 static void read_recv(struct srn_recv *recv)
 {
 	cx_read_recv(reader.bytes, reader.max_segments, recv);
-	for (u32 n = 0; n < recv->segment_count; n++)
-		assert(recv->segments[n].key != CX_END_OF_LIST);
+	for (u32 n = 0; n < recv->num_sge; n++)
+		assert(recv->sges[n].key != CX_END_OF_LIST);
 }
 
 bool fuzz(struct input *input)
@@ -32,7 +32,7 @@ bool fuzz(struct input *input)
 	reader.max_segments = reader.size / CX_UNIT - 1;
 	accepted = check_send(&reader);
 
-	reader.max_segments = MIN(reader.size / CX_UNIT, SRN_MAX_RECV_SEGMENTS);
+	reader.max_segments = MIN(reader.size / CX_UNIT, SRN_MAX_RECV_SGE);
 	check_recv(&reader, read_recv);
 	free((void *)reader.bytes);
 	return accepted;

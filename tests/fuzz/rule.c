@@ -25,11 +25,11 @@ static bool parse(const char *text, struct srn_rule_spec *spec)
 /* What the code that applies a rule relies on. */
 static void check_ranges(const struct srn_rule_spec *spec)
 {
-	assert(spec->action < SRN_ACTIONS && spec->occasion < SRN_OCCASIONS);
+	assert(spec->action < SRN_ACTIONS && spec->trigger < SRN_TRIGGERS);
 	assert((spec->action == SRN_DO_ERROR) == (spec->status != IB_WC_SUCCESS));
 	assert(spec->status <= IB_WC_GENERAL_ERR);
 	assert((spec->action == SRN_DO_REFUSE) == (spec->error < 0) && spec->error > -4096);
-	assert((spec->action == SRN_DO_REFUSE) == (spec->occasion >= SRN_ON_OPEN_DEVICE));
+	assert((spec->action == SRN_DO_REFUSE) == (spec->trigger >= SRN_ON_OPEN_DEVICE));
 	assert((spec->action == SRN_DO_DELAY) == !!spec->delay_ms);
 	assert(spec->action != SRN_DO_RNR || spec->incoming);
 	assert(spec->delay_ms <= SRN_MAX_DELAY_MS && spec->probability <= SRN_CERTAIN);

@@ -97,7 +97,7 @@ TEST(mlx5_describes_the_device)
 TEST(mlx5_creates_cqs_and_srqs)
 {
 	SAME_FIELD(mlx5_create_cq_request, ring, mlx5_ib_create_cq, buf_addr);
-	SAME_FIELD(mlx5_create_cq_request, record, mlx5_ib_create_cq, db_addr);
+	SAME_FIELD(mlx5_create_cq_request, dbrec, mlx5_ib_create_cq, db_addr);
 	SAME_FIELD(mlx5_create_cq_request, cqe_size, mlx5_ib_create_cq, cqe_size);
 	SAME_FIELD(mlx5_create_cq_request, compression, mlx5_ib_create_cq, cqe_comp_en);
 	SAME_FIELD(mlx5_create_cq_request, compression_format,
@@ -111,7 +111,7 @@ TEST(mlx5_creates_cqs_and_srqs)
 	ENDS_WITH(mlx5_resize_cq_request, mlx5_ib_resize_cq, reserved1);
 
 	SAME_FIELD(mlx5_create_srq_request, ring, mlx5_ib_create_srq, buf_addr);
-	SAME_FIELD(mlx5_create_srq_request, record, mlx5_ib_create_srq, db_addr);
+	SAME_FIELD(mlx5_create_srq_request, dbrec, mlx5_ib_create_srq, db_addr);
 	SAME_FIELD(mlx5_create_srq_request, flags, mlx5_ib_create_srq, flags);
 	SAME_FIELD(mlx5_create_srq_request, user_index, mlx5_ib_create_srq, uidx);
 	ENDS_WITH(mlx5_create_srq_request, mlx5_ib_create_srq, reserved1);
@@ -120,7 +120,7 @@ TEST(mlx5_creates_cqs_and_srqs)
 TEST(mlx5_creates_and_modifies_qps)
 {
 	SAME_FIELD(mlx5_create_qp_request, ring, mlx5_ib_create_qp, buf_addr);
-	SAME_FIELD(mlx5_create_qp_request, record, mlx5_ib_create_qp, db_addr);
+	SAME_FIELD(mlx5_create_qp_request, dbrec, mlx5_ib_create_qp, db_addr);
 	SAME_FIELD(mlx5_create_qp_request, send_blocks, mlx5_ib_create_qp, sq_wqe_count);
 	SAME_FIELD(mlx5_create_qp_request, recv_wqes, mlx5_ib_create_qp, rq_wqe_count);
 	SAME_FIELD(mlx5_create_qp_request, recv_wqe_shift, mlx5_ib_create_qp, rq_wqe_shift);
@@ -212,17 +212,17 @@ TEST(mlx4_commands)
 	ENDS_WITH(mlx4_query_device_reply, mlx4_uverbs_ex_query_device_resp, tso_caps);
 
 	SAME_FIELD(mlx4_queue_request, ring, mlx4_ib_create_cq, buf_addr);
-	SAME_FIELD(mlx4_queue_request, record, mlx4_ib_create_cq, db_addr);
+	SAME_FIELD(mlx4_queue_request, dbrec, mlx4_ib_create_cq, db_addr);
 	ENDS_WITH(mlx4_queue_request, mlx4_ib_create_cq, db_addr);
 
 	SAME_FIELD(mlx4_queue_request, ring, mlx4_ib_create_srq, buf_addr);
-	SAME_FIELD(mlx4_queue_request, record, mlx4_ib_create_srq, db_addr);
+	SAME_FIELD(mlx4_queue_request, dbrec, mlx4_ib_create_srq, db_addr);
 	ENDS_WITH(mlx4_queue_request, mlx4_ib_create_srq, db_addr);
 
 	SAME_FIELD(mlx4_queue_request, ring, mlx4_ib_resize_cq, buf_addr);
 
 	SAME_FIELD(mlx4_create_qp_request, ring, mlx4_ib_create_qp, buf_addr);
-	SAME_FIELD(mlx4_create_qp_request, record, mlx4_ib_create_qp, db_addr);
+	SAME_FIELD(mlx4_create_qp_request, dbrec, mlx4_ib_create_qp, db_addr);
 	SAME_FIELD(mlx4_create_qp_request, send_entries_shift, mlx4_ib_create_qp, log_sq_bb_count);
 	SAME_FIELD(mlx4_create_qp_request, send_stride_shift, mlx4_ib_create_qp, log_sq_stride);
 	SAME_FIELD(mlx4_create_qp_request, no_prefetch, mlx4_ib_create_qp, sq_no_prefetch);

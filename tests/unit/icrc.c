@@ -14,16 +14,16 @@
 #define UDP		"00000000 0000ffff"
 
 static const char * const variant_bits[] = {
-	[SRN_FRAMING_IPV4] = IPV4 UDP,
-	[SRN_FRAMING_IPV6] = IPV6 UDP,
-	[SRN_FRAMING_GRH] = IPV6,
+	[SRN_NETWORK_IPV4] = IPV4 UDP,
+	[SRN_NETWORK_IPV6] = IPV6 UDP,
+	[SRN_NETWORK_ROCE_V1] = IPV6,
 };
 
 /* The definition: CRC-32 of an LRH of ones and the masked packet. */
-static u32 defined_icrc(enum srn_framing framing, const u8 *packet, u32 size)
+static u32 defined_icrc(enum srn_network_type network_type, const u8 *packet, u32 size)
 {
 	u8 masked[LRH + MAX_PACKET] = {};
-	u32 bth = LRH + unhex(masked + LRH, variant_bits[framing]);
+	u32 bth = LRH + unhex(masked + LRH, variant_bits[network_type]);
 
 	memset(masked, 0xff, LRH);
 	masked[bth + 4] = 0xff;
@@ -32,12 +32,12 @@ static u32 defined_icrc(enum srn_framing framing, const u8 *packet, u32 size)
 	return ~crc32_le(~0, masked, LRH + size - ICRC);
 }
 
-static u32 our_icrc(const void *network, enum srn_framing framing, u32 segment,
+static u32 our_icrc(const void *network, enum srn_network_type network_type, u32 segment,
 		    const u8 *packet, u32 size)
 {
-	u32 skip = srn_envelope_size(framing), crc;
+	u32 skip = srn_net_header_size(network_type), crc;
 
-	crc = srn_icrc_start(network, framing, segment, size - skip, packet + skip);
+	crc = srn_icrc_start(network, network_type, segment, size - skip, packet + skip);
 	crc = srn_icrc_add(crc, packet + skip + BTH, size - skip - BTH - ICRC);
 	return le32toh(srn_icrc_finish(crc));
 }
@@ -54,34 +54,34 @@ TEST(agrees_with_scapy)
 		u32 words[MAX_PACKET / 4] = {};
 		u32 size = unhex(words, packets[i]), want = le32toh(words[size / 4 - 1]);
 
-		CHECK_EQ(our_icrc(words, SRN_FRAMING_IPV4, 0, (u8 *)words, size), want);
-		CHECK_EQ(defined_icrc(SRN_FRAMING_IPV4, (u8 *)words, size), want);
+		CHECK_EQ(our_icrc(words, SRN_NETWORK_IPV4, 0, (u8 *)words, size), want);
+		CHECK_EQ(defined_icrc(SRN_NETWORK_IPV4, (u8 *)words, size), want);
 	}
 }
 
 /* Each packet is a segment of a batch, whose header has another length and id. */
 TEST(random_packets_agree_with_the_definition)
 {
-	union srn_network_header batch;
+	union srn_raw_net_header batch;
 	union {
-		union srn_network_header network;
+		union srn_raw_net_header network;
 		u8 bytes[MAX_PACKET];
 	} packet;
 
 	for (int i = 0; i < ROUNDS; i++) {
-		enum srn_framing framing = i % 3;
+		enum srn_network_type network_type = i % 3;
 		u32 inner = BTH + ICRC + 4 * random_below(32);
-		u32 size = srn_envelope_size(framing) + inner;
+		u32 size = srn_net_header_size(network_type) + inner;
 		u32 segment = random_below(64);
 
-		step("framing %d, segment %u", framing, segment);
+		step("framing %d, segment %u", network_type, segment);
 		random_fill(&packet, sizeof(packet));
-		srn_envelope_set_size(&packet.network, framing, inner);
+		srn_net_header_set_size(&packet.network, network_type, inner);
 		batch = packet.network;
-		srn_envelope_set_size(&batch, framing, 64 * inner);
-		if (framing == SRN_FRAMING_IPV4)
+		srn_net_header_set_size(&batch, network_type, 64 * inner);
+		if (network_type == SRN_NETWORK_IPV4)
 			batch.v4.ip.id = htobe16(be16toh(batch.v4.ip.id) - segment);
-		CHECK_EQ(our_icrc(&batch, framing, segment, packet.bytes, size),
-			 defined_icrc(framing, packet.bytes, size));
+		CHECK_EQ(our_icrc(&batch, network_type, segment, packet.bytes, size),
+			 defined_icrc(network_type, packet.bytes, size));
 	}
 }

@@ -71,9 +71,9 @@ TEST(every_receive)
 TEST(a_datagram_names_its_source_framing_and_vlan)
 {
 	static const u32 cases[][3] = {
-		{ SRN_FRAMING_GRH, 0x10654321, 0 },
-		{ SRN_FRAMING_IPV6, 0x11654321, 0x123 },
-		{ SRN_FRAMING_IPV4, 0x12654321, SRN_NO_VLAN },
+		{ SRN_NETWORK_ROCE_V1, 0x10654321, 0 },
+		{ SRN_NETWORK_IPV6, 0x11654321, 0x123 },
+		{ SRN_NETWORK_IPV4, 0x12654321, SRN_NO_VLAN },
 	};
 
 	wc.receive = true;
@@ -83,7 +83,7 @@ TEST(a_datagram_names_its_source_framing_and_vlan)
 		struct mlx5_cqe64 want = good_cqe(MLX5_CQE_RESP_SEND);
 
 		step("case %d", i);
-		wc.framing = cases[i][0];
+		wc.network_type = cases[i][0];
 		wc.vlan_id = cases[i][2];
 		want.flags_rqpn = htobe32(cases[i][1]);
 		if (wc.vlan_id != SRN_NO_VLAN) {

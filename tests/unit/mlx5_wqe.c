@@ -17,9 +17,9 @@ static union {
 	u64 aligned;
 } wqe;
 static u32 used;
-static struct srn_send_draft draft;
-static const struct srn_send * const sent = &draft.send;
-static struct srn_cause cause;
+static struct srn_parsed_wqe parsed;
+static const struct srn_send * const sent = &parsed.send;
+static struct srn_error_info errinfo;
 
 static void *append(u32 size)
 {
@@ -65,9 +65,9 @@ static int read_wqe(enum ib_qp_type type)
 
 	wqe.control.qpn_ds = htobe32(0x123456 << 8 | used / 16);
 	copy = exact_copy(&wqe, used ?: sizeof(wqe.control));
-	memset(&draft.send, 0, sizeof(draft.send));
-	memset(&cause, 0, sizeof(cause));
-	srn_mlx5_read_send(copy, type, &draft, &cause);
+	memset(&parsed.send, 0, sizeof(parsed.send));
+	memset(&errinfo, 0, sizeof(errinfo));
+	srn_mlx5_read_send(copy, type, &parsed, &errinfo);
 	free(copy);
 	return sent->opcode;
 }
@@ -75,12 +75,12 @@ static int read_wqe(enum ib_qp_type type)
 static void check_refused(enum ib_qp_type type, enum srn_reason reason, const char *words)
 {
 	CHECK_EQ(read_wqe(type), SRN_OP_MALFORMED);
-	step("%s", cause.text);
-	CHECK_EQ(cause.reason, reason);
-	CHECK(strstr(cause.text, words));
+	step("%s", errinfo.text);
+	CHECK_EQ(errinfo.reason, reason);
+	CHECK(strstr(errinfo.text, words));
 }
 
-static void check_segment(const struct srn_segment *segment, u32 length, u32 key, u64 address)
+static void check_segment(const struct srn_sge *segment, u32 length, u32 key, u64 address)
 {
 	CHECK_EQ(segment->length, length);
 	CHECK_EQ(segment->key, key);
@@ -128,8 +128,8 @@ static void check_operation(const struct operation *op, enum ib_qp_type type)
 	CHECK_EQ(sent->remote.key, op->kind == PLAIN ? 0 : KEY);
 	CHECK_EQ(sent->remote.operand, op->kind == ATOMIC ? 0xc1c2c3c4c5c6c7c8 : 0);
 	CHECK_EQ(sent->remote.compare, op->ours == SRN_OP_COMPARE_SWAP ? 0xd1d2d3d4d5d6d7d8 : 0);
-	CHECK_EQ(sent->segment_count, 1);
-	check_segment(draft.segments, 8, 0x1a07, 0x7f0011223344);
+	CHECK_EQ(sent->num_sge, 1);
+	check_segment(parsed.sges, 8, 0x1a07, 0x7f0011223344);
 }
 
 TEST(every_operation)
@@ -145,7 +145,7 @@ TEST(missing_segments_are_refused)
 	for (int i = 0; i < ARRAY_SIZE(operations); i++) {
 		start_operation(&operations[i], IB_QPT_XRC_INI);
 		CHECK_EQ(read_wqe(IB_QPT_XRC_INI), operations[i].ours);
-		CHECK_EQ(sent->segment_count, 0);
+		CHECK_EQ(sent->num_sge, 0);
 		while (used) {
 			used -= 16;
 			check_refused(IB_QPT_XRC_INI, SRN_REASON_WQE_MALFORMED, "needs 16 bytes");
@@ -205,7 +205,7 @@ TEST(datagram)
 	CHECK_EQ(to->traffic_class, av->tclass);
 	CHECK_BYTES(to->dmac, av->rmac, 6);
 	CHECK_BYTES(&to->dgid, av->rgid, 16);
-	check_segment(draft.segments, 5, KEY, ADDRESS);
+	check_segment(parsed.sges, 5, KEY, ADDRESS);
 
 	av->dqp_dct = htobe32(0x654321);
 	check_refused(IB_QPT_UD, SRN_REASON_WQE_MALFORMED, "short form");
@@ -218,7 +218,7 @@ TEST(a_length_of_zero_means_2_gib)
 	start(MLX5_OPCODE_SEND, 0);
 	add_data(0, KEY, ADDRESS);
 	CHECK_EQ(read_wqe(IB_QPT_RC), SRN_OP_SEND);
-	check_segment(draft.segments, 1U << 31, KEY, ADDRESS);
+	check_segment(parsed.sges, 1U << 31, KEY, ADDRESS);
 }
 
 TEST(inline_data_must_fit)
@@ -230,7 +230,7 @@ TEST(inline_data_must_fit)
 	start(MLX5_OPCODE_SEND, 0);
 	add_inline(bytes, sizeof(bytes));
 	CHECK_EQ(read_wqe(IB_QPT_RC), SRN_OP_SEND);
-	CHECK_BYTES(draft.inline_data, bytes, sizeof(bytes));
+	CHECK_BYTES(parsed.inline_data, bytes, sizeof(bytes));
 	for (int i = 0; i < ARRAY_SIZE(too_long); i++) {
 		*(__be32 *)(wqe.bytes + 16) = htobe32(MLX5_INLINE_SEG | too_long[i]);
 		check_refused(IB_QPT_RC, SRN_REASON_WQE_MALFORMED, "inline data");
@@ -256,17 +256,17 @@ static void check_random_mix(u32 longest)
 	}
 
 	CHECK_EQ(read_wqe(IB_QPT_RC), SRN_OP_SEND);
-	CHECK_EQ(sent->segment_count, count);
+	CHECK_EQ(sent->num_sge, count);
 	CHECK_EQ(sent->inline_mask, inlined & (BIT_ULL(count) - 1));
 	CHECK_EQ(sent->inline_length, offset);
-	CHECK_BYTES(draft.inline_data, bytes, offset);
+	CHECK_BYTES(parsed.inline_data, bytes, offset);
 	for (u32 n = 0, at = 0; n < count; n++) {
 		if (inlined & BIT_ULL(n)) {
-			CHECK_EQ(draft.segments[n].length, lengths[n]);
-			CHECK_EQ(draft.segments[n].address, at);
+			CHECK_EQ(parsed.sges[n].length, lengths[n]);
+			CHECK_EQ(parsed.sges[n].address, at);
 			at += lengths[n];
 		} else {
-			check_segment(&draft.segments[n], lengths[n], KEY + n, ADDRESS + n);
+			check_segment(&parsed.sges[n], lengths[n], KEY + n, ADDRESS + n);
 		}
 	}
 }
@@ -283,7 +283,7 @@ TEST(empty_inline_segment_is_no_segment)
 	add_inline("", 0);
 	add_data(8, KEY, ADDRESS);
 	CHECK_EQ(read_wqe(IB_QPT_RC), SRN_OP_SEND);
-	CHECK_EQ(sent->segment_count, 1);
+	CHECK_EQ(sent->num_sge, 1);
 	CHECK_EQ(sent->inline_mask, 0);
 }
 
@@ -361,12 +361,12 @@ TEST(other_umrs_are_refused)
 
 static void check_in_bounds(void)
 {
-	CHECK(sent->segment_count <= SRN_MAX_SEND_SEGMENTS);
+	CHECK(sent->num_sge <= SRN_MAX_SEND_SGE);
 	CHECK(sent->inline_length <= SRN_MAX_INLINE);
-	CHECK_EQ(sent->inline_mask >> sent->segment_count, 0);
-	for (u32 n = 0; n < sent->segment_count; n++)
+	CHECK_EQ(sent->inline_mask >> sent->num_sge, 0);
+	for (u32 n = 0; n < sent->num_sge; n++)
 		if (sent->inline_mask & BIT_ULL(n))
-			CHECK(draft.segments[n].address + draft.segments[n].length <=
+			CHECK(parsed.sges[n].address + parsed.sges[n].length <=
 			      sent->inline_length);
 }
 
@@ -383,7 +383,7 @@ TEST(random_wqes_stay_in_bounds)
 				*(__be32 *)(wqe.bytes + at) &= htobe32(MLX5_INLINE_SEG | 0x3f);
 		used = 16 * random_below(64);
 		if (read_wqe(types[random_below(4)]) == SRN_OP_MALFORMED)
-			CHECK(*cause.text);
+			CHECK(*errinfo.text);
 		else
 			accepted++;
 		check_in_bounds();
@@ -394,8 +394,8 @@ TEST(random_wqes_stay_in_bounds)
 TEST(a_receive_ends_at_its_stride_or_at_the_invalid_key)
 {
 	struct mlx5_wqe_data_seg data[3];
-	struct srn_segment segments[3];
-	struct srn_recv recv = { .segments = segments };
+	struct srn_sge sges[3];
+	struct srn_recv recv = { .sges = sges };
 
 	for (int n = 0; n < 3; n++)
 		mlx5dv_set_data_seg(&data[n], n, KEY + n, ADDRESS + n);
@@ -403,8 +403,8 @@ TEST(a_receive_ends_at_its_stride_or_at_the_invalid_key)
 		if (count < 3)
 			mlx5dv_set_data_seg(&data[count], 0, MLX5_INVALID_LKEY, 0);
 		cx_read_recv(data, 3, &recv);
-		CHECK_EQ(recv.segment_count, count);
+		CHECK_EQ(recv.num_sge, count);
 		for (int n = 0; n < count; n++)
-			check_segment(&segments[n], n, KEY + n, ADDRESS + n);
+			check_segment(&sges[n], n, KEY + n, ADDRESS + n);
 	}
 }

@@ -30,7 +30,7 @@ TEST(a_rule_reads_as_people_write_it)
 		CHECK_EQ(parse(forms[i]), 0);
 		CHECK_EQ(spec.action, SRN_DO_ERROR);
 		CHECK_EQ(spec.status, IB_WC_REM_OP_ERR);
-		CHECK_EQ(spec.occasion, SRN_ON_WRITE);
+		CHECK_EQ(spec.trigger, SRN_ON_WRITE);
 		CHECK_EQ(spec.qpn, 65);
 		CHECK_EQ(spec.nth, 1024);
 	}

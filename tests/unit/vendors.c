@@ -11,31 +11,31 @@
 #include "hw/mlx4/wqe.h"
 #include "unit.h"
 
-static struct srn_send_draft draft;
-static struct srn_cause cause;
+static struct srn_parsed_wqe parsed;
+static struct srn_error_info errinfo;
 static unsigned int accepted;
 
 static void start_draft(void)
 {
-	memset(&draft.send, 0, sizeof(draft.send));
-	cause.text[0] = '\0';
+	memset(&parsed.send, 0, sizeof(parsed.send));
+	errinfo.text[0] = '\0';
 }
 
 /* What the core relies on. */
 static void check_draft(u32 max_segments)
 {
-	const struct srn_send *send = &draft.send;
+	const struct srn_send *send = &parsed.send;
 
 	if (send->opcode == SRN_OP_MALFORMED) {
-		CHECK(cause.text[0]);
+		CHECK(errinfo.text[0]);
 		return;
 	}
 	accepted++;
-	CHECK(send->segment_count <= max_segments);
+	CHECK(send->num_sge <= max_segments);
 	CHECK(send->inline_length <= SRN_MAX_INLINE);
-	for (u32 n = 0; n < send->segment_count; n++)
+	for (u32 n = 0; n < send->num_sge; n++)
 		if (send->inline_mask & BIT_ULL(n))
-			CHECK(draft.segments[n].address + draft.segments[n].length <=
+			CHECK(parsed.sges[n].address + parsed.sges[n].length <=
 			      send->inline_length);
 }
 
@@ -54,8 +54,8 @@ TEST(mlx4_reads_only_its_slot)
 			*(__be32 *)(bytes + at) &= htobe32(CX_INLINE | 0x1f);
 		wqe = exact_copy(bytes, stride);
 		start_draft();
-		srn_mlx4_read_send(wqe, stride, types[round % 3], &draft, &cause);
-		check_draft(SRN_MAX_SEND_SEGMENTS - 1);
+		srn_mlx4_read_send(wqe, stride, types[round % 3], &parsed, &errinfo);
+		check_draft(SRN_MAX_SEND_SGE - 1);
 		free(wqe);
 	}
 	CHECK(accepted > ROUNDS / 50);
@@ -63,8 +63,8 @@ TEST(mlx4_reads_only_its_slot)
 
 TEST(bnxt_reads_only_its_slot)
 {
-	struct srn_segment *segments = calloc(BNXT_MAX_SGE, sizeof(*segments));
-	struct srn_recv recv = { .segments = segments };
+	struct srn_sge *sges = calloc(BNXT_MAX_SGE, sizeof(*sges));
+	struct srn_recv recv = { .sges = sges };
 	struct bnxt_wqe wqe;
 
 	for (int round = 0; round < ROUNDS; round++) {
@@ -73,13 +73,13 @@ TEST(bnxt_reads_only_its_slot)
 		wqe.slots = random_below(11);
 		wqe.send.length = htole32(random_below(2 * BNXT_MAX_INLINE));
 		start_draft();
-		srn_bnxt_read_send(&wqe, round & 1, round & 2, &draft, &cause);
+		srn_bnxt_read_send(&wqe, round & 1, round & 2, &parsed, &errinfo);
 		check_draft(BNXT_MAX_SGE);
 		srn_bnxt_read_recv(&wqe, &recv);
-		CHECK(recv.segment_count <= BNXT_MAX_SGE);
+		CHECK(recv.num_sge <= BNXT_MAX_SGE);
 	}
 	CHECK(accepted > ROUNDS / 10);
-	free(segments);
+	free(sges);
 }
 
 static u64 bnxt_addend(const char *swap_and_compare, bool either_addend)
@@ -89,9 +89,9 @@ static u64 bnxt_addend(const char *swap_and_compare, bool either_addend)
 	unhex(&wqe, "0b000200");
 	unhex((u8 *)&wqe + 16, swap_and_compare);
 	start_draft();
-	srn_bnxt_read_send(&wqe, false, either_addend, &draft, &cause);
-	CHECK_EQ(draft.send.opcode, SRN_OP_FETCH_ADD);
-	return draft.send.remote.operand;
+	srn_bnxt_read_send(&wqe, false, either_addend, &parsed, &errinfo);
+	CHECK_EQ(parsed.send.opcode, SRN_OP_FETCH_ADD);
+	return parsed.send.remote.operand;
 }
 
 TEST(bnxt_addend_is_found_for_every_release)
@@ -117,8 +117,8 @@ TEST(mana_reads_only_its_copy)
 		wqe.header.flags_and_psn &= ~htole32(0x18);
 		list.header.sges = random_below(20);
 		start_draft();
-		CHECK(srn_mana_read_send(&wqe, round & 1 ? &list : NULL, max_sge, &draft,
-					 &cause) <= MANA_PSN_MASK);
+		CHECK(srn_mana_read_send(&wqe, round & 1 ? &list : NULL, max_sge, &parsed,
+					 &errinfo) <= MANA_PSN_MASK);
 		check_draft(max_sge);
 	}
 	CHECK(accepted > ROUNDS / 50);

@@ -28,7 +28,7 @@ static int add_numbered(struct srn_link_type *type, struct net_device *ndev,
 
 	for (; number < SRN_MAX_NAME_TRIES; number++) {
 		snprintf(name, sizeof(name), "sim%u", number);
-		err = srn_adapter_add(type, name, ndev);
+		err = srn_device_add(type, name, ndev);
 		if (err != -ENFILE)
 			return err;
 	}

@@ -6,67 +6,67 @@
 /* configfs silently cuts a longer write to one byte more than this. */
 #define SRN_MAX_PROFILE (SZ_4K - 2)
 
-struct srn_folder {
+struct srn_device_dir {
 	struct config_group group;
-	struct config_group faults;
+	struct config_group rules;
 	/* Guards the texts. Taken before the lock of the link types. */
 	struct mutex lock;
 	char profile[SRN_MAX_PROFILE + 1];
 	char error[SRN_PROFILE_ERROR_SIZE];
 };
 
-static struct srn_folder *to_folder(struct config_item *item)
+static struct srn_device_dir *to_device_dir(struct config_item *item)
 {
-	return container_of(item, struct srn_folder, group.cg_item);
+	return container_of(item, struct srn_device_dir, group.cg_item);
 }
 
-static ssize_t srn_folder_profile_show(struct config_item *item, char *page)
+static ssize_t srn_dir_profile_show(struct config_item *item, char *page)
 {
-	struct srn_folder *folder = to_folder(item);
+	struct srn_device_dir *dir = to_device_dir(item);
 	ssize_t length;
 
-	mutex_lock(&folder->lock);
-	length = scnprintf(page, PAGE_SIZE, "%s", folder->profile);
-	mutex_unlock(&folder->lock);
+	mutex_lock(&dir->lock);
+	length = scnprintf(page, PAGE_SIZE, "%s", dir->profile);
+	mutex_unlock(&dir->lock);
 	return length;
 }
 
 /* Makes @text the profile, if its back end accepts it. */
-static int replace_profile(struct srn_folder *folder, const char *text)
+static int replace_profile(struct srn_device_dir *dir, const char *text)
 {
 	struct srn_profile *checked;
 	int err;
 
-	lockdep_assert_held(&folder->lock);
+	lockdep_assert_held(&dir->lock);
 	checked = kzalloc(sizeof(*checked), GFP_KERNEL);
 	if (!checked)
 		return -ENOMEM;
 
 	err = srn_link_type_check_profile(checked, text);
 	if (!err)
-		strscpy(folder->profile, text, sizeof(folder->profile));
-	strscpy(folder->error, checked->error, sizeof(folder->error));
+		strscpy(dir->profile, text, sizeof(dir->profile));
+	strscpy(dir->error, checked->error, sizeof(dir->error));
 	kfree(checked);
 	return err;
 }
 
-static int store_profile(struct srn_folder *folder, const char *page,
+static int store_profile(struct srn_device_dir *dir, const char *page,
 			 size_t count, bool adding)
 {
-	const char *old = adding ? folder->profile : "";
+	const char *old = adding ? dir->profile : "";
 	bool unended = *old && old[strlen(old) - 1] != '\n';
 	char *text;
 	int err;
 
-	lockdep_assert_held(&folder->lock);
+	lockdep_assert_held(&dir->lock);
 	if (memchr(page, '\0', count)) {
-		strscpy(folder->error,
+		strscpy(dir->error,
 			"the profile has a NUL byte; it must be ASCII or UTF-8 text",
-			sizeof(folder->error));
+			sizeof(dir->error));
 		return -EINVAL;
 	}
 	if (strlen(old) + unended + count > SRN_MAX_PROFILE) {
-		snprintf(folder->error, sizeof(folder->error),
+		snprintf(dir->error, sizeof(dir->error),
 			 "a profile has at most %d bytes", SRN_MAX_PROFILE);
 		return -EINVAL;
 	}
@@ -74,7 +74,7 @@ static int store_profile(struct srn_folder *folder, const char *page,
 	text = kasprintf(GFP_KERNEL, "%s%s%s", old, unended ? "\n" : "", page);
 	if (!text)
 		return -ENOMEM;
-	err = replace_profile(folder, text);
+	err = replace_profile(dir, text);
 	kfree(text);
 	return err;
 }
@@ -83,10 +83,10 @@ static int store_profile(struct srn_folder *folder, const char *page,
  * Naming the back end starts a profile afresh, and any other write adds to it,
  * because shells write what they print a line at a time.
  */
-static ssize_t srn_folder_profile_store(struct config_item *item,
-					const char *page, size_t count)
+static ssize_t srn_dir_profile_store(struct config_item *item,
+				     const char *page, size_t count)
 {
-	struct srn_folder *folder = to_folder(item);
+	struct srn_device_dir *dir = to_device_dir(item);
 	char type[MODULE_NAME_LEN];
 	int err = srn_profile_link_type(page, type);
 
@@ -96,67 +96,67 @@ static ssize_t srn_folder_profile_store(struct config_item *item,
 	if (!err)
 		srn_link_type_load(type);
 
-	mutex_lock(&folder->lock);
-	err = store_profile(folder, page, count, err);
-	mutex_unlock(&folder->lock);
+	mutex_lock(&dir->lock);
+	err = store_profile(dir, page, count, err);
+	mutex_unlock(&dir->lock);
 	return err ?: count;
 }
-CONFIGFS_ATTR(srn_folder_, profile);
+CONFIGFS_ATTR(srn_dir_, profile);
 
-static ssize_t srn_folder_error_show(struct config_item *item, char *page)
+static ssize_t srn_dir_error_show(struct config_item *item, char *page)
 {
-	struct srn_folder *folder = to_folder(item);
+	struct srn_device_dir *dir = to_device_dir(item);
 	ssize_t length = 0;
 
-	mutex_lock(&folder->lock);
-	if (*folder->error)
-		length = scnprintf(page, PAGE_SIZE, "%s\n", folder->error);
-	mutex_unlock(&folder->lock);
+	mutex_lock(&dir->lock);
+	if (*dir->error)
+		length = scnprintf(page, PAGE_SIZE, "%s\n", dir->error);
+	mutex_unlock(&dir->lock);
 	return length;
 }
-CONFIGFS_ATTR_RO(srn_folder_, error);
+CONFIGFS_ATTR_RO(srn_dir_, error);
 
-static struct configfs_attribute *folder_attrs[] = {
-	&srn_folder_attr_profile,
-	&srn_folder_attr_error,
+static struct configfs_attribute *device_dir_attrs[] = {
+	&srn_dir_attr_profile,
+	&srn_dir_attr_error,
 	NULL
 };
 
-static void release_folder(struct config_item *item)
+static void release_device_dir(struct config_item *item)
 {
-	mutex_destroy(&to_folder(item)->lock);
-	kfree(to_folder(item));
+	mutex_destroy(&to_device_dir(item)->lock);
+	kfree(to_device_dir(item));
 }
 
-static struct configfs_item_operations folder_ops = {
-	.release = release_folder,
+static struct configfs_item_operations device_dir_ops = {
+	.release = release_device_dir,
 };
 
-static const struct config_item_type folder_type = {
+static const struct config_item_type device_dir_type = {
 	.ct_owner = THIS_MODULE,
-	.ct_item_ops = &folder_ops,
-	.ct_attrs = folder_attrs,
+	.ct_item_ops = &device_dir_ops,
+	.ct_attrs = device_dir_attrs,
 };
 
-static struct config_group *make_folder(struct config_group *group,
-					const char *name)
+static struct config_group *make_device_dir(struct config_group *group,
+					    const char *name)
 {
-	struct srn_folder *folder;
+	struct srn_device_dir *dir;
 
 	if (strlen(name) >= IB_DEVICE_NAME_MAX)
 		return ERR_PTR(-ENAMETOOLONG);
-	folder = kzalloc(sizeof(*folder), GFP_KERNEL);
-	if (!folder)
+	dir = kzalloc(sizeof(*dir), GFP_KERNEL);
+	if (!dir)
 		return ERR_PTR(-ENOMEM);
-	mutex_init(&folder->lock);
-	config_group_init_type_name(&folder->group, name, &folder_type);
-	config_group_init_type_name(&folder->faults, "faults", &srn_faults_type);
-	configfs_add_default_group(&folder->faults, &folder->group);
-	return &folder->group;
+	mutex_init(&dir->lock);
+	config_group_init_type_name(&dir->group, name, &device_dir_type);
+	config_group_init_type_name(&dir->rules, "faults", &srn_inject_rules_type);
+	configfs_add_default_group(&dir->rules, &dir->group);
+	return &dir->group;
 }
 
 static struct configfs_group_operations root_ops = {
-	.make_group = make_folder,
+	.make_group = make_device_dir,
 };
 
 static const struct config_item_type root_type = {
@@ -172,7 +172,7 @@ static struct configfs_subsystem srn_configfs = {
 };
 
 /* Returns the folder held and locked, or NULL. */
-static struct srn_folder *enter_folder(const char *name)
+static struct srn_device_dir *lock_device_dir(const char *name)
 {
 	struct config_item *item;
 
@@ -181,33 +181,33 @@ static struct srn_folder *enter_folder(const char *name)
 	mutex_unlock(&srn_configfs.su_mutex);
 	if (!item)
 		return NULL;
-	mutex_lock(&to_folder(item)->lock);
-	return to_folder(item);
+	mutex_lock(&to_device_dir(item)->lock);
+	return to_device_dir(item);
 }
 
-static void leave_folder(struct srn_folder *folder)
+static void unlock_device_dir(struct srn_device_dir *dir)
 {
-	mutex_unlock(&folder->lock);
-	config_group_put(&folder->group);
+	mutex_unlock(&dir->lock);
+	config_group_put(&dir->group);
 }
 
 char *srn_configfs_profile(const char *name)
 {
-	struct srn_folder *folder = enter_folder(name);
-	char *text = kstrdup(folder ? folder->profile : "", GFP_KERNEL);
+	struct srn_device_dir *dir = lock_device_dir(name);
+	char *text = kstrdup(dir ? dir->profile : "", GFP_KERNEL);
 
-	if (folder)
-		leave_folder(folder);
+	if (dir)
+		unlock_device_dir(dir);
 	return text;
 }
 
 void srn_configfs_explain(const char *name, const char *error)
 {
-	struct srn_folder *folder = enter_folder(name);
+	struct srn_device_dir *dir = lock_device_dir(name);
 
-	if (folder) {
-		strscpy(folder->error, error, sizeof(folder->error));
-		leave_folder(folder);
+	if (dir) {
+		strscpy(dir->error, error, sizeof(dir->error));
+		unlock_device_dir(dir);
 	}
 }
 

@@ -11,40 +11,40 @@
 #include "compat/compat.h"
 #include "control/control.h"
 
-static const char *rival_of(const struct srn_backend *backend)
+static const char *conflicting_driver_of(const struct srn_backend *backend)
 {
-	return SRN_DRIVERS_UNREGISTER_BY_ID ? backend->old_rival : NULL;
+	return SRN_DRIVERS_UNREGISTER_BY_ID ? backend->conflicting_driver : NULL;
 }
 
-int srn_rival_check(const struct srn_backend *backend, const char *name)
+int srn_conflict_check(const struct srn_backend *backend, const char *name)
 {
-	const char *rival = rival_of(backend);
+	const char *driver = conflicting_driver_of(backend);
 	struct kobject *loaded;
 
 	ASSERT_RTNL();
-	loaded = rival ? kset_find_obj(THIS_MODULE->mkobj.kobj.kset, rival) : NULL;
+	loaded = driver ? kset_find_obj(THIS_MODULE->mkobj.kobj.kset, driver) : NULL;
 	if (!loaded)
 		return 0;
 	kobject_put(loaded);
 	pr_err("cannot add %*pE: this kernel's %s would remove it when unloaded; run 'rmmod %s' first\n",
-	       (int)strlen(name), name, rival, rival);
+	       (int)strlen(name), name, driver, driver);
 	return -EBUSY;
 }
 
 static int module_event(struct notifier_block *block, unsigned long state, void *data)
 {
 	const struct module *module = data;
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 	int err = 0;
 
 	if (state != MODULE_STATE_COMING)
 		return NOTIFY_DONE;
 	rtnl_lock();
-	list_for_each_entry(adapter, &srn_adapters, link) {
-		if (strcmp(rival_of(adapter->backend) ?: "", module->name))
+	list_for_each_entry(sdev, &srn_devices, link) {
+		if (strcmp(conflicting_driver_of(sdev->backend) ?: "", module->name))
 			continue;
 		pr_err("cannot load %s: on this kernel it would remove %s when unloaded; delete that adapter first\n",
-		       module->name, adapter->ibdev.name);
+		       module->name, sdev->ibdev.name);
 		err = -EBUSY;
 	}
 	rtnl_unlock();
@@ -55,12 +55,12 @@ static struct notifier_block srn_module_notifier = {
 	.notifier_call = module_event,
 };
 
-int srn_rivals_init(void)
+int srn_conflicts_init(void)
 {
 	return register_module_notifier(&srn_module_notifier);
 }
 
-void srn_rivals_exit(void)
+void srn_conflicts_exit(void)
 {
 	unregister_module_notifier(&srn_module_notifier);
 }

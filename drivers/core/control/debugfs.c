@@ -9,56 +9,56 @@ static struct dentry *srn_debugfs;
 
 static int log_show(struct seq_file *file, void *unused)
 {
-	struct srn_adapter *adapter = file->private;
+	struct srn_device *sdev = file->private;
 
-	srn_log_show(file, adapter->log, false);
+	srn_log_show(file, sdev->log, false);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(log);
 
 static int verbose_log_show(struct seq_file *file, void *unused)
 {
-	struct srn_adapter *adapter = file->private;
+	struct srn_device *sdev = file->private;
 
-	srn_log_show(file, adapter->log, true);
+	srn_log_show(file, sdev->log, true);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(verbose_log);
 
 static int caps_show(struct seq_file *file, void *unused)
 {
-	struct srn_adapter *adapter = file->private;
+	struct srn_device *sdev = file->private;
 
-	srn_profile_show(file, adapter->backend, &adapter->firmware);
+	srn_profile_show(file, sdev->backend, &sdev->firmware);
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(caps);
 
-void srn_debugfs_add(struct srn_adapter *adapter)
+void srn_debugfs_add(struct srn_device *sdev)
 {
-	struct dentry *folder = debugfs_create_dir(dev_name(&adapter->ibdev.dev),
-						   srn_debugfs);
+	struct dentry *dir = debugfs_create_dir(dev_name(&sdev->ibdev.dev),
+						srn_debugfs);
 
-	debugfs_create_file("log", 0400, folder, adapter, &log_fops);
-	debugfs_create_file("verbose_log", 0400, folder, adapter, &verbose_log_fops);
-	debugfs_create_file("caps", 0444, folder, adapter, &caps_fops);
-	adapter->debugfs = folder;
+	debugfs_create_file("log", 0400, dir, sdev, &log_fops);
+	debugfs_create_file("verbose_log", 0400, dir, sdev, &verbose_log_fops);
+	debugfs_create_file("caps", 0444, dir, sdev, &caps_fops);
+	sdev->debugfs = dir;
 }
 
-void srn_debugfs_rename(struct srn_adapter *adapter)
+void srn_debugfs_rename(struct srn_device *sdev)
 {
-	if (!IS_ERR_OR_NULL(adapter->debugfs) &&
-	    !debugfs_change_name(adapter->debugfs, "%s", dev_name(&adapter->ibdev.dev)))
+	if (!IS_ERR_OR_NULL(sdev->debugfs) &&
+	    !debugfs_change_name(sdev->debugfs, "%s", dev_name(&sdev->ibdev.dev)))
 		return;
 
 	/* The old name must come free, even if debugfs cannot take the new one. */
-	srn_debugfs_remove(adapter);
-	srn_debugfs_add(adapter);
+	srn_debugfs_remove(sdev);
+	srn_debugfs_add(sdev);
 }
 
-void srn_debugfs_remove(struct srn_adapter *adapter)
+void srn_debugfs_remove(struct srn_device *sdev)
 {
-	debugfs_remove(adapter->debugfs);
+	debugfs_remove(sdev->debugfs);
 }
 
 void srn_debugfs_init(void)

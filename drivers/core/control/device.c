@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The life of an adapter. Removal can start in the RDMA core, in the netdev
- * notifier or at module exit; each way ends in srn_adapter_dealloc().
+ * notifier or at module exit; each way ends in srn_device_dealloc().
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -19,15 +19,15 @@
 /* ABIs and the specification give small numbers meanings of their own. */
 #define SRN_FIRST_ID 0x40
 
-LIST_HEAD(srn_adapters);
+LIST_HEAD(srn_devices);
 
 static bool guid_in_use(__be64 guid)
 {
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 
 	ASSERT_RTNL();
-	list_for_each_entry(adapter, &srn_adapters, link)
-		if (adapter->ibdev.node_guid == guid)
+	list_for_each_entry(sdev, &srn_devices, link)
+		if (sdev->ibdev.node_guid == guid)
 			return true;
 	return false;
 }
@@ -43,17 +43,17 @@ static __be64 choose_guid(const struct net_device *ndev)
 	return guid;
 }
 
-static int claim_netdev(struct srn_adapter *adapter, const char *name)
+static int claim_netdev(struct srn_device *sdev, const char *name)
 {
 	int err;
 
 	rtnl_lock();
-	err = srn_netdev_check(adapter->ndev, name) ?:
-	      srn_rival_check(adapter->backend, name);
+	err = srn_netdev_check(sdev->ndev, name) ?:
+	      srn_conflict_check(sdev->backend, name);
 	if (!err) {
-		adapter->ibdev.node_guid = choose_guid(adapter->ndev);
-		adapter->port_active = srn_port_active(adapter);
-		list_add_tail(&adapter->link, &srn_adapters);
+		sdev->ibdev.node_guid = choose_guid(sdev->ndev);
+		sdev->port_active = srn_port_active(sdev);
+		list_add_tail(&sdev->link, &srn_devices);
 	}
 	rtnl_unlock();
 	return err;
@@ -62,14 +62,14 @@ static int claim_netdev(struct srn_adapter *adapter, const char *name)
 static int negotiate(struct srn_firmware *firmware, struct srn_profile *profile,
 		     const struct srn_link_type *type, const char *text)
 {
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	int err = srn_profile_read(profile, type, text);
 
 	if (err)
 		return err;
-	err = srn_firmware_start(firmware, type->backend, profile, &cause);
+	err = srn_firmware_start(firmware, type->backend, profile, &errinfo);
 	if (err)
-		srn_profile_refuse(profile, "%s", cause.text);
+		srn_profile_refuse(profile, "%s", errinfo.text);
 	return err;
 }
 
@@ -91,120 +91,120 @@ static int start_firmware(struct srn_firmware *firmware,
 	return err;
 }
 
-static void init_tables(struct srn_adapter *adapter)
+static void init_tables(struct srn_device *sdev)
 {
-	const struct srn_numbering *ids = &adapter->backend->numbering;
-	const struct srn_caps *caps = adapter->caps;
+	const struct srn_numbering *ids = &sdev->backend->numbering;
+	const struct srn_caps *caps = sdev->caps;
 
-	srn_table_init(&adapter->pds, "PDs", 1, 0, caps->max_pd);
-	srn_table_init(&adapter->keys, "keys", SRN_FIRST_ID, 0, caps->max_mr);
-	srn_table_init(&adapter->cqs, "CQs", SRN_FIRST_ID, ids->last_cq,
+	srn_table_init(&sdev->pds, "PDs", 1, 0, caps->max_pd);
+	srn_table_init(&sdev->keys, "keys", SRN_FIRST_ID, 0, caps->max_mr);
+	srn_table_init(&sdev->cqs, "CQs", SRN_FIRST_ID, ids->last_cq,
 		       caps->max_cq);
-	srn_table_init(&adapter->srqs, "SRQs", SRN_FIRST_ID, ids->last_srq,
+	srn_table_init(&sdev->srqs, "SRQs", SRN_FIRST_ID, ids->last_srq,
 		       caps->max_srq);
-	srn_table_init(&adapter->qps, "QPs", SRN_FIRST_ID, ids->last_qp,
+	srn_table_init(&sdev->qps, "QPs", SRN_FIRST_ID, ids->last_qp,
 		       caps->max_qp);
-	srn_table_space(&adapter->qps, ids->qp_shift);
-	adapter->xrc_targets.ids = XA_LIMIT(ids->xrc_target_flag | SRN_FIRST_ID,
-					    ids->xrc_target_flag | ids->last_qp);
-	srn_table_init(&adapter->ahs, "AHs", 1, ids->last_ah, caps->max_ah);
-	srn_table_init(&adapter->dms, "device memories", 0, U16_MAX, U16_MAX);
+	srn_table_space(&sdev->qps, ids->qp_shift);
+	sdev->xrc_targets.ids = XA_LIMIT(ids->xrc_target_flag | SRN_FIRST_ID,
+					 ids->xrc_target_flag | ids->last_qp);
+	srn_table_init(&sdev->ahs, "AHs", 1, ids->last_ah, caps->max_ah);
+	srn_table_init(&sdev->dms, "device memories", 0, U16_MAX, U16_MAX);
 }
 
-/* Also undoes an srn_adapter_add() that failed half way. */
-static void srn_adapter_dealloc(struct ib_device *ibdev)
+/* Also undoes an srn_device_add() that failed half way. */
+static void srn_device_dealloc(struct ib_device *ibdev)
 {
-	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+	struct srn_device *sdev = to_srn_device(ibdev);
 	int kind;
 
 	rtnl_lock();
-	srn_management_destroy(adapter);
-	srn_rules_detach(adapter);
+	srn_management_destroy(sdev);
+	srn_rules_detach(sdev);
 	rtnl_unlock();
 	/* The GIDs are gone, but a packet may have found one just before. */
 	synchronize_net();
-	srn_rules_stop(adapter);
-	kvfree(adapter->dumps.snapshot);
+	srn_rules_stop(sdev);
+	kvfree(sdev->dumps.snapshot);
 	for (kind = 0; kind < SRN_OBJECT_KINDS; kind++)
-		srn_failures_destroy(&adapter->failures[kind]);
-	kfree(adapter->profile);
-	srn_debugfs_remove(adapter);
-	srn_cm_mtus_destroy(adapter);
-	srn_log_destroy(adapter->log);
-	free_percpu(adapter->counters);
-	srn_table_destroy(&adapter->dms);
-	srn_table_destroy(&adapter->ahs);
-	srn_table_destroy(&adapter->qps);
-	srn_table_destroy(&adapter->srqs);
-	srn_table_destroy(&adapter->cqs);
-	srn_table_destroy(&adapter->keys);
-	srn_table_destroy(&adapter->pds);
+		srn_failures_destroy(&sdev->failures[kind]);
+	kfree(sdev->profile);
+	srn_debugfs_remove(sdev);
+	srn_cm_mtus_destroy(sdev);
+	srn_log_destroy(sdev->log);
+	free_percpu(sdev->counters);
+	srn_table_destroy(&sdev->dms);
+	srn_table_destroy(&sdev->ahs);
+	srn_table_destroy(&sdev->qps);
+	srn_table_destroy(&sdev->srqs);
+	srn_table_destroy(&sdev->cqs);
+	srn_table_destroy(&sdev->keys);
+	srn_table_destroy(&sdev->pds);
 
 	rtnl_lock();
-	srn_parent_destroy(adapter);
-	list_del(&adapter->link);
-	dev_put(adapter->ndev);
+	srn_parent_destroy(sdev);
+	list_del(&sdev->link);
+	dev_put(sdev->ndev);
 	rtnl_unlock();
 }
 
 /* Takes @profile over, unless it fails. */
-static struct srn_adapter *alloc_adapter(const struct srn_link_type *type,
-					 const struct srn_firmware *firmware,
-					 const char *profile,
-					 struct net_device *ndev)
+static struct srn_device *alloc_device(const struct srn_link_type *type,
+				       const struct srn_firmware *firmware,
+				       const char *profile,
+				       struct net_device *ndev)
 {
-	struct srn_adapter *adapter = ib_alloc_device(srn_adapter, ibdev);
+	struct srn_device *sdev = ib_alloc_device(srn_device, ibdev);
 	int kind;
 
-	if (!adapter)
+	if (!sdev)
 		return NULL;
 
-	adapter->type = type;
-	adapter->backend = type->backend;
-	adapter->firmware = *firmware;
-	adapter->caps = &adapter->firmware.active;
-	adapter->profile = profile;
-	adapter->ndev = ndev;
+	sdev->type = type;
+	sdev->backend = type->backend;
+	sdev->firmware = *firmware;
+	sdev->caps = &sdev->firmware.active;
+	sdev->profile = profile;
+	sdev->ndev = ndev;
 	dev_hold(ndev);
-	INIT_LIST_HEAD(&adapter->link);
-	init_tables(adapter);
-	srn_rules_init(adapter);
-	adapter->receive = srn_transport_receive;
+	INIT_LIST_HEAD(&sdev->link);
+	init_tables(sdev);
+	srn_rules_init(sdev);
+	sdev->receive = srn_transport_receive;
 	for (kind = 0; kind < SRN_OBJECT_KINDS; kind++)
-		srn_failures_init(&adapter->failures[kind]);
-	srn_device_setup(adapter);
-	adapter->ibdev.ops.dealloc_driver = srn_adapter_dealloc;
-	return adapter;
+		srn_failures_init(&sdev->failures[kind]);
+	srn_verbs_setup(sdev);
+	sdev->ibdev.ops.dealloc_driver = srn_device_dealloc;
+	return sdev;
 }
 
-static int register_adapter(struct srn_adapter *adapter, const char *name)
+static int register_device(struct srn_device *sdev, const char *name)
 {
-	struct ib_device *ibdev = &adapter->ibdev;
+	struct ib_device *ibdev = &sdev->ibdev;
 	int err;
 
-	adapter->counters = alloc_percpu(struct srn_counters);
-	adapter->log = srn_log_create();
-	if (!adapter->counters || !adapter->log)
+	sdev->counters = alloc_percpu(struct srn_counters);
+	sdev->log = srn_log_create();
+	if (!sdev->counters || !sdev->log)
 		return -ENOMEM;
-	err = srn_cm_mtus_create(adapter);
+	err = srn_cm_mtus_create(sdev);
 	if (err)
 		return err;
 
 	rtnl_lock();
-	err = srn_parent_create(adapter) ?: srn_management_create(adapter, name);
+	err = srn_parent_create(sdev) ?: srn_management_create(sdev, name);
 	rtnl_unlock();
 	if (err)
 		return err;
 
 	/* Once it is registered, anyone may remove the adapter at once. */
 	get_device(&ibdev->dev);
-	WRITE_ONCE(adapter->founder, current);
+	WRITE_ONCE(sdev->registering_task, current);
 	err = ib_register_device(ibdev, name, NULL);
-	WRITE_ONCE(adapter->founder, NULL);
+	WRITE_ONCE(sdev->registering_task, NULL);
 	if (!err && ib_device_try_get(ibdev)) {
 		rtnl_lock();
-		srn_netdev_follow(adapter);
-		srn_rules_attach(adapter);
+		srn_netdev_follow(sdev);
+		srn_rules_attach(sdev);
 		rtnl_unlock();
 		ib_device_put(ibdev);
 	}
@@ -212,45 +212,45 @@ static int register_adapter(struct srn_adapter *adapter, const char *name)
 	return err;
 }
 
-int srn_adapter_add(const struct srn_link_type *type, const char *name,
-		    struct net_device *ndev)
+int srn_device_add(const struct srn_link_type *type, const char *name,
+		   struct net_device *ndev)
 {
 	char *profile = srn_configfs_profile(name);
 	struct srn_firmware firmware = {};
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 	int err;
 
 	err = start_firmware(&firmware, type, name, profile);
-	adapter = err ? NULL : alloc_adapter(type, &firmware, profile, ndev);
-	if (!adapter) {
+	sdev = err ? NULL : alloc_device(type, &firmware, profile, ndev);
+	if (!sdev) {
 		kfree(profile);
 		return err ?: -ENOMEM;
 	}
 
-	err = claim_netdev(adapter, name);
+	err = claim_netdev(sdev, name);
 	if (err)
 		goto err_dealloc;
 
-	err = register_adapter(adapter, name);
+	err = register_device(sdev, name);
 	if (!err)
 		return 0;
 	if (err != -ENFILE)
 		pr_err("cannot add %*pE: registration failed: %pe\n",
 		       (int)strlen(name), name, ERR_PTR(err));
 err_dealloc:
-	ib_dealloc_device(&adapter->ibdev);
+	ib_dealloc_device(&sdev->ibdev);
 	return err;
 }
 
 static struct ib_device *get_any_of_type(const struct srn_link_type *type)
 {
 	struct ib_device *found = NULL;
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 
 	rtnl_lock();
-	list_for_each_entry(adapter, &srn_adapters, link) {
-		if (adapter->type == type) {
-			found = &adapter->ibdev;
+	list_for_each_entry(sdev, &srn_devices, link) {
+		if (sdev->type == type) {
+			found = &sdev->ibdev;
 			get_device(&found->dev);
 			break;
 		}
@@ -263,7 +263,7 @@ static struct ib_device *get_any_of_type(const struct srn_link_type *type)
  * ib_unregister_driver() would take the vendor's real adapters too. Where a
  * removal is already under way, ib_unregister_device() waits for it.
  */
-void srn_adapter_remove_all(const struct srn_link_type *type)
+void srn_device_remove_all(const struct srn_link_type *type)
 {
 	struct ib_device *ibdev;
 
@@ -275,21 +275,21 @@ void srn_adapter_remove_all(const struct srn_link_type *type)
 
 static int client_add(struct ib_device *ibdev)
 {
-	if (ibdev->ops.dealloc_driver != srn_adapter_dealloc)
+	if (ibdev->ops.dealloc_driver != srn_device_dealloc)
 		return -EOPNOTSUPP;
-	srn_debugfs_add(to_srn_adapter(ibdev));
+	srn_debugfs_add(to_srn_device(ibdev));
 	return 0;
 }
 
 /* The RDMA core tells its clients of a new name, and not the driver. */
 static void client_rename(struct ib_device *ibdev, void *data)
 {
-	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+	struct srn_device *sdev = to_srn_device(ibdev);
 
-	srn_debugfs_rename(adapter);
+	srn_debugfs_rename(sdev);
 	rtnl_lock();
-	srn_management_rename(adapter);
-	srn_rules_attach(adapter);
+	srn_management_rename(sdev);
+	srn_rules_attach(sdev);
 	rtnl_unlock();
 }
 
@@ -299,7 +299,7 @@ static void client_rename(struct ib_device *ibdev, void *data)
  */
 static void client_remove(struct ib_device *ibdev, void *data)
 {
-	srn_fail_user_qps(to_srn_adapter(ibdev));
+	srn_fail_user_qps(to_srn_device(ibdev));
 }
 
 static struct ib_client srn_client = {
@@ -309,20 +309,20 @@ static struct ib_client srn_client = {
 	.remove = client_remove,
 };
 
-int srn_adapters_init(void)
+int srn_devices_init(void)
 {
-	int err = srn_rivals_init();
+	int err = srn_conflicts_init();
 
 	if (err)
 		return err;
 	err = ib_register_client(&srn_client);
 	if (err)
-		srn_rivals_exit();
+		srn_conflicts_exit();
 	return err;
 }
 
-void srn_adapters_exit(void)
+void srn_devices_exit(void)
 {
 	ib_unregister_client(&srn_client);
-	srn_rivals_exit();
+	srn_conflicts_exit();
 }

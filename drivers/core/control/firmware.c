@@ -28,19 +28,19 @@ static void activate(struct srn_firmware *firmware, const struct srn_caps *caps)
 }
 
 int srn_firmware_set(struct srn_firmware *firmware,
-		     const struct srn_caps *request, struct srn_cause *cause)
+		     const struct srn_caps *request, struct srn_error_info *errinfo)
 {
 	u32 reserved = request->features & ~firmware->maximum.features;
 
 	firmware->requested = *request;
 	firmware->asked = true;
 	if (firmware->set_fails)
-		return srn_blame(cause, -EIO, SRN_REASON_VERB_INVALID,
-				 "the firmware failed the command that sets capabilities (set_caps_fails=on)");
+		return srn_set_error(errinfo, -EIO, SRN_REASON_VERB_INVALID,
+				     "the firmware failed the command that sets capabilities (set_caps_fails=on)");
 	if (reserved)
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "the driver asked for features %#x, which the firmware lacks",
-				 reserved);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "the driver asked for features %#x, which the firmware lacks",
+				     reserved);
 	activate(firmware, request);
 	return 0;
 }
@@ -48,7 +48,7 @@ EXPORT_SYMBOL_GPL(srn_firmware_set);
 
 int srn_firmware_start(struct srn_firmware *firmware,
 		       const struct srn_backend *backend,
-		       const struct srn_profile *profile, struct srn_cause *cause)
+		       const struct srn_profile *profile, struct srn_error_info *errinfo)
 {
 	struct srn_caps initial = profile->caps;
 
@@ -60,5 +60,5 @@ int srn_firmware_start(struct srn_firmware *firmware,
 
 	if (!profile->driver_asks || !backend->ops.negotiate)
 		return 0;
-	return backend->ops.negotiate(firmware, cause);
+	return backend->ops.negotiate(firmware, errinfo);
 }

@@ -70,7 +70,7 @@ int srn_link_type_check_profile(struct srn_profile *profile, const char *text)
 int srn_link_add(struct srn_link_type *type, const char *name,
 		 struct net_device *ndev)
 {
-	int err = srn_adapter_add(type, name, ndev);
+	int err = srn_device_add(type, name, ndev);
 
 	if (err != -ENFILE)
 		return err;
@@ -89,13 +89,13 @@ int srn_link_type_register(struct srn_link_type *type)
 
 	if (WARN_ON(caps->max_rd_atomic > SRN_MAX_RD_ATOMIC ||
 		    caps->max_message > SRN_MAX_MESSAGE ||
-		    caps->max_sge > SRN_MAX_RECV_SEGMENTS ||
-		    caps->max_srq_sge > SRN_MAX_RECV_SEGMENTS))
+		    caps->max_sge > SRN_MAX_RECV_SGE ||
+		    caps->max_srq_sge > SRN_MAX_RECV_SGE))
 		return -EINVAL;
 
 	err = srn_autolink_start(type);
 	if (err) {
-		srn_adapter_remove_all(type);
+		srn_device_remove_all(type);
 		return err;
 	}
 	rdma_link_register(&type->link_ops);
@@ -115,6 +115,6 @@ void srn_link_type_unregister(struct srn_link_type *type)
 
 	rdma_link_unregister(&type->link_ops);
 	srn_autolink_stop(type);
-	srn_adapter_remove_all(type);
+	srn_device_remove_all(type);
 }
 EXPORT_SYMBOL_GPL(srn_link_type_unregister);

@@ -11,19 +11,19 @@ static int __init srn_init(void)
 {
 	int err;
 
-	err = srn_engine_init();
+	err = srn_workqueues_init();
 	if (err)
 		return err;
-	err = srn_faults_init();
+	err = srn_odp_workqueue_init();
 	if (err)
-		goto err_engine;
-	err = srn_wire_init();
+		goto err_workqueues;
+	err = srn_network_init();
 	if (err)
-		goto err_faults;
+		goto err_odp;
 	err = srn_netdev_init();
 	if (err)
-		goto err_wire;
-	err = srn_adapters_init();
+		goto err_network;
+	err = srn_devices_init();
 	if (err)
 		goto err_netdev;
 	err = srn_configfs_init();
@@ -33,15 +33,15 @@ static int __init srn_init(void)
 	return 0;
 
 err_adapters:
-	srn_adapters_exit();
+	srn_devices_exit();
 err_netdev:
 	srn_netdev_exit();
-err_wire:
-	srn_wire_exit();
-err_faults:
-	srn_faults_exit();
-err_engine:
-	srn_engine_exit();
+err_network:
+	srn_network_exit();
+err_odp:
+	srn_odp_workqueue_exit();
+err_workqueues:
+	srn_workqueues_exit();
 	return err;
 }
 
@@ -50,11 +50,11 @@ static void __exit srn_exit(void)
 	srn_uverbs_exit();
 	srn_debugfs_exit();
 	srn_configfs_exit();
-	srn_adapters_exit();
+	srn_devices_exit();
 	srn_netdev_exit();
-	srn_wire_exit();
-	srn_faults_exit();
-	srn_engine_exit();
+	srn_network_exit();
+	srn_odp_workqueue_exit();
+	srn_workqueues_exit();
 }
 
 module_init(srn_init);

@@ -11,8 +11,8 @@
 #include "control/control.h"
 #include "verbs/verbs.h"
 
-static int refuse(const struct net_device *ndev, const char *name, int err,
-		  const char *why)
+static int refuse_netdev(const struct net_device *ndev, const char *name, int err,
+			 const char *why)
 {
 	pr_err("cannot add %*pE on %s: %s\n", (int)strlen(name), name,
 	       ndev->name, why);
@@ -26,11 +26,11 @@ static int match_rdma_device(struct device *dev, void *found)
 
 static bool carries_rdma_device(struct net_device *ndev)
 {
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 	struct ib_device *ibdev;
 
-	list_for_each_entry(adapter, &srn_adapters, link)
-		if (adapter->ndev == ndev)
+	list_for_each_entry(sdev, &srn_devices, link)
+		if (sdev->ndev == ndev)
 			return true;
 
 	ibdev = ib_device_get_by_netdev(ndev, RDMA_DRIVER_UNKNOWN);
@@ -68,34 +68,34 @@ int srn_netdev_check(struct net_device *ndev, const char *name)
 {
 	ASSERT_RTNL();
 	if (ndev->reg_state != NETREG_REGISTERED)
-		return refuse(ndev, name, -ENODEV, "it is being removed");
+		return refuse_netdev(ndev, name, -ENODEV, "it is being removed");
 	if (ndev->type != ARPHRD_ETHER)
-		return refuse(ndev, name, -EINVAL,
-			      "it is not an Ethernet device");
+		return refuse_netdev(ndev, name, -EINVAL,
+				     "it is not an Ethernet device");
 	if (carries_rdma_device(ndev) || is_port_of_rdma_card(ndev))
-		return refuse(ndev, name, -EEXIST,
-			      "it already carries a RoCE device");
+		return refuse_netdev(ndev, name, -EEXIST,
+				     "it already carries a RoCE device");
 	if (relative_carries_rdma_device(ndev))
-		return refuse(ndev, name, -EEXIST,
-			      "a netdev above or below it already carries a RoCE device");
+		return refuse_netdev(ndev, name, -EEXIST,
+				     "a netdev above or below it already carries a RoCE device");
 	return 0;
 }
 
-void srn_netdev_follow(struct srn_adapter *adapter)
+void srn_netdev_follow(struct srn_device *sdev)
 {
-	bool active = srn_port_active(adapter);
+	bool active = srn_port_active(sdev);
 	struct ib_event event = {
-		.device = &adapter->ibdev,
+		.device = &sdev->ibdev,
 		.element.port_num = SRN_PORT,
 		.event = active ? IB_EVENT_PORT_ACTIVE : IB_EVENT_PORT_ERR,
 	};
 
 	ASSERT_RTNL();
-	if (adapter->netdev_gone) {
+	if (sdev->netdev_gone) {
 		/* Unregistering takes RTNL. */
-		ib_unregister_device_queued(&adapter->ibdev);
-	} else if (adapter->port_active != active) {
-		adapter->port_active = active;
+		ib_unregister_device_queued(&sdev->ibdev);
+	} else if (sdev->port_active != active) {
+		sdev->port_active = active;
 		ib_dispatch_event(&event);
 	}
 }
@@ -104,19 +104,19 @@ static int srn_netdev_event(struct notifier_block *block, unsigned long event,
 			    void *info)
 {
 	struct net_device *ndev = netdev_notifier_info_to_dev(info);
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 
-	list_for_each_entry(adapter, &srn_adapters, link) {
-		if (adapter->ndev != ndev)
+	list_for_each_entry(sdev, &srn_devices, link) {
+		if (sdev->ndev != ndev)
 			continue;
 		if (event == NETDEV_UNREGISTER)
-			adapter->netdev_gone = true;
+			sdev->netdev_gone = true;
 		if (event == NETDEV_CHANGENAME)
-			srn_parent_relink(adapter);
+			srn_parent_relink(sdev);
 		/* One that is still registering catches up by itself. */
-		if (ib_device_try_get(&adapter->ibdev)) {
-			srn_netdev_follow(adapter);
-			ib_device_put(&adapter->ibdev);
+		if (ib_device_try_get(&sdev->ibdev)) {
+			srn_netdev_follow(sdev);
+			ib_device_put(&sdev->ibdev);
 		}
 	}
 	return NOTIFY_DONE;

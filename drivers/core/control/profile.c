@@ -232,7 +232,7 @@ int srn_profile_read(struct srn_profile *profile,
 	const struct srn_backend *backend = type->backend;
 	char named[MODULE_NAME_LEN], *copy, *rest;
 	struct srn_setting setting;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	int err = 0;
 
 	memset(profile, 0, sizeof(*profile));
@@ -254,8 +254,8 @@ int srn_profile_read(struct srn_profile *profile,
 	kfree(copy);
 
 	if (!err && backend->ops.check_caps &&
-	    backend->ops.check_caps(&profile->caps, &cause))
-		err = srn_profile_refuse(profile, "%s", cause.text);
+	    backend->ops.check_caps(&profile->caps, &errinfo))
+		err = srn_profile_refuse(profile, "%s", errinfo.text);
 	return err;
 }
 

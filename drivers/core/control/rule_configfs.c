@@ -10,24 +10,24 @@
 #define SRN_MAX_RULES		256
 
 /* Guarded by RTNL, as enabling is. */
-struct srn_rule_folder {
+struct srn_rule_dir {
 	struct config_item item;
 	struct srn_rule rule;
 	bool enabled;
 	bool removed;
-	char adapter_name[IB_DEVICE_NAME_MAX];
+	char device_name[IB_DEVICE_NAME_MAX];
 	char text[SRN_MAX_RULE_TEXT + 1];
 	char error[SRN_RULE_ERROR_SIZE];
 };
 
-static struct srn_rule_folder *to_folder(struct config_item *item)
+static struct srn_rule_dir *to_rule_dir(struct config_item *item)
 {
-	return container_of(item, struct srn_rule_folder, item);
+	return container_of(item, struct srn_rule_dir, item);
 }
 
-static int refuse(struct srn_rule_folder *folder, int err, const char *why)
+static int refuse_rule_write(struct srn_rule_dir *dir, int err, const char *why)
 {
-	strscpy(folder->error, why, sizeof(folder->error));
+	strscpy(dir->error, why, sizeof(dir->error));
 	return err;
 }
 
@@ -45,30 +45,30 @@ static ssize_t show_text(char *page, const char *text)
 
 static ssize_t srn_rule_rule_show(struct config_item *item, char *page)
 {
-	return show_text(page, to_folder(item)->text);
+	return show_text(page, to_rule_dir(item)->text);
 }
 
 /* A refused write leaves no rule, so that no part of one can be enabled. */
-static int store_text(struct srn_rule_folder *folder, const char *page, size_t count)
+static int store_text(struct srn_rule_dir *dir, const char *page, size_t count)
 {
 	char *copy;
 	int err;
 
 	ASSERT_RTNL();
-	if (folder->enabled)
-		return refuse(folder, -EBUSY, "the rule is enabled; write 0 to enable first");
-	*folder->text = '\0';
+	if (dir->enabled)
+		return refuse_rule_write(dir, -EBUSY, "the rule is enabled; write 0 to enable first");
+	*dir->text = '\0';
 	if (count > SRN_MAX_RULE_TEXT || memchr(page, '\0', count))
-		return refuse(folder, -EINVAL, "a rule is text of at most 512 bytes");
+		return refuse_rule_write(dir, -EINVAL, "a rule is text of at most 512 bytes");
 	copy = kstrndup(page, count, GFP_KERNEL);
 	if (!copy)
-		return refuse(folder, -ENOMEM, "out of kernel memory");
+		return refuse_rule_write(dir, -ENOMEM, "out of kernel memory");
 	/* Shells write each line by itself, so they need a way to do with one. */
 	strreplace(copy, ';', '\n');
-	err = srn_rule_parse(copy, &folder->rule.spec, folder->error);
+	err = srn_rule_parse(copy, &dir->rule.spec, dir->error);
 	kfree(copy);
 	if (!err)
-		strscpy(folder->text, page, count + 1);
+		strscpy(dir->text, page, count + 1);
 	return err;
 }
 
@@ -77,28 +77,28 @@ static ssize_t srn_rule_rule_store(struct config_item *item, const char *page, s
 	int err;
 
 	rtnl_lock();
-	err = store_text(to_folder(item), page, count);
+	err = store_text(to_rule_dir(item), page, count);
 	rtnl_unlock();
 	return err ?: count;
 }
 CONFIGFS_ATTR(srn_rule_, rule);
 
-static int set_enabled(struct srn_rule_folder *folder, bool on)
+static int set_enabled(struct srn_rule_dir *dir, bool on)
 {
 	ASSERT_RTNL();
-	if (on && (!*folder->text || folder->removed))
-		return *folder->error ? -EINVAL : refuse(folder, -EINVAL, "no rule is written");
-	if (on && !folder->enabled)
-		srn_rule_enable(&folder->rule);
-	else if (!on && folder->enabled)
-		srn_rule_disable(&folder->rule);
-	WRITE_ONCE(folder->enabled, on);
+	if (on && (!*dir->text || dir->removed))
+		return *dir->error ? -EINVAL : refuse_rule_write(dir, -EINVAL, "no rule is written");
+	if (on && !dir->enabled)
+		srn_rule_enable(&dir->rule);
+	else if (!on && dir->enabled)
+		srn_rule_disable(&dir->rule);
+	WRITE_ONCE(dir->enabled, on);
 	return 0;
 }
 
 static ssize_t srn_rule_enable_show(struct config_item *item, char *page)
 {
-	return sysfs_emit(page, "%d\n", READ_ONCE(to_folder(item)->enabled));
+	return sysfs_emit(page, "%d\n", READ_ONCE(to_rule_dir(item)->enabled));
 }
 
 static ssize_t srn_rule_enable_store(struct config_item *item, const char *page, size_t count)
@@ -111,9 +111,9 @@ static ssize_t srn_rule_enable_store(struct config_item *item, const char *page,
 	rtnl_lock();
 	if (strscpy(word, page, sizeof(word)) < 0 || !srn_next_setting(&rest, &setting) ||
 	    srn_parse_switch(setting.key, &on))
-		err = refuse(to_folder(item), -EINVAL, "enable takes 1 or 0, on or off");
+		err = refuse_rule_write(to_rule_dir(item), -EINVAL, "enable takes 1 or 0, on or off");
 	else
-		err = set_enabled(to_folder(item), on);
+		err = set_enabled(to_rule_dir(item), on);
 	rtnl_unlock();
 	return err ?: count;
 }
@@ -121,32 +121,32 @@ CONFIGFS_ATTR(srn_rule_, enable);
 
 static ssize_t srn_rule_error_show(struct config_item *item, char *page)
 {
-	return show_text(page, to_folder(item)->error);
+	return show_text(page, to_rule_dir(item)->error);
 }
 CONFIGFS_ATTR_RO(srn_rule_, error);
 
 static ssize_t srn_rule_matches_show(struct config_item *item, char *page)
 {
-	return sysfs_emit(page, "%lld\n", atomic64_read(&to_folder(item)->rule.matches));
+	return sysfs_emit(page, "%lld\n", atomic64_read(&to_rule_dir(item)->rule.matches));
 }
 CONFIGFS_ATTR_RO(srn_rule_, matches);
 
 static ssize_t srn_rule_hits_show(struct config_item *item, char *page)
 {
-	return sysfs_emit(page, "%lld\n", atomic64_read(&to_folder(item)->rule.hits));
+	return sysfs_emit(page, "%lld\n", atomic64_read(&to_rule_dir(item)->rule.hits));
 }
 CONFIGFS_ATTR_RO(srn_rule_, hits);
 
 /* A rule stays with an adapter that is renamed, and so its path may not tell. */
 static ssize_t srn_rule_adapter_show(struct config_item *item, char *page)
 {
-	const struct srn_adapter *adapter;
+	const struct srn_device *sdev;
 	ssize_t length = 0;
 
 	rtnl_lock();
-	adapter = to_folder(item)->rule.adapter;
-	if (adapter)
-		length = sysfs_emit(page, "%.*s\n", IB_DEVICE_NAME_MAX, adapter->ibdev.name);
+	sdev = to_rule_dir(item)->rule.sdev;
+	if (sdev)
+		length = sysfs_emit(page, "%.*s\n", IB_DEVICE_NAME_MAX, sdev->ibdev.name);
 	rtnl_unlock();
 	return length;
 }
@@ -164,7 +164,7 @@ static struct configfs_attribute *rule_attrs[] = {
 
 static void release_rule(struct config_item *item)
 {
-	kfree(to_folder(item));
+	kfree(to_rule_dir(item));
 }
 
 static struct configfs_item_operations rule_ops = {
@@ -180,7 +180,7 @@ static const struct config_item_type rule_type = {
 /* configfs holds the subsystem's mutex, which guards the list of children. */
 static struct config_item *make_rule(struct config_group *group, const char *name)
 {
-	struct srn_rule_folder *folder;
+	struct srn_rule_dir *dir;
 	unsigned int count = 0;
 	struct list_head *each;
 
@@ -190,32 +190,32 @@ static struct config_item *make_rule(struct config_group *group, const char *nam
 		count++;
 	if (count == SRN_MAX_RULES)
 		return ERR_PTR(-ENOSPC);
-	folder = kzalloc(sizeof(*folder), GFP_KERNEL);
-	if (!folder)
+	dir = kzalloc(sizeof(*dir), GFP_KERNEL);
+	if (!dir)
 		return ERR_PTR(-ENOMEM);
-	config_item_init_type_name(&folder->item, name, &rule_type);
-	strscpy(folder->adapter_name, config_item_name(group->cg_item.ci_parent),
-		sizeof(folder->adapter_name));
-	folder->rule.name = config_item_name(&folder->item);
-	folder->rule.adapter_name = folder->adapter_name;
-	return &folder->item;
+	config_item_init_type_name(&dir->item, name, &rule_type);
+	strscpy(dir->device_name, config_item_name(group->cg_item.ci_parent),
+		sizeof(dir->device_name));
+	dir->rule.name = config_item_name(&dir->item);
+	dir->rule.device_name = dir->device_name;
+	return &dir->item;
 }
 
 static void drop_rule(struct config_group *group, struct config_item *item)
 {
 	rtnl_lock();
-	to_folder(item)->removed = true;
-	set_enabled(to_folder(item), false);
+	to_rule_dir(item)->removed = true;
+	set_enabled(to_rule_dir(item), false);
 	rtnl_unlock();
 	config_item_put(item);
 }
 
-static struct configfs_group_operations faults_ops = {
+static struct configfs_group_operations rules_ops = {
 	.make_item = make_rule,
 	.drop_item = drop_rule,
 };
 
-const struct config_item_type srn_faults_type = {
+const struct config_item_type srn_inject_rules_type = {
 	.ct_owner = THIS_MODULE,
-	.ct_group_ops = &faults_ops,
+	.ct_group_ops = &rules_ops,
 };

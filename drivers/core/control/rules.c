@@ -8,18 +8,18 @@
 #include "net/net.h"
 #include "transport/transport.h"
 
-static void announce_port(struct srn_adapter *adapter)
+static void announce_port(struct srn_device *sdev)
 {
-	if (ib_device_try_get(&adapter->ibdev)) {
-		srn_netdev_follow(adapter);
-		ib_device_put(&adapter->ibdev);
+	if (ib_device_try_get(&sdev->ibdev)) {
+		srn_netdev_follow(sdev);
+		ib_device_put(&sdev->ibdev);
 	}
 }
 
-static void srn_inject_port(struct srn_adapter *adapter, bool down)
+static void srn_inject_port(struct srn_device *sdev, bool down)
 {
-	WRITE_ONCE(adapter->port_down, down);
-	announce_port(adapter);
+	WRITE_ONCE(sdev->port_down, down);
+	announce_port(sdev);
 }
 
 /*
@@ -27,61 +27,61 @@ static void srn_inject_port(struct srn_adapter *adapter, bool down)
  * programs can only close what they have. Whoever opens the device anew finds
  * it working.
  */
-static void reset_device(struct srn_adapter *adapter)
+static void reset_device(struct srn_device *sdev)
 {
-	struct ib_event event = { .device = &adapter->ibdev, .event = IB_EVENT_DEVICE_FATAL };
+	struct ib_event event = { .device = &sdev->ibdev, .event = IB_EVENT_DEVICE_FATAL };
 	unsigned long place = 0;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	struct srn_qp *qp;
 
 	ASSERT_RTNL();
-	if (!ib_device_try_get(&adapter->ibdev))
+	if (!ib_device_try_get(&sdev->ibdev))
 		return;
-	srn_dump_freeze(adapter);
-	WRITE_ONCE(adapter->resets, adapter->resets + 1);
-	srn_blame(&cause, 0, SRN_REASON_DEVICE_RESET, "the adapter had a fatal error");
-	while ((qp = srn_table_next(&adapter->qps, &place))) {
+	srn_dump_freeze(sdev);
+	WRITE_ONCE(sdev->resets, sdev->resets + 1);
+	srn_set_error(&errinfo, 0, SRN_REASON_DEVICE_RESET, "the adapter had a fatal error");
+	while ((qp = srn_table_next(&sdev->qps, &place))) {
 		srn_qp_lock(qp);
 		if (qp->type != IB_QPT_GSI &&
-		    (!qp->context || qp->context->resets != adapter->resets))
-			srn_qp_fatal(qp, &cause);
-		srn_qp_unlock(qp);
-		srn_handle_put(qp->handle);
+		    (!qp->context || qp->context->resets != sdev->resets))
+			srn_qp_fatal(qp, &errinfo);
+		srn_qp_unlock_notify(qp);
+		srn_ref_put(qp->ref);
 		cond_resched();
 	}
 	ib_dispatch_event(&event);
-	ib_device_put(&adapter->ibdev);
+	ib_device_put(&sdev->ibdev);
 }
 
 /* The data path cannot take RTNL, or sleep. */
 static void raise_due_events(struct work_struct *work)
 {
-	struct srn_adapter *adapter = container_of(work, struct srn_adapter, event_work);
+	struct srn_device *sdev = container_of(work, struct srn_device, event_work);
 
 	rtnl_lock();
-	announce_port(adapter);
-	if (xchg(&adapter->reset_due, false))
-		reset_device(adapter);
+	announce_port(sdev);
+	if (xchg(&sdev->reset_due, false))
+		reset_device(sdev);
 	rtnl_unlock();
 }
 
 static void inject_into_qps(struct srn_rule *rule)
 {
 	unsigned long place = 0;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	struct srn_qp *qp;
 
-	while ((qp = srn_table_next(&rule->adapter->qps, &place))) {
-		struct srn_subject subject = {
+	while ((qp = srn_table_next(&rule->sdev->qps, &place))) {
+		struct srn_match_key match_key = {
 			&qp->owner, qp->qpn, .incoming = rule->spec.incoming,
 		};
 
 		srn_qp_lock(qp);
 		if (qp->state != IB_QPS_RESET && qp->state != IB_QPS_ERR &&
-		    srn_rule_concerns(rule, &subject) && srn_rule_fires(rule, &cause))
-			srn_inject_event(qp, rule, &cause);
-		srn_qp_unlock(qp);
-		srn_handle_put(qp->handle);
+		    srn_rule_concerns(rule, &match_key) && srn_rule_fires(rule, &errinfo))
+			srn_inject_event(qp, rule, &errinfo);
+		srn_qp_unlock_notify(qp);
+		srn_ref_put(qp->ref);
 		cond_resched();
 	}
 }
@@ -89,32 +89,32 @@ static void inject_into_qps(struct srn_rule *rule)
 static void srn_inject_at_once(struct srn_rule *rule)
 {
 	enum srn_action action = rule->spec.action;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 
 	ASSERT_RTNL();
 	if (action == SRN_DO_QP_FATAL || action == SRN_DO_CQ_ERROR)
 		return inject_into_qps(rule);
-	if (!srn_rule_fires(rule, &cause))
+	if (!srn_rule_fires(rule, &errinfo))
 		return;
-	srn_report(rule->adapter, cause.reason, "%s", cause.text);
+	srn_report(rule->sdev, errinfo.reason, "%s", errinfo.text);
 	if (action == SRN_DO_DEVICE_FATAL)
-		reset_device(rule->adapter);
+		reset_device(rule->sdev);
 	else
-		srn_inject_port(rule->adapter, action == SRN_DO_PORT_DOWN);
+		srn_inject_port(rule->sdev, action == SRN_DO_PORT_DOWN);
 }
 
 /* Also those whose adapter does not exist yet. Guarded by RTNL. */
 static LIST_HEAD(srn_enabled_rules);
 
-static void attach(struct srn_rule *rule, struct srn_adapter *adapter)
+static void attach(struct srn_rule *rule, struct srn_device *sdev)
 {
-	if (rule->adapter || strcmp(rule->adapter_name, adapter->ibdev.name))
+	if (rule->sdev || strcmp(rule->device_name, sdev->ibdev.name))
 		return;
-	rule->adapter = adapter;
+	rule->sdev = sdev;
 	atomic64_set(&rule->qps_seen, 0);
 	rule->chosen_qpn = 0;
 	/* It is on the list too, so that the adapter finds it when it goes. */
-	list_add_tail_rcu(&rule->link, &adapter->rules);
+	list_add_tail_rcu(&rule->link, &sdev->rules);
 	if (srn_rule_is_immediate(&rule->spec) && !atomic64_read(&rule->hits))
 		srn_inject_at_once(rule);
 }
@@ -122,66 +122,66 @@ static void attach(struct srn_rule *rule, struct srn_adapter *adapter)
 static void detach(struct srn_rule *rule)
 {
 	list_del_rcu(&rule->link);
-	rule->adapter = NULL;
+	rule->sdev = NULL;
 	synchronize_net();
 }
 
 void srn_rule_enable(struct srn_rule *rule)
 {
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 
 	ASSERT_RTNL();
 	atomic64_set(&rule->matches, 0);
 	atomic64_set(&rule->hits, 0);
 	list_add_tail(&rule->enabled_link, &srn_enabled_rules);
-	list_for_each_entry(adapter, &srn_adapters, link) {
-		if (ib_device_try_get(&adapter->ibdev)) {
-			attach(rule, adapter);
-			ib_device_put(&adapter->ibdev);
+	list_for_each_entry(sdev, &srn_devices, link) {
+		if (ib_device_try_get(&sdev->ibdev)) {
+			attach(rule, sdev);
+			ib_device_put(&sdev->ibdev);
 		}
 	}
 }
 
 void srn_rule_disable(struct srn_rule *rule)
 {
-	struct srn_adapter *adapter = rule->adapter;
+	struct srn_device *sdev = rule->sdev;
 
 	ASSERT_RTNL();
 	list_del(&rule->enabled_link);
-	if (!adapter)
+	if (!sdev)
 		return;
 	detach(rule);
 	if (rule->spec.action == SRN_DO_PORT_DOWN && atomic64_read(&rule->hits))
-		srn_inject_port(adapter, false);
+		srn_inject_port(sdev, false);
 }
 
-void srn_rules_attach(struct srn_adapter *adapter)
+void srn_rules_attach(struct srn_device *sdev)
 {
 	struct srn_rule *rule;
 
 	ASSERT_RTNL();
 	list_for_each_entry(rule, &srn_enabled_rules, enabled_link)
-		attach(rule, adapter);
+		attach(rule, sdev);
 }
 
-void srn_rules_detach(struct srn_adapter *adapter)
+void srn_rules_detach(struct srn_device *sdev)
 {
 	struct srn_rule *rule, *later;
 
 	ASSERT_RTNL();
-	list_for_each_entry_safe(rule, later, &adapter->rules, link)
+	list_for_each_entry_safe(rule, later, &sdev->rules, link)
 		detach(rule);
 }
 
-void srn_rules_init(struct srn_adapter *adapter)
+void srn_rules_init(struct srn_device *sdev)
 {
-	INIT_LIST_HEAD(&adapter->rules);
-	INIT_WORK(&adapter->event_work, raise_due_events);
-	srn_delays_init(&adapter->delayed);
+	INIT_LIST_HEAD(&sdev->rules);
+	INIT_WORK(&sdev->event_work, raise_due_events);
+	srn_delays_init(&sdev->delayed);
 }
 
-void srn_rules_stop(struct srn_adapter *adapter)
+void srn_rules_stop(struct srn_device *sdev)
 {
-	cancel_work_sync(&adapter->event_work);
-	srn_delays_stop(&adapter->delayed);
+	cancel_work_sync(&sdev->event_work);
+	srn_delays_stop(&sdev->delayed);
 }

@@ -6,7 +6,7 @@ static const struct rdma_stat_desc descriptions[SRN_COUNTER_COUNT] = {
 	[SRN_SENT_BYTES].name = "sent_bytes",
 	[SRN_RECEIVED_PACKETS].name = "received_packets",
 	[SRN_RECEIVED_BYTES].name = "received_bytes",
-	[SRN_LOCAL_PACKETS].name = "local_packets",
+	[SRN_LOOPBACK_PACKETS].name = "local_packets",
 	[SRN_SENT_BATCHES].name = "sent_batches",
 	[SRN_RESENT_PACKETS].name = "resent_packets",
 	[SRN_FIRST_ODP_COUNTER + SRN_ODP_FAULTS].name = "page_faults",
@@ -14,17 +14,17 @@ static const struct rdma_stat_desc descriptions[SRN_COUNTER_COUNT] = {
 	[SRN_FIRST_ODP_COUNTER + SRN_ODP_PREFETCHES].name = "page_prefetches",
 #define SRN_ERROR(id, text) \
 	[SRN_FIRST_REASON + SRN_REASON_##id].name = #text,
-#define SRN_NOISE SRN_ERROR
+#define SRN_PACKET_EVENT SRN_ERROR
 #include <softrnic/reason_table.h>
 };
 
-u64 srn_counter_read(struct srn_adapter *adapter, unsigned int counter)
+u64 srn_counter_read(struct srn_device *sdev, unsigned int counter)
 {
 	unsigned int cpu;
 	u64 sum = 0;
 
 	for_each_possible_cpu(cpu)
-		sum += per_cpu_ptr(adapter->counters, cpu)->value[counter];
+		sum += per_cpu_ptr(sdev->counters, cpu)->value[counter];
 	return sum;
 }
 
@@ -45,6 +45,6 @@ int srn_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
 	unsigned int i;
 
 	for (i = 0; i < SRN_COUNTER_COUNT; i++)
-		stats->value[i] = srn_counter_read(to_srn_adapter(ibdev), i);
+		stats->value[i] = srn_counter_read(to_srn_device(ibdev), i);
 	return SRN_COUNTER_COUNT;
 }

@@ -19,7 +19,7 @@ enum srn_counter {
 	SRN_SENT_BYTES,
 	SRN_RECEIVED_PACKETS,
 	SRN_RECEIVED_BYTES,
-	SRN_LOCAL_PACKETS,
+	SRN_LOOPBACK_PACKETS,
 	SRN_SENT_BATCHES,
 	SRN_RESENT_PACKETS,
 	SRN_FIRST_ODP_COUNTER,
@@ -31,13 +31,13 @@ struct srn_counters {
 	u64 value[SRN_COUNTER_COUNT];
 };
 
-static inline void srn_count(struct srn_adapter *adapter,
+static inline void srn_count(struct srn_device *sdev,
 			     unsigned int counter, u64 amount)
 {
-	this_cpu_add(adapter->counters->value[counter], amount);
+	this_cpu_add(sdev->counters->value[counter], amount);
 }
 
-u64 srn_counter_read(struct srn_adapter *adapter, unsigned int counter);
+u64 srn_counter_read(struct srn_device *sdev, unsigned int counter);
 const char *srn_counter_name(unsigned int counter);
 
 static inline const char *srn_reason_name(enum srn_reason reason)

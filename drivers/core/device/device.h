@@ -40,15 +40,15 @@ struct srn_delay_queue {
 struct srn_gid {
 	struct hlist_node link;
 	union ib_gid gid;
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 	struct net_device *ndev;	/* the adapter's, or an upper of it */
-	enum srn_framing framing;
+	enum srn_network_type network_type;
 	u16 vlan_id;
 	u8 index;
 	struct rcu_head rcu;
 };
 
-struct srn_adapter {
+struct srn_device {
 	struct ib_device ibdev;
 	const struct srn_link_type *type;
 	const struct srn_backend *backend;
@@ -57,8 +57,8 @@ struct srn_adapter {
 	const char *profile;		/* its text when the adapter was added */
 	struct net_device *ndev;
 	/* Takes what arrives for a QP, as a netdev's rx_handler does. */
-	int (*receive)(const struct srn_gid *to, struct srn_run *run, bool local,
-		       struct srn_cause *cause);
+	int (*receive)(const struct srn_gid *to, struct srn_burst *burst, bool loopback,
+		       struct srn_error_info *errinfo);
 
 	struct srn_table pds;
 	struct srn_table keys;
@@ -76,10 +76,10 @@ struct srn_adapter {
 	struct srn_parent *parent;
 	struct srn_cm_mtus *cm_mtus;	/* NULL unless max_mtu is lowered */
 	struct srn_failures failures[SRN_OBJECT_KINDS];
-	atomic_t held_bytes;		/* of packets that its QPs have put aside */
+	atomic_t backlog_bytes;		/* of packets that its QPs have put aside */
 	atomic_t dm_bytes;
 	/* While it registers the adapter, which is when QP 1 is made. */
-	struct task_struct *founder;
+	struct task_struct *registering_task;
 	/* The core's commands, the back end's, and the end of the list. */
 	struct uapi_definition uapi[3];
 
@@ -101,20 +101,20 @@ struct srn_adapter {
 	bool netdev_gone;
 };
 
-static inline struct srn_adapter *to_srn_adapter(struct ib_device *ibdev)
+static inline struct srn_device *to_srn_device(struct ib_device *ibdev)
 {
-	return container_of(ibdev, struct srn_adapter, ibdev);
+	return container_of(ibdev, struct srn_device, ibdev);
 }
 
-static inline bool srn_port_active(const struct srn_adapter *adapter)
+static inline bool srn_port_active(const struct srn_device *sdev)
 {
-	return netif_running(adapter->ndev) && netif_carrier_ok(adapter->ndev) &&
-	       !READ_ONCE(adapter->port_down);
+	return netif_running(sdev->ndev) && netif_carrier_ok(sdev->ndev) &&
+	       !READ_ONCE(sdev->port_down);
 }
 
-static inline struct srn_adapter *srn_call_adapter(const struct srn_call *call)
+static inline struct srn_device *srn_call_device(const struct srn_call *call)
 {
-	return to_srn_adapter(call->ibdev);
+	return to_srn_device(call->ibdev);
 }
 
 static inline void srn_raise_event(const struct srn_event_handler *handler,

@@ -15,7 +15,7 @@ u32 srn_context_size(enum srn_object_kind kind)
 }
 
 void srn_describe_object(struct srn_dump_object *object, enum srn_object_kind kind,
-			    u32 number, const struct srn_owner *owner)
+			 u32 number, const struct srn_owner *owner)
 {
 	object->size = cpu_to_le16(srn_context_size(kind));
 	object->number = cpu_to_le32(number);

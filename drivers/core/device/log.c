@@ -26,7 +26,7 @@ struct srn_log_ring {
 };
 
 /* Only the verbose view shows the last ring. */
-enum { SRN_ERROR_RING, SRN_NOISE_RING, SRN_PROBE_RING, SRN_LOG_RINGS };
+enum { SRN_ERROR_RING, SRN_PACKET_RING, SRN_PROBE_RING, SRN_LOG_RINGS };
 
 struct srn_log {
 	/* Guards the rings. Innermost, and taken with interrupts off. */
@@ -37,15 +37,15 @@ struct srn_log {
 static const u8 ring_of[SRN_REASON_COUNT] = {
 #define SRN_ERROR(id, ...) \
 	[SRN_REASON_##id] = SRN_ERROR_RING,
-#define SRN_NOISE(id, ...) \
-	[SRN_REASON_##id] = SRN_NOISE_RING,
+#define SRN_PACKET_EVENT(id, ...) \
+	[SRN_REASON_##id] = SRN_PACKET_RING,
 #include <softrnic/reason_table.h>
 };
 
 static u64 plain_events_so_far(const struct srn_log *log)
 {
 	lockdep_assert_held(&log->lock);
-	return log->rings[SRN_ERROR_RING].added + log->rings[SRN_NOISE_RING].added;
+	return log->rings[SRN_ERROR_RING].added + log->rings[SRN_PACKET_RING].added;
 }
 
 static void srn_log_add(struct srn_log *log, enum srn_reason reason, const char *text)
@@ -148,7 +148,7 @@ static void tell_watch(void)
 	spin_unlock_irqrestore(&srn_watches_lock, flags);
 }
 
-void srn_report(struct srn_adapter *adapter, enum srn_reason reason,
+void srn_report(struct srn_device *sdev, enum srn_reason reason,
 		const char *fmt, ...)
 {
 	char text[SRN_LOG_TEXT];
@@ -158,16 +158,16 @@ void srn_report(struct srn_adapter *adapter, enum srn_reason reason,
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 
-	srn_log_add(adapter->log, reason, text);
-	trace_srn_reason(adapter, reason, text);
-	srn_count(adapter, SRN_FIRST_REASON + reason, 1);
+	srn_log_add(sdev->log, reason, text);
+	trace_srn_reason(sdev, reason, text);
+	srn_count(sdev, SRN_FIRST_REASON + reason, 1);
 }
 
 int srn_refuse(struct ib_device *ibdev, const char *verb,
-	       const struct srn_cause *cause, int err)
+	       const struct srn_error_info *errinfo, int err)
 {
-	srn_report(to_srn_adapter(ibdev), cause->reason, "%s: %s (%pe)", verb,
-		   cause->text, ERR_PTR(err));
+	srn_report(to_srn_device(ibdev), errinfo->reason, "%s: %s (%pe)", verb,
+		   errinfo->text, ERR_PTR(err));
 	if (in_task())
 		tell_watch();
 	return err;
@@ -175,6 +175,6 @@ int srn_refuse(struct ib_device *ibdev, const char *verb,
 
 int srn_call_end(struct srn_call *call, const char *verb, int err)
 {
-	return err ? srn_refuse(call->ibdev, verb, &call->cause, err) : 0;
+	return err ? srn_refuse(call->ibdev, verb, &call->errinfo, err) : 0;
 }
 EXPORT_SYMBOL_GPL(srn_call_end);

@@ -17,12 +17,12 @@ void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose);
 
 /* Gives a reason to its counter, the tracepoint and the log. Works in any context. */
 __printf(3, 4)
-void srn_report(struct srn_adapter *adapter, enum srn_reason reason,
+void srn_report(struct srn_device *sdev, enum srn_reason reason,
 		const char *fmt, ...);
 
 /* Reports the cause of a refused @verb and returns @err. */
 int srn_refuse(struct ib_device *ibdev, const char *verb,
-	       const struct srn_cause *cause, int err);
+	       const struct srn_error_info *errinfo, int err);
 
 /* Finds out whether the calling task passes srn_refuse() between two points. */
 struct srn_refusal_watch {

@@ -18,13 +18,13 @@
 #define SRN_TRACE_NAME 32
 
 TRACE_EVENT(srn_reason,
-	    TP_PROTO(const struct srn_adapter *adapter, enum srn_reason reason,
+	    TP_PROTO(const struct srn_device *sdev, enum srn_reason reason,
 		     const char *text),
-	    TP_ARGS(adapter, reason, text),
+	    TP_ARGS(sdev, reason, text),
 	    TP_STRUCT__entry(__array(char, device, SRN_TRACE_NAME)
 			     __array(char, reason, SRN_TRACE_NAME)
 			     __array(char, text, SRN_LOG_TEXT)),
-	    TP_fast_assign(strscpy(__entry->device, adapter->ibdev.name,
+	    TP_fast_assign(strscpy(__entry->device, sdev->ibdev.name,
 				   SRN_TRACE_NAME);
 			   strscpy(__entry->reason, srn_reason_name(reason),
 				   SRN_TRACE_NAME);
@@ -47,38 +47,38 @@ TRACE_EVENT(srn_doorbell,
 	    TP_printk("%s offset=%#x bytes=%s", __entry->device, __entry->offset,
 		      __print_hex(__entry->bytes, __entry->width)));
 
-DECLARE_EVENT_CLASS(srn_run,
-		    TP_PROTO(const struct srn_adapter *adapter,
-			     const struct srn_run *run),
-		    TP_ARGS(adapter, run),
+DECLARE_EVENT_CLASS(srn_burst,
+		    TP_PROTO(const struct srn_device *sdev,
+			     const struct srn_burst *burst),
+		    TP_ARGS(sdev, burst),
 		    TP_STRUCT__entry(__array(char, device, SRN_TRACE_NAME)
 				     __array(char, operation, SRN_TRACE_NAME)
 				     __field(u32, qpn)
 				     __field(u32, psn)
 				     __field(u32, packets)
 				     __field(u32, length)),
-		    TP_fast_assign(strscpy(__entry->device, adapter->ibdev.name,
+		    TP_fast_assign(strscpy(__entry->device, sdev->ibdev.name,
 					   SRN_TRACE_NAME);
 				   strscpy(__entry->operation,
-					   srn_header_name(&run->header),
+					   srn_header_name(&burst->header),
 					   SRN_TRACE_NAME);
-				   __entry->qpn = run->header.qpn;
-				   __entry->psn = run->header.psn;
-				   __entry->packets = run->packets;
-				   __entry->length = run->length;),
+				   __entry->qpn = burst->header.qpn;
+				   __entry->psn = burst->header.psn;
+				   __entry->packets = burst->packets;
+				   __entry->length = burst->length;),
 		    TP_printk("%s %s dest_qp=%#x psn=%#x packets=%u length=%u",
 			      __entry->device, __entry->operation, __entry->qpn,
 			      __entry->psn, __entry->packets, __entry->length));
 
-DEFINE_EVENT(srn_run, srn_transmit,
-	     TP_PROTO(const struct srn_adapter *adapter,
-		      const struct srn_run *run),
-	     TP_ARGS(adapter, run));
+DEFINE_EVENT(srn_burst, srn_transmit,
+	     TP_PROTO(const struct srn_device *sdev,
+		      const struct srn_burst *burst),
+	     TP_ARGS(sdev, burst));
 
-DEFINE_EVENT(srn_run, srn_receive,
-	     TP_PROTO(const struct srn_adapter *adapter,
-		      const struct srn_run *run),
-	     TP_ARGS(adapter, run));
+DEFINE_EVENT(srn_burst, srn_receive,
+	     TP_PROTO(const struct srn_device *sdev,
+		      const struct srn_burst *burst),
+	     TP_ARGS(sdev, burst));
 
 TRACE_EVENT(srn_completion,
 	    TP_PROTO(const struct ib_device *ibdev, u32 cqn,

@@ -61,21 +61,21 @@ static bool emulate(struct srn_trap *trap)
 
 static void ring(struct srn_context *context, const struct srn_store *store)
 {
-	struct srn_adapter *adapter = to_srn_adapter(context->ibcontext.device);
-	struct srn_cause cause __uninitialized;
+	struct srn_device *sdev = to_srn_device(context->ibcontext.device);
+	struct srn_error_info errinfo __uninitialized;
 
-	trace_srn_doorbell(&adapter->ibdev, store);
-	if (adapter->backend->ops.doorbell(context, store, &cause))
-		srn_report(adapter, cause.reason,
+	trace_srn_doorbell(&sdev->ibdev, store);
+	if (sdev->backend->ops.doorbell(context, store, &errinfo))
+		srn_report(sdev, errinfo.reason,
 			   "pid %d stored %*phN at doorbell offset %#x: %s",
 			   task_pid_nr(current), store->width, store->bytes,
-			   store->offset, cause.text);
+			   store->offset, errinfo.text);
 }
 
 static void report_refusal(struct srn_context *context,
 			   const struct srn_trap *trap)
 {
-	srn_report(to_srn_adapter(context->ibcontext.device),
+	srn_report(to_srn_device(context->ibcontext.device),
 		   SRN_REASON_DOORBELL_INSTRUCTION,
 		   "pid %d gets SIGBUS at doorbell offset %#lx: instruction %*ph is no aligned store of 4 or 8 bytes",
 		   task_pid_nr(current), offset_in_page(trap->address),
@@ -104,13 +104,13 @@ static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
 
 	fetch_instruction(&trap);
 	stored = write && emulate(&trap);
-	context = srn_handle_get(file->private_data);
+	context = srn_ref_get(file->private_data);
 	if (context) {
 		if (stored)
 			ring(context, &trap.store);
 		else
 			report_refusal(context, &trap);
-		srn_handle_put(file->private_data);
+		srn_ref_put(file->private_data);
 	}
 	if (!stored)
 		force_sig(SIGBUS);
@@ -133,8 +133,8 @@ static const struct vm_operations_struct srn_doorbell_vm_ops = {
 int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma)
 {
 	if (!(vma->vm_flags & VM_SHARED) || vma_pages(vma) != 1)
-		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "a doorbell mapping must be writable and one page long");
+		return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "a doorbell mapping must be writable and one page long");
 
 	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTDUMP);
 	vma->vm_ops = &srn_doorbell_vm_ops;
@@ -156,28 +156,28 @@ static const struct file_operations srn_doorbell_fops = {
 
 int srn_doorbell_open(struct srn_call *call)
 {
-	struct srn_handle *handle = kmalloc(sizeof(*handle), GFP_KERNEL_ACCOUNT);
+	struct srn_ref *ref = kmalloc(sizeof(*ref), GFP_KERNEL_ACCOUNT);
 	struct file *file;
 
-	if (!handle)
-		return srn_no_memory(&call->cause);
+	if (!ref)
+		return srn_no_memory(&call->errinfo);
 
-	srn_handle_init(handle, call->context);
+	srn_ref_init(ref, call->context);
 	file = anon_inode_getfile("[softrnic-doorbell]", &srn_doorbell_fops,
-				  handle, O_RDWR);
+				  ref, O_RDWR);
 	if (IS_ERR(file)) {
-		kfree(handle);
-		return srn_blame(&call->cause, PTR_ERR(file),
-				 SRN_REASON_NO_MEMORY,
-				 "cannot make the doorbell file");
+		kfree(ref);
+		return srn_set_error(&call->errinfo, PTR_ERR(file),
+				     SRN_REASON_NO_MEMORY,
+				     "cannot make the doorbell file");
 	}
 	call->context->doorbell = file;
-	srn_handle_open(handle);
+	srn_ref_publish(ref);
 	return 0;
 }
 
 void srn_doorbell_close(struct srn_context *context)
 {
-	srn_handle_close(context->doorbell->private_data);
+	srn_ref_unpublish(context->doorbell->private_data);
 	fput(context->doorbell);
 }

@@ -10,33 +10,33 @@ static bool is_owner(const struct srn_rule_spec *spec, const struct srn_owner *o
 }
 
 /* Only programs' QPs are counted, so that the count repeats from run to run. */
-void srn_rules_see_qp(struct srn_adapter *adapter, const struct srn_owner *owner, u32 qpn)
+void srn_rules_see_qp(struct srn_device *sdev, const struct srn_owner *owner, u32 qpn)
 {
 	struct srn_rule *rule;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(rule, &adapter->rules, link)
+	list_for_each_entry_rcu(rule, &sdev->rules, link)
 		if (rule->spec.nth_qp && owner->pid && is_owner(&rule->spec, owner) &&
 		    atomic64_inc_return(&rule->qps_seen) == rule->spec.nth_qp)
 			WRITE_ONCE(rule->chosen_qpn, qpn);
 	rcu_read_unlock();
 }
 
-bool srn_rule_concerns(const struct srn_rule *rule, const struct srn_subject *subject)
+bool srn_rule_concerns(const struct srn_rule *rule, const struct srn_match_key *match_key)
 {
 	const struct srn_rule_spec *spec = &rule->spec;
 
-	if (spec->incoming != subject->incoming || !is_owner(spec, subject->owner) ||
-	    (spec->occasion && spec->occasion != subject->occasion))
+	if (spec->incoming != match_key->incoming || !is_owner(spec, match_key->owner) ||
+	    (spec->trigger && spec->trigger != match_key->trigger))
 		return false;
 	if (spec->qpn || spec->nth_qp)
-		return subject->qpn == (spec->qpn ?: READ_ONCE(rule->chosen_qpn));
+		return match_key->qpn == (spec->qpn ?: READ_ONCE(rule->chosen_qpn));
 	/* Or a broad rule would hit the connection manager first. */
-	return subject->qpn != SRN_GSI_QPN;
+	return match_key->qpn != SRN_GSI_QPN;
 }
 
 /* A function of the match's number alone, so that a run can be repeated. */
-static bool triggers(const struct srn_rule_spec *spec, u64 match)
+static bool is_hit(const struct srn_rule_spec *spec, u64 match)
 {
 	u64 first = spec->nth ?: spec->every;
 
@@ -48,35 +48,35 @@ static bool triggers(const struct srn_rule_spec *spec, u64 match)
 	return !first || match == first;
 }
 
-bool srn_rule_fires(struct srn_rule *rule, struct srn_cause *cause)
+bool srn_rule_fires(struct srn_rule *rule, struct srn_error_info *errinfo)
 {
 	u64 match = atomic64_inc_return(&rule->matches);
 
-	if (!triggers(&rule->spec, match) ||
+	if (!is_hit(&rule->spec, match) ||
 	    !atomic64_add_unless(&rule->hits, 1, rule->spec.times ?: S64_MAX))
 		return false;
-	srn_blame(cause, 0, SRN_REASON_INJECTED, "fault rule %*pE (%s) fired at its match %llu",
-		  (int)strlen(rule->name), rule->name, srn_action_names[rule->spec.action],
-		  match);
+	srn_set_error(errinfo, 0, SRN_REASON_INJECTED, "fault rule %*pE (%s) fired at its match %llu",
+		      (int)strlen(rule->name), rule->name, srn_action_names[rule->spec.action],
+		      match);
 	return true;
 }
 
-struct srn_rule *srn_rules_ask(struct srn_adapter *adapter, u32 actions,
-			       const struct srn_subject *subject,
-			       struct srn_cause *cause)
+struct srn_rule *srn_rules_ask(struct srn_device *sdev, u32 actions,
+			       const struct srn_match_key *match_key,
+			       struct srn_error_info *errinfo)
 {
 	struct srn_rule *rule;
 
-	list_for_each_entry_rcu(rule, &adapter->rules, link)
+	list_for_each_entry_rcu(rule, &sdev->rules, link)
 		if (actions & BIT(rule->spec.action) && !srn_rule_is_immediate(&rule->spec) &&
-		    srn_rule_concerns(rule, subject) && srn_rule_fires(rule, cause))
+		    srn_rule_concerns(rule, match_key) && srn_rule_fires(rule, errinfo))
 			return rule;
 	return NULL;
 }
 
-enum srn_occasion srn_packet_occasion(const struct srn_header *header)
+enum srn_trigger srn_packet_trigger(const struct srn_header *header)
 {
-	static const u8 occasions[] = {
+	static const u8 trigger_names[] = {
 		[SRN_SEND] = SRN_ON_SEND,
 		[SRN_WRITE] = SRN_ON_WRITE,
 		[SRN_READ] = SRN_ON_READ,
@@ -87,29 +87,29 @@ enum srn_occasion srn_packet_occasion(const struct srn_header *header)
 		[SRN_ACK] = SRN_ON_ACK,
 	};
 
-	return occasions[header->operation];
+	return trigger_names[header->operation];
 }
 
-int srn_inject_verb(struct srn_call *call, enum srn_occasion verb, u32 qpn)
+int srn_inject_verb(struct srn_call *call, enum srn_trigger verb, u32 qpn)
 {
-	struct srn_subject subject = { .qpn = qpn, .occasion = verb };
-	struct srn_adapter *adapter = srn_call_adapter(call);
+	struct srn_match_key match_key = { .qpn = qpn, .trigger = verb };
+	struct srn_device *sdev = srn_call_device(call);
 	struct srn_owner caller;
 	struct srn_rule *rule;
 	int err;
 
 	if (!call->context)
 		return 0;
-	if (call->context->resets != READ_ONCE(adapter->resets))
-		return srn_blame(&call->cause, -EIO, SRN_REASON_DEVICE_RESET,
-				 "the adapter has had a fatal error; close it and open it again");
-	if (!srn_has_rules(adapter))
+	if (call->context->resets != READ_ONCE(sdev->resets))
+		return srn_set_error(&call->errinfo, -EIO, SRN_REASON_DEVICE_RESET,
+				     "the adapter has had a fatal error; close it and open it again");
+	if (!srn_has_rules(sdev))
 		return 0;
 
 	srn_owner_init(&caller, call);
-	subject.owner = &caller;
+	match_key.owner = &caller;
 	rcu_read_lock();
-	rule = srn_rules_ask(adapter, BIT(SRN_DO_REFUSE), &subject, &call->cause);
+	rule = srn_rules_ask(sdev, BIT(SRN_DO_REFUSE), &match_key, &call->errinfo);
 	err = rule ? rule->spec.error : 0;
 	rcu_read_unlock();
 	return err;

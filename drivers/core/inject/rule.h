@@ -10,7 +10,7 @@
 struct srn_rule {
 	struct srn_rule_spec spec;
 	const char *name;
-	const char *adapter_name;
+	const char *device_name;
 	atomic64_t matches;
 	atomic64_t hits;
 	atomic64_t qps_seen;
@@ -19,41 +19,41 @@ struct srn_rule {
 	/* Guarded by RTNL. The data path walks an adapter's list under RCU. */
 	struct list_head enabled_link;
 	struct list_head link;
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 };
 
 /* Something that rules may apply to. */
-struct srn_subject {
+struct srn_match_key {
 	const struct srn_owner *owner;
 	u32 qpn;		/* 0 if it concerns no QP */
-	enum srn_occasion occasion;
+	enum srn_trigger trigger;
 	bool incoming;
 };
 
 /* All that the data path pays while an adapter has no rule. */
-static inline bool srn_has_rules(const struct srn_adapter *adapter)
+static inline bool srn_has_rules(const struct srn_device *sdev)
 {
-	return unlikely(!list_empty(&adapter->rules));
+	return unlikely(!list_empty(&sdev->rules));
 }
 
-enum srn_occasion srn_packet_occasion(const struct srn_header *header);
-void srn_rules_see_qp(struct srn_adapter *adapter, const struct srn_owner *owner, u32 qpn);
-bool srn_rule_concerns(const struct srn_rule *rule, const struct srn_subject *subject);
-/* Counts a match, and returns whether it is a hit, which @cause then names. */
-bool srn_rule_fires(struct srn_rule *rule, struct srn_cause *cause);
+enum srn_trigger srn_packet_trigger(const struct srn_header *header);
+void srn_rules_see_qp(struct srn_device *sdev, const struct srn_owner *owner, u32 qpn);
+bool srn_rule_concerns(const struct srn_rule *rule, const struct srn_match_key *match_key);
+/* Counts a match, and returns whether it is a hit, which @errinfo then names. */
+bool srn_rule_fires(struct srn_rule *rule, struct srn_error_info *errinfo);
 /*
- * Offers @subject to the rules whose action is among @actions, in the order in
+ * Offers @match_key to the rules whose action is among @actions, in the order in
  * which they were enabled, and returns the first to fire. Needs the RCU lock.
  */
-struct srn_rule *srn_rules_ask(struct srn_adapter *adapter, u32 actions,
-			       const struct srn_subject *subject,
-			       struct srn_cause *cause);
+struct srn_rule *srn_rules_ask(struct srn_device *sdev, u32 actions,
+			       const struct srn_match_key *match_key,
+			       struct srn_error_info *errinfo);
 
 /*
  * Returns the error with which a program's verb is to fail, if a rule says so or
  * if the adapter has had a fatal error since the program opened it. @qpn is 0
  * for all verbs but modify_qp.
  */
-int srn_inject_verb(struct srn_call *call, enum srn_occasion verb, u32 qpn);
+int srn_inject_verb(struct srn_call *call, enum srn_trigger verb, u32 qpn);
 
 #endif

@@ -15,7 +15,7 @@ const char * const srn_action_names[SRN_ACTIONS] = {
 	"qp_fatal", "cq_error", "port_down", "port_up", "device_fatal",
 };
 
-static const char * const occasions[SRN_OCCASIONS] = {
+static const char * const trigger_names[SRN_TRIGGERS] = {
 	"any", "send", "write", "read", "atomic", "local", "response", "ack",
 	"open_device", "alloc_pd", "reg_mr", "rereg_mr", "alloc_mw", "alloc_dm",
 	"create_ah", "create_cq", "resize_cq", "create_srq", "create_qp", "modify_qp",
@@ -68,7 +68,7 @@ struct parser {
 
 /* Adds to the text of the error. */
 __printf(2, 3)
-static int refuse(struct parser *p, const char *fmt, ...)
+static int refuse_rule(struct parser *p, const char *fmt, ...)
 {
 	size_t used = strlen(p->error);
 	va_list args;
@@ -81,12 +81,12 @@ static int refuse(struct parser *p, const char *fmt, ...)
 
 static int refuse_value(struct parser *p, const char *what, const char *value)
 {
-	refuse(p, "%s cannot be \"", what);
+	refuse_rule(p, "%s cannot be \"", what);
 	/* What the user typed stays one harmless line. */
 	for (int n = 0; n < SRN_MAX_QUOTE && value[n]; n++)
-		refuse(p, isascii(value[n]) && isprint(value[n]) ? "%c" : "\\x%02x",
-		       (u8)value[n]);
-	return refuse(p, "\"; it takes ");
+		refuse_rule(p, isascii(value[n]) && isprint(value[n]) ? "%c" : "\\x%02x",
+			    (u8)value[n]);
+	return refuse_rule(p, "\"; it takes ");
 }
 
 /* Returns the place of @value in a table that may have gaps. */
@@ -102,7 +102,7 @@ static int choose(struct parser *p, const char *what, const char *value,
 	refuse_value(p, what, value);
 	for (i = 0; i < count; i++) {
 		if (names[i]) {
-			refuse(p, "%s%s", separator, names[i]);
+			refuse_rule(p, "%s%s", separator, names[i]);
 			separator = ", ";
 		}
 	}
@@ -115,7 +115,7 @@ static int read_number(struct parser *p, enum rule_key key, const char *value, u
 	if (!srn_parse_number(value, to) && *to >= low && *to <= high)
 		return 0;
 	refuse_value(p, keys[key], value);
-	return refuse(p, "%llu to %llu", low, high);
+	return refuse_rule(p, "%llu to %llu", low, high);
 }
 
 /* Reads up to six decimals, as millionths, and returns what follows, or NULL. */
@@ -145,7 +145,7 @@ static int read_probability(struct parser *p, const char *value)
 	if (number && number <= SRN_CERTAIN)
 		return 0;
 	refuse_value(p, "probability", value);
-	return refuse(p, "0.000001 to 1, or a percentage such as 2.5%%");
+	return refuse_rule(p, "0.000001 to 1, or a percentage such as 2.5%%");
 }
 
 static int read_delay(struct parser *p, const char *value)
@@ -161,7 +161,7 @@ static int read_delay(struct parser *p, const char *value)
 	if (*ms && *ms <= SRN_MAX_DELAY_MS && !(number % SRN_CERTAIN))
 		return 0;
 	refuse_value(p, "delay", value);
-	return refuse(p, "1ms to 60s in whole milliseconds, with its unit");
+	return refuse_rule(p, "1ms to 60s in whole milliseconds, with its unit");
 }
 
 static int read_errno(struct parser *p, const char *value)
@@ -196,8 +196,8 @@ static int read_name(struct parser *p, enum rule_key key, char *value)
 		spec->status = index;
 	} else if (key == OP) {
 		index = choose(p, "op", without(without(without(value, "ibv_"), "wr_"), "rdma_"),
-			       occasions, ARRAY_SIZE(occasions));
-		spec->occasion = index;
+			       trigger_names, ARRAY_SIZE(trigger_names));
+		spec->trigger = index;
 	} else if (key == DIRECTION) {
 		index = choose(p, "direction", value, directions, ARRAY_SIZE(directions));
 		spec->incoming = index;
@@ -219,7 +219,7 @@ static int read_value(struct parser *p, enum rule_key key, char *value)
 		return read_probability(p, value);
 	case COMM:
 		snprintf(spec->command, sizeof(spec->command), "%s", value);
-		return *value ? 0 : refuse(p, "comm is empty");
+		return *value ? 0 : refuse_rule(p, "comm is empty");
 	case QP:
 		return read_number(p, key, value, &spec->qpn, 1, 0xfffffe);
 	case PID:
@@ -245,13 +245,13 @@ static int read_setting(struct parser *p, const struct srn_setting *setting)
 
 	if (!setting->value) {
 		refuse_value(p, "a setting", setting->key);
-		return refuse(p, "the form KEY=VALUE");
+		return refuse_rule(p, "the form KEY=VALUE");
 	}
 	key = choose(p, "a key", setting->key, keys, ARRAY_SIZE(keys));
 	if (key < 0)
 		return key;
 	if (p->given & BIT(key))
-		return refuse(p, "%s is given twice", keys[key]);
+		return refuse_rule(p, "%s is given twice", keys[key]);
 	p->given |= BIT(key);
 	return read_value(p, key, setting->value);
 }
@@ -263,30 +263,30 @@ static int check_argument(struct parser *p, enum rule_key key, enum srn_action a
 
 	if (given == needed)
 		return 0;
-	return refuse(p, given ? "only action=%s takes %s" : "action=%s needs %s",
-		      srn_action_names[action], keys[key]);
+	return refuse_rule(p, given ? "only action=%s takes %s" : "action=%s needs %s",
+			   srn_action_names[action], keys[key]);
 }
 
-static int check_occasion(struct parser *p)
+static int check_trigger(struct parser *p)
 {
 	const struct srn_rule_spec *spec = p->spec;
 	u32 allowed = BIT(SRN_ON_LOCAL) - 1;
 
 	if (spec->action == SRN_DO_REFUSE)
-		allowed = BIT(SRN_OCCASIONS) - BIT(SRN_ON_OPEN_DEVICE);
+		allowed = BIT(SRN_TRIGGERS) - BIT(SRN_ON_OPEN_DEVICE);
 	else if (spec->action == SRN_DO_RNR)
 		allowed = BIT(SRN_ON_READ) - 1;
 	else if (BIT(spec->action) & SRN_PACKET_ACTIONS)
 		allowed |= BIT(SRN_ON_RESPONSE) | BIT(SRN_ON_ACK);
 	else if (!spec->incoming)
 		allowed |= BIT(SRN_ON_LOCAL);
-	if (allowed & BIT(spec->occasion))
+	if (allowed & BIT(spec->trigger))
 		return 0;
-	refuse(p, "action=%s cannot have op=%s; it takes", srn_action_names[spec->action],
-	       occasions[spec->occasion]);
-	for (int i = 0; i < SRN_OCCASIONS; i++)
+	refuse_rule(p, "action=%s cannot have op=%s; it takes", srn_action_names[spec->action],
+		    trigger_names[spec->trigger]);
+	for (int i = 0; i < SRN_TRIGGERS; i++)
 		if (allowed & BIT(i))
-			refuse(p, " %s", occasions[i]);
+			refuse_rule(p, " %s", trigger_names[i]);
 	return -EINVAL;
 }
 
@@ -297,15 +297,15 @@ static int check_combination(struct parser *p)
 	u32 qp = BIT(QP) | BIT(NTH_QP), idle = 0;
 
 	if ((p->given & qp) == qp)
-		return refuse(p, "qp and nth_qp exclude each other");
+		return refuse_rule(p, "qp and nth_qp exclude each other");
 	if (spec->probability && (spec->nth || spec->every))
-		return refuse(p, "probability excludes nth and every");
+		return refuse_rule(p, "probability excludes nth and every");
 	if (!spec->probability)
 		idle |= BIT(SEED);
 	if (spec->nth && !spec->every)
 		idle |= spec->times > 1 ? BIT(TIMES) : 0;
 	if (spec->action == SRN_DO_REFUSE)
-		idle |= BIT(DIRECTION) | (spec->occasion == SRN_ON_MODIFY_QP ? 0 : qp);
+		idle |= BIT(DIRECTION) | (spec->trigger == SRN_ON_MODIFY_QP ? 0 : qp);
 	if (spec->action == SRN_DO_RNR && !spec->incoming)
 		idle |= BIT(DIRECTION);
 	if (srn_rule_is_immediate(spec))
@@ -314,9 +314,9 @@ static int check_combination(struct parser *p)
 			(spec->action < SRN_DO_PORT_DOWN ? 0 : BIT(QP) | BIT(PID) | BIT(COMM));
 	if (!(p->given & idle))
 		return 0;
-	return refuse(p, "%s would have no effect in this rule%s",
-		      keys[__builtin_ctz(p->given & idle)],
-		      srn_rule_is_immediate(spec) ?
+	return refuse_rule(p, "%s would have no effect in this rule%s",
+			   keys[__builtin_ctz(p->given & idle)],
+			   srn_rule_is_immediate(spec) ?
 		      ", which fires at once; add nth, every or probability" :
 		      p->given & idle & BIT(TIMES) ? "; add every=1 to go on after the nth" : "");
 }
@@ -333,11 +333,11 @@ int srn_rule_parse(char *text, struct srn_rule_spec *spec,
 	while (!err && srn_next_setting(&text, &setting))
 		err = read_setting(&p, &setting);
 	if (!err && !(p.given & BIT(ACTION)))
-		err = refuse(&p, "a rule needs an action=NAME line, in the same write");
+		err = refuse_rule(&p, "a rule needs an action=NAME line, in the same write");
 	err = err ?: check_argument(&p, STATUS, SRN_DO_ERROR) ?:
 	      check_argument(&p, ERRNO, SRN_DO_REFUSE) ?:
 	      check_argument(&p, DELAY, SRN_DO_DELAY) ?:
-	      check_occasion(&p) ?: check_combination(&p);
+	      check_trigger(&p) ?: check_combination(&p);
 	spec->incoming |= spec->action == SRN_DO_RNR;
 	return err;
 }

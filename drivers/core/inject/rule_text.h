@@ -31,7 +31,7 @@ enum srn_action {
 #define SRN_EVENT_ACTIONS	(BIT(SRN_ACTIONS) - BIT(SRN_DO_QP_FATAL))
 
 /* What a rule can be on the lookout for. */
-enum srn_occasion {
+enum srn_trigger {
 	SRN_ON_ANY,
 	/* Requests, and their packets. */
 	SRN_ON_SEND,
@@ -56,7 +56,7 @@ enum srn_occasion {
 	SRN_ON_CREATE_SRQ,
 	SRN_ON_CREATE_QP,
 	SRN_ON_MODIFY_QP,
-	SRN_OCCASIONS
+	SRN_TRIGGERS
 };
 
 /* A number that is 0 was not given. */
@@ -66,7 +66,7 @@ struct srn_rule_spec {
 	int error;		/* negative */
 	u64 delay_ms;
 
-	enum srn_occasion occasion;
+	enum srn_trigger trigger;
 	bool incoming;
 	u64 qpn;
 	u64 nth_qp;

@@ -3,15 +3,15 @@
 #include <linux/kernel.h>
 #include <softrnic/reasons.h>
 
-int srn_blame(struct srn_cause *cause, int err, enum srn_reason reason,
-	      const char *fmt, ...)
+int srn_set_error(struct srn_error_info *errinfo, int err, enum srn_reason reason,
+		  const char *fmt, ...)
 {
 	va_list args;
 
-	cause->reason = reason;
+	errinfo->reason = reason;
 	va_start(args, fmt);
-	vsnprintf(cause->text, sizeof(cause->text), fmt, args);
+	vsnprintf(errinfo->text, sizeof(errinfo->text), fmt, args);
 	va_end(args);
 	return err;
 }
-EXPORT_SYMBOL_GPL(srn_blame);
+EXPORT_SYMBOL_GPL(srn_set_error);

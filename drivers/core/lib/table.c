@@ -7,33 +7,33 @@
 #define SRN_ID_BITS 24
 #define SRN_LAST_ID 0xfffffe
 
-void srn_handle_init(struct srn_handle *handle, void *object)
+void srn_ref_init(struct srn_ref *ref, void *object)
 {
-	*handle = (struct srn_handle) { .object = object };
-	init_completion(&handle->idle);
+	*ref = (struct srn_ref) { .object = object };
+	init_completion(&ref->idle);
 }
 
-void srn_handle_open(struct srn_handle *handle)
+void srn_ref_publish(struct srn_ref *ref)
 {
-	WRITE_ONCE(handle->closing, false);
+	WRITE_ONCE(ref->unpublished, false);
 	/* Whoever gets the handle sees the object complete. */
 	smp_wmb();
-	refcount_set(&handle->users, 1);
+	refcount_set(&ref->users, 1);
 }
 
-void srn_handle_close(struct srn_handle *handle)
+void srn_ref_unpublish(struct srn_ref *ref)
 {
-	if (!refcount_read(&handle->users))
+	if (!refcount_read(&ref->users))
 		return;
-	WRITE_ONCE(handle->closing, true);
-	srn_handle_put(handle);
-	wait_for_completion(&handle->idle);
+	WRITE_ONCE(ref->unpublished, true);
+	srn_ref_put(ref);
+	wait_for_completion(&ref->idle);
 }
 
 void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
 		    u32 last_id, u32 limit)
 {
-	xa_init_flags(&table->handles, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&table->refs, XA_FLAGS_ALLOC | XA_FLAGS_ACCOUNT);
 	table->range.ids = XA_LIMIT(first_id, last_id ?: SRN_LAST_ID);
 	table->noun = noun;
 	table->limit = limit;
@@ -54,115 +54,115 @@ static unsigned long place_of(const struct srn_table *table, u32 id)
 
 void srn_table_destroy(struct srn_table *table)
 {
-	WARN_ON(!xa_empty(&table->handles));
-	xa_destroy(&table->handles);
+	WARN_ON(!xa_empty(&table->refs));
+	xa_destroy(&table->refs);
 }
 
-static struct srn_handle *add_failed(struct srn_table *table, int err,
-				     struct srn_cause *cause)
+static struct srn_ref *add_failed(struct srn_table *table, int err,
+				  struct srn_error_info *errinfo)
 {
 	if (err == -EBUSY)
-		srn_blame(cause, err, SRN_REASON_LIMIT_EXCEEDED,
-			  "the adapter's %u %s are all in use", table->limit,
-			  table->noun);
+		srn_set_error(errinfo, err, SRN_REASON_LIMIT_EXCEEDED,
+			      "the adapter's %u %s are all in use", table->limit,
+			      table->noun);
 	else
-		srn_blame(cause, err, SRN_REASON_NO_MEMORY,
-			  "no memory for the table of %s", table->noun);
+		srn_set_error(errinfo, err, SRN_REASON_NO_MEMORY,
+			      "no memory for the table of %s", table->noun);
 	return ERR_PTR(-ENOMEM);
 }
 
 /* RCU readers touch only the handle, and the object is freed along with it. */
-static struct srn_handle *alloc_object(size_t size, const struct srn_call *call)
+static struct srn_ref *alloc_object(size_t size, const struct srn_call *call)
 {
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 
-	handle = kzalloc(sizeof(*handle) + size, call->context ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
-	if (handle)
-		srn_handle_init(handle, handle + 1);
-	return handle;
+	ref = kzalloc(sizeof(*ref) + size, call->context ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
+	if (ref)
+		srn_ref_init(ref, ref + 1);
+	return ref;
 }
 
-struct srn_handle *srn_table_alloc_in(struct srn_table *table, struct srn_range *range,
-				      size_t size, struct srn_call *call)
+struct srn_ref *srn_table_alloc_in(struct srn_table *table, struct srn_range *range,
+				   size_t size, struct srn_call *call)
 {
-	struct srn_handle *handle = alloc_object(size, call);
+	struct srn_ref *ref = alloc_object(size, call);
 	int err = -EBUSY;
 
-	if (!handle)
-		return add_failed(table, -ENOMEM, &call->cause);
+	if (!ref)
+		return add_failed(table, -ENOMEM, &call->errinfo);
 
-	handle->counted = !call->exempt;
-	xa_lock(&table->handles);
+	ref->counted = !call->exempt;
+	xa_lock(&table->refs);
 	/* Count first: the allocation may drop the lock. */
-	table->count += handle->counted;
-	if (table->count <= table->limit || !handle->counted)
-		err = __xa_alloc_cyclic(&table->handles, &handle->id, handle,
+	table->count += ref->counted;
+	if (table->count <= table->limit || !ref->counted)
+		err = __xa_alloc_cyclic(&table->refs, &ref->id, ref,
 					range->ids, &range->next, GFP_KERNEL);
-	handle->id <<= table->shift;
+	ref->id <<= table->shift;
 	if (err < 0)
-		table->count -= handle->counted;
-	xa_unlock(&table->handles);
+		table->count -= ref->counted;
+	xa_unlock(&table->refs);
 
 	if (err < 0) {
-		kfree(handle);
-		return add_failed(table, err, &call->cause);
+		kfree(ref);
+		return add_failed(table, err, &call->errinfo);
 	}
-	return handle;
+	return ref;
 }
 
-struct srn_handle *srn_table_alloc_at(struct srn_table *table, u32 id, size_t size,
-				      struct srn_call *call)
+struct srn_ref *srn_table_alloc_at(struct srn_table *table, u32 id, size_t size,
+				   struct srn_call *call)
 {
-	struct srn_handle *handle = alloc_object(size, call);
+	struct srn_ref *ref = alloc_object(size, call);
 	int err;
 
-	if (!handle)
-		return add_failed(table, -ENOMEM, &call->cause);
+	if (!ref)
+		return add_failed(table, -ENOMEM, &call->errinfo);
 
-	handle->id = id;
-	err = xa_insert(&table->handles, place_of(table, id), handle, GFP_KERNEL);
+	ref->id = id;
+	err = xa_insert(&table->refs, place_of(table, id), ref, GFP_KERNEL);
 	if (!err)
-		return handle;
+		return ref;
 
-	kfree(handle);
+	kfree(ref);
 	if (err != -EBUSY)
-		return add_failed(table, err, &call->cause);
-	return ERR_PTR(srn_blame(&call->cause, err, SRN_REASON_VERB_INVALID,
-				 "number %u is taken among the %s", id,
-				 table->noun));
+		return add_failed(table, err, &call->errinfo);
+	return ERR_PTR(srn_set_error(&call->errinfo, err, SRN_REASON_VERB_INVALID,
+				     "number %u is taken among the %s", id,
+				     table->noun));
 }
 
-void srn_table_free(struct srn_table *table, struct srn_handle *handle)
+void srn_table_free(struct srn_table *table, struct srn_ref *ref)
 {
-	xa_lock(&table->handles);
-	__xa_erase(&table->handles, place_of(table, handle->id));
-	table->count -= handle->counted;
-	xa_unlock(&table->handles);
-	kfree_rcu(handle, rcu);
+	xa_lock(&table->refs);
+	__xa_erase(&table->refs, place_of(table, ref->id));
+	table->count -= ref->counted;
+	xa_unlock(&table->refs);
+	kfree_rcu(ref, rcu);
 }
 
 void *srn_table_get(struct srn_table *table, u32 id)
 {
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	void *object = NULL;
 
 	rcu_read_lock();
-	handle = xa_load(&table->handles, place_of(table, id));
-	if (handle)
-		object = srn_handle_get(handle);
+	ref = xa_load(&table->refs, place_of(table, id));
+	if (ref)
+		object = srn_ref_get(ref);
 	rcu_read_unlock();
 	return object;
 }
 
 void *srn_table_next(struct srn_table *table, unsigned long *place)
 {
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	void *object = NULL;
 
 	rcu_read_lock();
 	while (!object &&
-	       (handle = xa_find(&table->handles, place, ULONG_MAX, XA_PRESENT))) {
-		object = srn_handle_get(handle);
+	       (ref = xa_find(&table->refs, place, ULONG_MAX, XA_PRESENT))) {
+		object = srn_ref_get(ref);
 		++*place;
 	}
 	rcu_read_unlock();

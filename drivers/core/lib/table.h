@@ -12,9 +12,9 @@
 #include <softrnic/backend.h>
 
 /* The count of the data path's references to an object, and the object's number. */
-struct srn_handle {
+struct srn_ref {
 	refcount_t users;	/* 0 once it is closed and idle */
-	bool closing;		/* or overlapping users would never let it be */
+	bool unpublished;		/* or overlapping users would never let it be */
 	u32 id;
 	bool counted;		/* against its table's limit */
 	void *object;
@@ -29,7 +29,7 @@ struct srn_range {
 };
 
 struct srn_table {
-	struct xarray handles;	/* its lock also guards @count and the ranges */
+	struct xarray refs;	/* its lock also guards @count and the ranges */
 	struct srn_range range;
 	const char *noun;
 	u32 count;
@@ -38,24 +38,24 @@ struct srn_table {
 };
 
 /* A new handle is closed: nobody can get it until it is opened. */
-void srn_handle_init(struct srn_handle *handle, void *object);
-void srn_handle_open(struct srn_handle *handle);
+void srn_ref_init(struct srn_ref *ref, void *object);
+void srn_ref_publish(struct srn_ref *ref);
 /* Turns new users away and waits for the present ones, if it was ever opened. */
-void srn_handle_close(struct srn_handle *handle);
+void srn_ref_unpublish(struct srn_ref *ref);
 
-static inline void *srn_handle_get(struct srn_handle *handle)
+static inline void *srn_ref_get(struct srn_ref *ref)
 {
-	if (READ_ONCE(handle->closing) || !refcount_inc_not_zero(&handle->users))
+	if (READ_ONCE(ref->unpublished) || !refcount_inc_not_zero(&ref->users))
 		return NULL;
-	/* Pairs with the barrier in srn_handle_open(). */
+	/* Pairs with the barrier in srn_ref_publish(). */
 	smp_acquire__after_ctrl_dep();
-	return handle->object;
+	return ref->object;
 }
 
-static inline void srn_handle_put(struct srn_handle *handle)
+static inline void srn_ref_put(struct srn_ref *ref)
 {
-	if (refcount_dec_and_test(&handle->users))
-		complete(&handle->idle);
+	if (refcount_dec_and_test(&ref->users))
+		complete(&ref->idle);
 }
 
 /* A @last_id of 0 stands for the highest that 24 bits allow. */
@@ -68,20 +68,20 @@ void srn_table_destroy(struct srn_table *table);
  * Allocates a zeroed object of @size bytes with a closed handle, and charges it
  * to the caller. Numbers rotate, so that stale packets and keys find nothing.
  */
-struct srn_handle *srn_table_alloc_in(struct srn_table *table, struct srn_range *range,
-				      size_t size, struct srn_call *call);
+struct srn_ref *srn_table_alloc_in(struct srn_table *table, struct srn_range *range,
+				   size_t size, struct srn_call *call);
 
-static inline struct srn_handle *srn_table_alloc(struct srn_table *table, size_t size,
-						 struct srn_call *call)
+static inline struct srn_ref *srn_table_alloc(struct srn_table *table, size_t size,
+					      struct srn_call *call)
 {
 	return srn_table_alloc_in(table, &table->range, size, call);
 }
 
 /* For a well-known number below the first id, which is never counted. */
-struct srn_handle *srn_table_alloc_at(struct srn_table *table, u32 id, size_t size,
-				      struct srn_call *call);
+struct srn_ref *srn_table_alloc_at(struct srn_table *table, u32 id, size_t size,
+				   struct srn_call *call);
 /* Frees a closed handle and its object. */
-void srn_table_free(struct srn_table *table, struct srn_handle *handle);
+void srn_table_free(struct srn_table *table, struct srn_ref *ref);
 /* Returns the object with its handle held, or NULL. */
 void *srn_table_get(struct srn_table *table, u32 id);
 /* The same for the first open object from *@place on, and moves past it. */

@@ -7,278 +7,278 @@
 
 #define SRN_MAX_FAULT_AHEAD SZ_2M
 
-static void span_close(struct srn_span *span)
+static void unmap_range(struct srn_mapped_range *map)
 {
-	if (span->region)
-		srn_key_put(span->region);
-	if (span->window)
-		srn_key_put(span->window);
-	*span = (struct srn_span) {};
+	if (map->region)
+		srn_key_put(map->region);
+	if (map->window)
+		srn_key_put(map->window);
+	*map = (struct srn_mapped_range) {};
 }
 
 /* Turns @range and @access into those of the region under the window. */
-static int pass_window(const struct srn_span *span,
-		       const struct srn_grant *grant, u32 qpn,
-		       struct srn_segment *range, u32 *access,
-		       struct srn_cause *cause)
+static int pass_window(const struct srn_mapped_range *map,
+		       const struct srn_key_attr *key_attr, u32 qpn,
+		       struct srn_sge *range, u32 *access,
+		       struct srn_error_info *errinfo)
 {
 	if (!(*access & SRN_REMOTE_ACCESS))
-		return srn_blame(cause, -EACCES, SRN_REASON_KEY_RIGHTS,
-				 "key %#x is a window, which only peers can use",
-				 range->key);
-	if (span->window->kind == SRN_KEY_WINDOW_2 && grant->qpn != qpn)
-		return srn_blame(cause, -EACCES, SRN_REASON_KEY_DOMAIN,
-				 "window %#x is bound to qp %#x", range->key,
-				 grant->qpn);
+		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_RIGHTS,
+				     "key %#x is a window, which only peers can use",
+				     range->key);
+	if (map->window->kind == SRN_KEY_WINDOW_2 && key_attr->qpn != qpn)
+		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_DOMAIN,
+				     "window %#x is bound to qp %#x", range->key,
+				     key_attr->qpn);
 
-	range->address += grant->region_address - grant->start;
-	range->key = grant->region_key;
+	range->address += key_attr->region_address - key_attr->start;
+	range->key = key_attr->region_key;
 	*access = srn_mw_region_rights(*access);
 	return 0;
 }
 
-/* Takes one key into @span: a window, or the region that ends the chain. */
-static int hold_key(struct srn_span *span, const struct srn_accessor *who,
-		    const struct srn_segment *range, u32 access,
-		    struct srn_grant *grant, struct srn_cause *cause)
+/* Takes one key into @map: a window, or the region that ends the chain. */
+static int hold_key(struct srn_mapped_range *map, const struct srn_access_context *ctx,
+		    const struct srn_sge *range, u32 access,
+		    struct srn_key_attr *key_attr, struct srn_error_info *errinfo)
 {
-	struct srn_key *key = srn_key_get(who, range->key, cause);
+	struct srn_key *key = srn_key_get(ctx, range->key, errinfo);
 	unsigned int stamp;
 
 	if (!key)
 		return -EACCES;
-	if (srn_key_is_window(key) && !span->window)
-		span->window = key;
+	if (srn_key_is_window(key) && !map->window)
+		map->window = key;
 	else
-		span->region = key;
+		map->region = key;
 
-	stamp = srn_key_read(key, grant);
-	if (key == span->window || key->kind == SRN_KEY_FAST) {
-		span->revocable = key;
-		span->stamp = stamp;
+	stamp = srn_key_read(key, key_attr);
+	if (key == map->window || key->kind == SRN_KEY_FAST) {
+		map->revocable = key;
+		map->stamp = stamp;
 	}
-	if (!srn_grant_check(grant, range, access, cause))
+	if (!srn_key_attr_check(key_attr, range, access, errinfo))
 		return 0;
-	srn_record_key(key, who, range, cause->reason);
+	srn_record_key(key, ctx, range, errinfo->reason);
 	return -EACCES;
 }
 
-static int span_open(struct srn_span *span, const struct srn_buffers *buffers,
-		     struct srn_segment range, struct srn_cause *cause)
+static int map_range(struct srn_mapped_range *map, const struct srn_sg_list *sgl,
+		     struct srn_sge range, struct srn_error_info *errinfo)
 {
-	const struct srn_accessor *who = &buffers->who;
-	u32 access = buffers->access;
-	struct srn_grant grant __uninitialized;
+	const struct srn_access_context *ctx = &sgl->ctx;
+	u32 access = sgl->access;
+	struct srn_key_attr key_attr __uninitialized;
 	int err;
 
-	span->length = range.length;
+	map->length = range.length;
 	if (range.key == SRN_NULL_KEY && !(access & SRN_REMOTE_ACCESS) &&
-	    who->adapter->backend->has_null_key)
+	    ctx->sdev->backend->has_null_key)
 		return 0;
 
-	err = hold_key(span, who, &range, access, &grant, cause);
-	if (!err && span->window)
-		err = pass_window(span, &grant, who->qpn, &range, &access, cause) ?:
-		      hold_key(span, who, &range, access, &grant, cause);
-	if (!err && span->region->odp && buffers->no_paging)
-		err = srn_blame(cause, -EACCES, SRN_REASON_ODP_FORBIDDEN,
-				"key %#x is on demand, and %s", range.key,
-				buffers->no_paging);
+	err = hold_key(map, ctx, &range, access, &key_attr, errinfo);
+	if (!err && map->window)
+		err = pass_window(map, &key_attr, ctx->qpn, &range, &access, errinfo) ?:
+		      hold_key(map, ctx, &range, access, &key_attr, errinfo);
+	if (!err && map->region->odp && sgl->no_paging)
+		err = srn_set_error(errinfo, -EACCES, SRN_REASON_ODP_FORBIDDEN,
+				    "key %#x is on demand, and %s", range.key,
+				    sgl->no_paging);
 	if (err) {
-		span_close(span);
+		unmap_range(map);
 		return err;
 	}
 
-	span->pages = span->region->buffer.pages;
-	span->odp = span->region->odp;
-	span->page_shift = grant.page_shift;
-	span->position = range.address - grant.start + grant.origin;
+	map->pages = map->region->buffer.pages;
+	map->odp = map->region->odp;
+	map->page_shift = key_attr.page_shift;
+	map->position = range.address - key_attr.start + key_attr.origin;
 	return 0;
 }
 
 /* How many of the next @wanted bytes are contiguous. Pinned pages often adjoin. */
-static u32 span_reach(const struct srn_span *span, u32 wanted)
+static u32 contiguous_length(const struct srn_mapped_range *map, u32 wanted)
 {
-	u64 size = BIT_ULL(span->page_shift);
-	u64 reach = size - (span->position & (size - 1));
-	u64 index = span->position >> span->page_shift;
+	u64 size = BIT_ULL(map->page_shift);
+	u64 reach = size - (map->position & (size - 1));
+	u64 index = map->position >> map->page_shift;
 
-	if (span->pages && !span->odp && !span->revocable)
-		for (; reach < wanted && span->pages[index + 1] == span->pages[index] + size;
+	if (map->pages && !map->odp && !map->revocable)
+		for (; reach < wanted && map->pages[index + 1] == map->pages[index] + size;
 		     index++)
 			reach += size;
 	return min_t(u64, wanted, reach);
 }
 
 /* Takes up to *@length contiguous bytes, and returns their position. */
-static __always_inline u64 span_take(struct srn_span *span, u32 *length)
+static __always_inline u64 take_from_range(struct srn_mapped_range *map, u32 *length)
 {
-	u64 position = span->position;
+	u64 position = map->position;
 
-	*length = min(*length, span->length);
-	if (span->page_shift)
-		*length = span_reach(span, *length);
+	*length = min(*length, map->length);
+	if (map->page_shift)
+		*length = contiguous_length(map, *length);
 	/* The null key reads from the zero page. */
-	if (span->region || position)
-		span->position += *length;
+	if (map->region || position)
+		map->position += *length;
 	else
 		*length = min_t(u32, *length, PAGE_SIZE);
-	span->length -= *length;
+	map->length -= *length;
 	return position;
 }
 
 /* For all but on-demand regions. NULL stands for the null key. */
-static void *span_data(const struct srn_span *span, u64 position)
+static void *range_data(const struct srn_mapped_range *map, u64 position)
 {
-	if (!span->pages)
+	if (!map->pages)
 		return (void *)(uintptr_t)position;
-	return READ_ONCE(span->pages[position >> span->page_shift]) +
-	       (position & (BIT_ULL(span->page_shift) - 1));
+	return READ_ONCE(map->pages[position >> map->page_shift]) +
+	       (position & (BIT_ULL(map->page_shift) - 1));
 }
 
-static __always_inline int span_check_revoked(const struct srn_span *span,
-					      struct srn_cause *cause)
+static __always_inline int check_revoked(const struct srn_mapped_range *map,
+					 struct srn_error_info *errinfo)
 {
-	if (!span->revocable || !read_seqretry(&span->revocable->lock, span->stamp))
+	if (!map->revocable || !read_seqretry(&map->revocable->lock, map->stamp))
 		return 0;
-	return srn_blame(cause, -EACCES, SRN_REASON_KEY_STATE,
-			 "key %#x was invalidated or bound anew while in use",
-			 READ_ONCE(span->revocable->grant.key));
+	return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_STATE,
+			     "key %#x was invalidated or bound anew while in use",
+			     READ_ONCE(map->revocable->attr.key));
 }
 
-static int next_span(struct srn_cursor *cursor)
+static int map_next_sge(struct srn_sg_iter *iter)
 {
-	const struct srn_buffers *buffers = &cursor->buffers;
-	struct srn_segment range;
+	const struct srn_sg_list *sgl = &iter->sgl;
+	struct srn_sge range;
 
-	span_close(&cursor->span);
+	unmap_range(&iter->map);
 
-	while (cursor->offset >= buffers->segments[cursor->index].length)
-		cursor->offset -= buffers->segments[cursor->index++].length;
+	while (iter->offset >= sgl->sges[iter->index].length)
+		iter->offset -= sgl->sges[iter->index++].length;
 
 	/* Only the bytes in use need a key, as on hardware. */
-	range = buffers->segments[cursor->index];
-	range.address += cursor->offset;
-	range.length = min(range.length - cursor->offset, cursor->left);
-	cursor->offset += range.length;
-	cursor->left -= range.length;
+	range = sgl->sges[iter->index];
+	range.address += iter->offset;
+	range.length = min(range.length - iter->offset, iter->left);
+	iter->offset += range.length;
+	iter->left -= range.length;
 
-	if (!(buffers->inline_mask & BIT_ULL(cursor->index)))
-		return span_open(&cursor->span, buffers, range, cursor->cause);
-	cursor->span.position = (uintptr_t)buffers->inline_data + range.address;
-	cursor->span.length = range.length;
+	if (!(sgl->inline_mask & BIT_ULL(iter->index)))
+		return map_range(&iter->map, sgl, range, iter->errinfo);
+	iter->map.position = (uintptr_t)sgl->inline_data + range.address;
+	iter->map.length = range.length;
 	return 0;
 }
 
 /* Makes sure that the cursor's span has bytes left. */
-static __always_inline int cursor_fill(struct srn_cursor *cursor)
+static __always_inline int sg_iter_fill(struct srn_sg_iter *iter)
 {
-	return likely(cursor->span.length) ? 0 : next_span(cursor);
+	return likely(iter->map.length) ? 0 : map_next_sge(iter);
 }
 
 /* The rest of the segment is going to be needed too, so one fault takes it. */
-static int note_miss(const struct srn_cursor *cursor, u64 position, bool write)
+static int note_page_fault(const struct srn_sg_iter *iter, u64 position, bool write)
 {
-	const struct srn_buffers *buffers = &cursor->buffers;
-	u64 length = cursor->span.position - position + cursor->span.length;
+	const struct srn_sg_list *sgl = &iter->sgl;
+	u64 length = iter->map.position - position + iter->map.length;
 
-	if (!buffers->oversized)
-		length += buffers->segments[cursor->index].length - cursor->offset;
-	*buffers->miss = (struct srn_miss) {
+	if (!sgl->oversized)
+		length += sgl->sges[iter->index].length - iter->offset;
+	*sgl->page_fault = (struct srn_page_fault) {
 		.address = position,
 		.length = min_t(u64, length, SRN_MAX_FAULT_AHEAD),
-		.index = cursor->span.region->handle->id,
+		.index = iter->map.region->ref->id,
 		.write = write,
 	};
 	return -EAGAIN;
 }
 
-static __always_inline int copy_out(struct srn_cursor *cursor, const void *from,
+static __always_inline int copy_out(struct srn_sg_iter *iter, const void *from,
 				    struct srn_sink *sink, u32 length)
 {
-	int err = span_check_revoked(&cursor->span, cursor->cause);
+	int err = check_revoked(&iter->map, iter->errinfo);
 
 	if (err)
 		return err;
-	srn_sink_write(sink, from ?: page_address(ZERO_PAGE(0)), length, &cursor->last_word);
-	return span_check_revoked(&cursor->span, cursor->cause);
+	srn_sink_write(sink, from ?: page_address(ZERO_PAGE(0)), length, &iter->last_word);
+	return check_revoked(&iter->map, iter->errinfo);
 }
 
-static int read_piece(struct srn_cursor *cursor, struct srn_sink *sink, u32 *length)
+static int read_piece(struct srn_sg_iter *iter, struct srn_sink *sink, u32 *length)
 {
-	struct srn_span *span = &cursor->span;
+	struct srn_mapped_range *map = &iter->map;
 	struct folio *folio;
 	const void *from;
 	u64 position;
 	int err;
 
-	err = cursor_fill(cursor);
+	err = sg_iter_fill(iter);
 	if (err)
 		return err;
 
-	position = span_take(span, length);
+	position = take_from_range(map, length);
 	if (!sink)
 		return 0;
-	if (!span->odp)
-		return copy_out(cursor, span_data(span, position), sink, *length);
+	if (!map->odp)
+		return copy_out(iter, range_data(map, position), sink, *length);
 
 	rcu_read_lock();
-	from = srn_odp_for_reading(span->odp, position, &folio);
+	from = srn_odp_for_reading(map->odp, position, &folio);
 	rcu_read_unlock();
 	if (!from)
-		return note_miss(cursor, position, false);
-	err = copy_out(cursor, from, sink, *length);
+		return note_page_fault(iter, position, false);
+	err = copy_out(iter, from, sink, *length);
 	folio_put(folio);
 	return err;
 }
 
-static int cursor_read(struct srn_payload *payload, struct srn_sink *sink, u32 length)
+static int sg_iter_read(struct srn_payload *payload, struct srn_sink *sink, u32 length)
 {
-	struct srn_cursor *cursor;
+	struct srn_sg_iter *iter;
 	u32 piece;
 
-	cursor = container_of(payload, struct srn_cursor, payload);
-	for (; length && !cursor->error; length -= piece) {
+	iter = container_of(payload, struct srn_sg_iter, payload);
+	for (; length && !iter->error; length -= piece) {
 		piece = length;
-		cursor->error = read_piece(cursor, sink, &piece);
+		iter->error = read_piece(iter, sink, &piece);
 	}
-	return cursor->error ? -ENODATA : 0;
+	return iter->error ? -ENODATA : 0;
 }
 
-int srn_cursor_open(struct srn_cursor *cursor, const struct srn_buffers *buffers,
-		    u32 offset, u32 length, struct srn_cause *cause)
+int srn_sg_iter_start(struct srn_sg_iter *iter, const struct srn_sg_list *sgl,
+		      u32 offset, u32 length, struct srn_error_info *errinfo)
 {
-	*cursor = (struct srn_cursor) {
-		.payload.read = cursor_read,
-		.buffers = *buffers,
+	*iter = (struct srn_sg_iter) {
+		.payload.read = sg_iter_read,
+		.sgl = *sgl,
 		.offset = offset,
 		.left = length,
-		.cause = cause,
+		.errinfo = errinfo,
 	};
 	if (length)
-		cursor->error = cursor_fill(cursor);
-	return cursor->error;
+		iter->error = sg_iter_fill(iter);
+	return iter->error;
 }
 
-void srn_cursor_close(struct srn_cursor *cursor)
+void srn_sg_iter_stop(struct srn_sg_iter *iter)
 {
-	span_close(&cursor->span);
+	unmap_range(&iter->map);
 }
 
-int srn_memory_check(const struct srn_buffers *buffers, struct srn_cause *cause)
+int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errinfo)
 {
-	struct srn_span span = {};
+	struct srn_mapped_range map = {};
 	u32 i;
 	int err;
 
-	for (i = 0; i < buffers->count; i++) {
-		if (!buffers->segments[i].length ||
-		    buffers->inline_mask & BIT_ULL(i))
+	for (i = 0; i < sgl->count; i++) {
+		if (!sgl->sges[i].length ||
+		    sgl->inline_mask & BIT_ULL(i))
 			continue;
-		err = span_open(&span, buffers, buffers->segments[i], cause);
+		err = map_range(&map, sgl, sgl->sges[i], errinfo);
 		if (err)
 			return err;
-		span_close(&span);
+		unmap_range(&map);
 	}
 	return 0;
 }
@@ -291,7 +291,7 @@ static __always_inline int fill_piece(void *to, struct srn_payload *payload, u32
 				      struct srn_partial_word *split)
 {
 	struct srn_sink sink = { to };
-	int err = INDIRECT_CALL_1(payload->read, cursor_read, payload, to ? &sink : NULL,
+	int err = INDIRECT_CALL_1(payload->read, sg_iter_read, payload, to ? &sink : NULL,
 				  length);
 
 	if (split)
@@ -301,26 +301,26 @@ static __always_inline int fill_piece(void *to, struct srn_payload *payload, u32
 	return err;
 }
 
-static __always_inline int copy_in(struct srn_cursor *cursor, u64 position,
+static __always_inline int copy_in(struct srn_sg_iter *iter, u64 position,
 				   struct srn_payload *payload, u32 length,
 				   struct srn_partial_word *split)
 {
-	struct srn_odp *odp = cursor->span.odp;
+	struct srn_odp *odp = iter->map.odp;
 	void *to;
 	int err;
 
 	if (!odp)
-		return fill_piece(span_data(&cursor->span, position), payload, length, split);
+		return fill_piece(range_data(&iter->map, position), payload, length, split);
 
 	xa_lock(&odp->pages);
 	to = srn_odp_for_writing(odp, position);
-	err = to ? fill_piece(to, payload, length, split) : note_miss(cursor, position, true);
+	err = to ? fill_piece(to, payload, length, split) : note_page_fault(iter, position, true);
 	xa_unlock(&odp->pages);
 	return err;
 }
 
 /* Writes the next contiguous piece, and takes its length off *@left. */
-static int write_piece(struct srn_cursor *cursor, struct srn_payload *payload, u32 *left,
+static int write_piece(struct srn_sg_iter *iter, struct srn_payload *payload, u32 *left,
 		       struct srn_partial_word *split)
 {
 	struct srn_key *revocable;
@@ -328,35 +328,35 @@ static int write_piece(struct srn_cursor *cursor, struct srn_payload *payload, u
 	u64 position;
 	int err;
 
-	err = cursor_fill(cursor);
+	err = sg_iter_fill(iter);
 	if (err)
 		return err;
 
-	position = span_take(&cursor->span, &length);
+	position = take_from_range(&iter->map, &length);
 	*left -= length;
 	if (*left)
 		split = NULL;
-	revocable = cursor->span.revocable;
+	revocable = iter->map.revocable;
 	if (!revocable)
-		return copy_in(cursor, position, payload, length, split);
+		return copy_in(iter, position, payload, length, split);
 
 	read_seqlock_excl(&revocable->lock);
-	err = span_check_revoked(&cursor->span, cursor->cause) ?:
-	      copy_in(cursor, position, payload, length, split);
+	err = check_revoked(&iter->map, iter->errinfo) ?:
+	      copy_in(iter, position, payload, length, split);
 	read_sequnlock_excl(&revocable->lock);
 	return err;
 }
 
-static int scatter(const struct srn_buffers *buffers, u32 offset,
+static int scatter(const struct srn_sg_list *sgl, u32 offset,
 		   struct srn_payload *payload, u32 length,
-		   struct srn_partial_word *split, struct srn_cause *cause)
+		   struct srn_partial_word *split, struct srn_error_info *errinfo)
 {
-	struct srn_cursor cursor __uninitialized;
-	int err = srn_cursor_open(&cursor, buffers, offset, length, cause);
+	struct srn_sg_iter iter __uninitialized;
+	int err = srn_sg_iter_start(&iter, sgl, offset, length, errinfo);
 
 	while (length && !err)
-		err = write_piece(&cursor, payload, &length, split);
-	srn_cursor_close(&cursor);
+		err = write_piece(&iter, payload, &length, split);
+	srn_sg_iter_stop(&iter);
 	return err;
 }
 
@@ -381,32 +381,32 @@ static int read_continuation(struct srn_payload *payload, struct srn_sink *sink,
 	return joined->rest->read(joined->rest, sink, length - own);
 }
 
-int srn_memory_place(const struct srn_buffers *buffers, u32 offset,
-		     const struct srn_run *run, bool last,
-		     struct srn_partial_word *split, struct srn_cause *cause)
+int srn_memory_place(const struct srn_sg_list *sgl, u32 offset,
+		     const struct srn_burst *burst, bool last,
+		     struct srn_partial_word *split, struct srn_error_info *errinfo)
 {
-	struct srn_continuation joined = { { read_continuation }, *split, run->payload };
+	struct srn_continuation joined = { { read_continuation }, *split, burst->payload };
 	u32 earlier = offset ? split->length : 0;
 	struct srn_partial_word later = {};
 	int err;
 
 	/* The keys are checked for the earlier bytes again, since they may have changed. */
-	err = scatter(buffers, offset - earlier, earlier ? &joined.payload : run->payload,
-		      earlier + run->length, last ? NULL : &later, cause);
+	err = scatter(sgl, offset - earlier, earlier ? &joined.payload : burst->payload,
+		      earlier + burst->length, last ? NULL : &later, errinfo);
 	if (!err)
 		*split = later;
 	return err;
 }
 
-int srn_memory_put(const struct srn_buffers *buffers, const void *data,
-		   u32 length, struct srn_cause *cause)
+int srn_memory_put(const struct srn_sg_list *sgl, const void *data,
+		   u32 length, struct srn_error_info *errinfo)
 {
-	struct srn_cursor source = {
-		.payload.read = cursor_read,
-		.span = { .position = (uintptr_t)data, .length = length },
+	struct srn_sg_iter source = {
+		.payload.read = sg_iter_read,
+		.map = { .position = (uintptr_t)data, .length = length },
 	};
 
-	return scatter(buffers, 0, &source.payload, length, NULL, cause);
+	return scatter(sgl, 0, &source.payload, length, NULL, errinfo);
 }
 
 /* An atomic is a write whose payload looks at what it replaces. */
@@ -434,19 +434,19 @@ static int apply_atomic(struct srn_payload *payload, struct srn_sink *sink, u32 
 	return 0;
 }
 
-int srn_memory_atomic(const struct srn_buffers *buffers,
+int srn_memory_atomic(const struct srn_sg_list *sgl,
 		      const struct srn_header *request, u64 *original,
-		      struct srn_cause *cause)
+		      struct srn_error_info *errinfo)
 {
 	struct srn_atomic atomic = { { apply_atomic }, request, original };
 	int err = -EINVAL;
 
 	/* A misaligned request is invalid whatever its key is. */
 	if (IS_ALIGNED(request->address, sizeof(u64)))
-		err = scatter(buffers, 0, &atomic.payload, sizeof(u64), NULL, cause);
+		err = scatter(sgl, 0, &atomic.payload, sizeof(u64), NULL, errinfo);
 	if (err != -EINVAL)
 		return err;
-	return srn_blame(cause, err, SRN_REASON_ATOMIC_MISALIGNED,
-			 "address %#llx under key %#x is not aligned to 8 bytes",
-			 srn_public_address(request->address), request->key);
+	return srn_set_error(errinfo, err, SRN_REASON_ATOMIC_MISALIGNED,
+			     "address %#llx under key %#x is not aligned to 8 bytes",
+			     srn_public_address(request->address), request->key);
 }

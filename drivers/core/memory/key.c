@@ -7,28 +7,28 @@
 struct srn_key *srn_key_create(struct srn_call *call, struct srn_pd *pd,
 			       enum srn_key_kind kind)
 {
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	struct srn_key *key;
 
-	handle = srn_table_alloc(&pd->adapter->keys, sizeof(*key), call);
-	if (IS_ERR(handle))
-		return ERR_CAST(handle);
+	ref = srn_table_alloc(&pd->sdev->keys, sizeof(*key), call);
+	if (IS_ERR(ref))
+		return ERR_CAST(ref);
 
-	key = handle->object;
-	key->handle = handle;
+	key = ref->object;
+	key->ref = ref;
 	key->kind = kind;
 	key->pd = pd;
 	atomic_inc(&pd->users);
 	srn_owner_init(&key->owner, call);
 	seqlock_init(&key->lock);
-	key->grant.domain = pd->domain;
-	key->grant.key = handle->id << SRN_KEY_TAG_BITS | get_random_u8();
+	key->attr.pd_id = pd->pd_id;
+	key->attr.key = ref->id << SRN_KEY_TAG_BITS | get_random_u8();
 	return key;
 }
 
 u32 srn_key_number(const struct srn_key *key)
 {
-	return READ_ONCE(key->grant.key);
+	return READ_ONCE(key->attr.key);
 }
 EXPORT_SYMBOL_GPL(srn_key_number);
 
@@ -36,33 +36,33 @@ void srn_key_destroy(struct srn_key *key)
 {
 	struct srn_pd *pd = key->pd;
 
-	srn_handle_close(key->handle);
+	srn_ref_unpublish(key->ref);
 	if (key->odp)
 		atomic_dec(&pd->odp_regions);
 	srn_odp_destroy(key->odp);
 	srn_buffer_release(&key->buffer);
-	srn_table_free(&pd->adapter->keys, key->handle);
+	srn_table_free(&pd->sdev->keys, key->ref);
 	atomic_dec(&pd->users);
 }
 EXPORT_SYMBOL_GPL(srn_key_destroy);
 
 void srn_key_describe(const struct srn_key *key, struct srn_dump_mr *to)
 {
-	struct srn_grant grant;
+	struct srn_key_attr key_attr;
 
-	srn_key_read(key, &grant);
+	srn_key_read(key, &key_attr);
 	memset(to, 0, sizeof(*to));
-	srn_describe_object(&to->object, SRN_OBJECT_MR, grant.key, &key->owner);
+	srn_describe_object(&to->object, SRN_OBJECT_MR, key_attr.key, &key->owner);
 	to->object.failed = cpu_to_le16(atomic_read(&key->failed));
-	to->start = cpu_to_le64(srn_public_address(grant.start));
-	to->length = cpu_to_le64(grant.length);
-	to->access = cpu_to_le32(grant.access);
+	to->start = cpu_to_le64(srn_public_address(key_attr.start));
+	to->length = cpu_to_le64(key_attr.length);
+	to->access = cpu_to_le32(key_attr.access);
 	to->kind = key->kind;
-	to->valid = grant.valid;
+	to->valid = key_attr.valid;
 }
 
-void srn_record_key(struct srn_key *key, const struct srn_accessor *who,
-		    const struct srn_segment *refused, enum srn_reason reason)
+void srn_record_key(struct srn_key *key, const struct srn_access_context *ctx,
+		    const struct srn_sge *refused, enum srn_reason reason)
 {
 	struct srn_dump_mr context;
 
@@ -73,40 +73,40 @@ void srn_record_key(struct srn_key *key, const struct srn_accessor *who,
 	context.refused_address = cpu_to_le64(srn_public_address(refused->address));
 	context.refused_length = cpu_to_le32(refused->length);
 	context.refused_key = cpu_to_le32(refused->key);
-	context.refused_qpn = cpu_to_le32(who->qpn);
-	srn_failures_add(&who->adapter->failures[SRN_OBJECT_MR], &context.object);
+	context.refused_qpn = cpu_to_le32(ctx->qpn);
+	srn_failures_add(&ctx->sdev->failures[SRN_OBJECT_MR], &context.object);
 }
 
-struct srn_key *srn_key_get(const struct srn_accessor *who, u32 number,
-			    struct srn_cause *cause)
+struct srn_key *srn_key_get(const struct srn_access_context *ctx, u32 number,
+			    struct srn_error_info *errinfo)
 {
 	struct srn_key *key;
 
-	key = srn_table_get(&who->adapter->keys, number >> SRN_KEY_TAG_BITS);
+	key = srn_table_get(&ctx->sdev->keys, number >> SRN_KEY_TAG_BITS);
 	if (!key) {
-		srn_blame(cause, 0, SRN_REASON_KEY_UNKNOWN,
-			  "key %#x is not registered", number);
+		srn_set_error(errinfo, 0, SRN_REASON_KEY_UNKNOWN,
+			      "key %#x is not registered", number);
 		return NULL;
 	}
 	/* The domain changes only while the handle is closed. */
-	if (key->grant.domain != who->domain) {
-		srn_record_key(key, who, &(struct srn_segment) { .key = number },
+	if (key->attr.pd_id != ctx->pd_id) {
+		srn_record_key(key, ctx, &(struct srn_sge) { .key = number },
 			       SRN_REASON_KEY_DOMAIN);
 		srn_key_put(key);
-		srn_blame(cause, 0, SRN_REASON_KEY_DOMAIN,
-			  "key %#x belongs to another PD", number);
+		srn_set_error(errinfo, 0, SRN_REASON_KEY_DOMAIN,
+			      "key %#x belongs to another PD", number);
 		return NULL;
 	}
 	return key;
 }
 
-unsigned int srn_key_read(const struct srn_key *key, struct srn_grant *grant)
+unsigned int srn_key_read(const struct srn_key *key, struct srn_key_attr *key_attr)
 {
 	unsigned int stamp;
 
 	do {
 		stamp = read_seqbegin(&key->lock);
-		*grant = key->grant;
+		*key_attr = key->attr;
 	} while (read_seqretry(&key->lock, stamp));
 	return stamp;
 }
@@ -124,75 +124,75 @@ static const char *right_name(u32 access)
 	return "LOCAL_WRITE";
 }
 
-static int wrong_tag(const struct srn_grant *grant, u32 number,
-		     struct srn_cause *cause)
+static int wrong_tag(const struct srn_key_attr *key_attr, u32 number,
+		     struct srn_error_info *errinfo)
 {
-	return srn_blame(cause, -EACCES, SRN_REASON_KEY_UNKNOWN,
-			 "key %#x is not registered; the nearest is %#x",
-			 number, grant->key);
+	return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_UNKNOWN,
+			     "key %#x is not registered; the nearest is %#x",
+			     number, key_attr->key);
 }
 
-int srn_grant_check(const struct srn_grant *grant,
-		    const struct srn_segment *range, u32 access,
-		    struct srn_cause *cause)
+int srn_key_attr_check(const struct srn_key_attr *key_attr,
+		       const struct srn_sge *range, u32 access,
+		       struct srn_error_info *errinfo)
 {
-	u64 offset = range->address - grant->start;
-	u64 start = srn_public_address(grant->start);
+	u64 offset = range->address - key_attr->start;
+	u64 start = srn_public_address(key_attr->start);
 
-	if (grant->key != range->key)
-		return wrong_tag(grant, range->key, cause);
-	if (!grant->valid)
-		return srn_blame(cause, -EACCES, SRN_REASON_KEY_STATE,
-				 "key %#x is unbound or invalidated", range->key);
-	if (access & ~grant->access)
-		return srn_blame(cause, -EACCES, SRN_REASON_KEY_RIGHTS,
-				 "key %#x lacks %s", range->key,
-				 right_name(access & ~grant->access));
-	if (range->address < grant->start)
-		return srn_blame(cause, -EACCES, SRN_REASON_KEY_RANGE,
-				 "key %#x covers %#llx+%llu, the request starts %llu bytes before it",
-				 range->key, start, grant->length,
-				 srn_public_address(-offset));
-	if (offset > grant->length || range->length > grant->length - offset)
-		return srn_blame(cause, -EACCES, SRN_REASON_KEY_RANGE,
-				 "key %#x covers %#llx+%llu, the request ends %llu bytes past it",
-				 range->key, start, grant->length,
-				 srn_public_address(offset + range->length - grant->length));
+	if (key_attr->key != range->key)
+		return wrong_tag(key_attr, range->key, errinfo);
+	if (!key_attr->valid)
+		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_STATE,
+				     "key %#x is unbound or invalidated", range->key);
+	if (access & ~key_attr->access)
+		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_RIGHTS,
+				     "key %#x lacks %s", range->key,
+				     right_name(access & ~key_attr->access));
+	if (range->address < key_attr->start)
+		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_RANGE,
+				     "key %#x covers %#llx+%llu, the request starts %llu bytes before it",
+				     range->key, start, key_attr->length,
+				     srn_public_address(-offset));
+	if (offset > key_attr->length || range->length > key_attr->length - offset)
+		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_RANGE,
+				     "key %#x covers %#llx+%llu, the request ends %llu bytes past it",
+				     range->key, start, key_attr->length,
+				     srn_public_address(offset + range->length - key_attr->length));
 	return 0;
 }
 
-static int invalidate(struct srn_key *key, const struct srn_accessor *who,
-		      u32 number, struct srn_cause *cause)
+static int invalidate_locked(struct srn_key *key, const struct srn_access_context *ctx,
+			     u32 number, struct srn_error_info *errinfo)
 {
-	struct srn_grant *grant = &key->grant;
+	struct srn_key_attr *key_attr = &key->attr;
 
 	lockdep_assert_held(&key->lock.lock);
 	if (key->kind != SRN_KEY_FAST && key->kind != SRN_KEY_WINDOW_2)
-		return srn_blame(cause, -EINVAL, SRN_REASON_KEY_STATE,
-				 "key %#x is neither a type 2 window nor a fast-registered region",
-				 number);
-	if (!grant->valid)
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_KEY_STATE,
+				     "key %#x is neither a type 2 window nor a fast-registered region",
+				     number);
+	if (!key_attr->valid)
 		return 0;
-	if (grant->key != number)
-		return wrong_tag(grant, number, cause);
-	if (key->kind == SRN_KEY_WINDOW_2 && grant->qpn != who->qpn)
-		return srn_blame(cause, -EACCES, SRN_REASON_KEY_DOMAIN,
-				 "window %#x is bound to qp %#x", number,
-				 grant->qpn);
-	grant->valid = false;
+	if (key_attr->key != number)
+		return wrong_tag(key_attr, number, errinfo);
+	if (key->kind == SRN_KEY_WINDOW_2 && key_attr->qpn != ctx->qpn)
+		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_DOMAIN,
+				     "window %#x is bound to qp %#x", number,
+				     key_attr->qpn);
+	key_attr->valid = false;
 	return 0;
 }
 
-int srn_key_invalidate(const struct srn_accessor *who, u32 number,
-		       struct srn_cause *cause)
+int srn_key_invalidate(const struct srn_access_context *ctx, u32 number,
+		       struct srn_error_info *errinfo)
 {
-	struct srn_key *key = srn_key_get(who, number, cause);
+	struct srn_key *key = srn_key_get(ctx, number, errinfo);
 	int err;
 
 	if (!key)
 		return -EACCES;
 	write_seqlock(&key->lock);
-	err = invalidate(key, who, number, cause);
+	err = invalidate_locked(key, ctx, number, errinfo);
 	write_sequnlock(&key->lock);
 	srn_key_put(key);
 	return err;

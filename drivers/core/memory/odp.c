@@ -32,7 +32,7 @@ static void count_pages(struct srn_odp *odp, enum srn_odp_counter counter,
 			u64 pages)
 {
 	atomic64_add(pages, &odp->counts[counter]);
-	srn_count(odp->adapter, SRN_FIRST_ODP_COUNTER + counter, pages);
+	srn_count(odp->sdev, SRN_FIRST_ODP_COUNTER + counter, pages);
 }
 
 void *srn_odp_for_writing(struct srn_odp *odp, u64 address)
@@ -143,15 +143,15 @@ struct srn_odp *srn_odp_create(struct srn_call *call, u64 address, u64 length)
 	int err;
 
 	if (!length || address >= TASK_SIZE_MAX || length > TASK_SIZE_MAX - address)
-		return ERR_PTR(srn_blame(&call->cause, -EINVAL,
-					 SRN_REASON_VERB_INVALID,
-					 "%#llx+%llu is no range of a process",
-					 address, length));
+		return ERR_PTR(srn_set_error(&call->errinfo, -EINVAL,
+					     SRN_REASON_VERB_INVALID,
+					     "%#llx+%llu is no range of a process",
+					     address, length));
 
 	odp = kzalloc(sizeof(*odp), GFP_KERNEL_ACCOUNT);
 	if (!odp)
-		return ERR_PTR(srn_no_memory(&call->cause));
-	odp->adapter = srn_call_adapter(call);
+		return ERR_PTR(srn_no_memory(&call->errinfo));
+	odp->sdev = srn_call_device(call);
 	mutex_init(&odp->unmap_lock);
 	xa_init_flags(&odp->pages, XA_FLAGS_LOCK_BH | XA_FLAGS_ACCOUNT);
 
@@ -161,8 +161,8 @@ struct srn_odp *srn_odp_create(struct srn_call *call, u64 address, u64 length)
 					   &srn_odp_ops);
 	if (err) {
 		kfree(odp);
-		return ERR_PTR(srn_blame(&call->cause, err, SRN_REASON_NO_MEMORY,
-					 "cannot follow the process's mappings"));
+		return ERR_PTR(srn_set_error(&call->errinfo, err, SRN_REASON_NO_MEMORY,
+					     "cannot follow the process's mappings"));
 	}
 	return odp;
 }
@@ -286,8 +286,8 @@ static int fault_chunk(struct srn_odp *odp, unsigned long start,
 	return result;
 }
 
-s64 srn_odp_fault(struct srn_odp *odp, u64 address, u32 length,
-		  enum srn_odp_need need, enum srn_odp_counter counter)
+s64 srn_odp_map_pages(struct srn_odp *odp, u64 address, u32 length,
+		      enum srn_odp_need need, enum srn_odp_counter counter)
 {
 	const struct interval_tree_node *covered = &odp->notifier.interval_tree;
 	unsigned long at = address & PAGE_MASK, end, chunk = SRN_ODP_CHUNK, pages;

@@ -14,7 +14,7 @@
 
 struct srn_odp {
 	struct mmu_interval_notifier notifier;
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 	/*
 	 * Held from before a page leaves the table until it is marked dirty, so
 	 * that the MM cannot truncate it in between. Taken before the table's lock.
@@ -44,8 +44,8 @@ void srn_odp_destroy(struct srn_odp *odp);
  * how many bytes it covered, or an error if not even the first; -EBUSY means
  * only that the mappings changed too fast.
  */
-s64 srn_odp_fault(struct srn_odp *odp, u64 address, u32 length,
-		  enum srn_odp_need need, enum srn_odp_counter counter);
+s64 srn_odp_map_pages(struct srn_odp *odp, u64 address, u32 length,
+		      enum srn_odp_need need, enum srn_odp_counter counter);
 
 /* These give the byte at @address, or NULL if its page needs a fault. */
 void *srn_odp_for_writing(struct srn_odp *odp, u64 address);

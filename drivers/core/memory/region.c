@@ -28,16 +28,16 @@ static bool is_implicit(const struct srn_region *region)
 static int check_region(const struct srn_region *region, struct srn_call *call)
 {
 	if (!is_implicit(region))
-		return srn_check_limit(&call->cause, "the length", region->length,
+		return srn_check_limit(&call->errinfo, "the length", region->length,
 				       call->caps->max_mr_size);
 	if (!(call->caps->features & SRN_FEATURE_ODP_IMPLICIT))
-		return srn_blame(&call->cause, -EOPNOTSUPP,
-				 SRN_REASON_VERB_UNSUPPORTED,
-				 "implicit on-demand regions are not offered");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP,
+				     SRN_REASON_VERB_UNSUPPORTED,
+				     "implicit on-demand regions are not offered");
 	if (region->iova)
-		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "an implicit region's iova is %#llx, not 0",
-				 region->iova);
+		return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "an implicit region's iova is %#llx, not 0",
+				     region->iova);
 	return 0;
 }
 
@@ -70,7 +70,7 @@ static void move_key(struct srn_key *key, struct srn_pd *pd, struct srn_backing 
 	atomic_inc(&pd->users);
 	atomic_dec(&key->pd->users);
 	key->pd = pd;
-	key->grant.domain = pd->domain;
+	key->attr.pd_id = pd->pd_id;
 	if (backing) {
 		swap(key->buffer, backing->buffer);
 		swap(key->odp, backing->odp);
@@ -78,17 +78,17 @@ static void move_key(struct srn_key *key, struct srn_pd *pd, struct srn_backing 
 	atomic_add(!!key->odp, &pd->odp_regions);
 }
 
-static void grant_region(struct srn_key *key, const struct srn_region *region)
+static void set_region_attr(struct srn_key *key, const struct srn_region *region)
 {
-	struct srn_grant *grant = &key->grant;
+	struct srn_key_attr *key_attr = &key->attr;
 
 	key->address = region->address;
-	grant->start = region->access & IB_ZERO_BASED ? 0 : region->iova;
-	grant->length = region->length;
-	grant->access = region->access;
-	grant->origin = key->odp ? region->address : key->buffer.offset;
-	grant->page_shift = PAGE_SHIFT;
-	grant->valid = true;
+	key_attr->start = region->access & IB_ZERO_BASED ? 0 : region->iova;
+	key_attr->length = region->length;
+	key_attr->access = region->access;
+	key_attr->origin = key->odp ? region->address : key->buffer.offset;
+	key_attr->page_shift = PAGE_SHIFT;
+	key_attr->valid = true;
 }
 
 struct srn_key *srn_key_create_region(struct srn_call *call, struct srn_pd *pd,
@@ -108,8 +108,8 @@ struct srn_key *srn_key_create_region(struct srn_call *call, struct srn_pd *pd,
 		return key;
 	}
 	move_key(key, pd, &backing);
-	grant_region(key, region);
-	srn_handle_open(key->handle);
+	set_region_attr(key, region);
+	srn_ref_publish(key->ref);
 	return key;
 }
 EXPORT_SYMBOL_GPL(srn_key_create_region);
@@ -134,10 +134,10 @@ int srn_key_modify_region(struct srn_key *key, struct srn_call *call, struct srn
 	if (err)
 		return err;
 
-	srn_handle_close(key->handle);
+	srn_ref_unpublish(key->ref);
 	move_key(key, pd, remap ? &backing : NULL);
-	grant_region(key, region);
-	srn_handle_open(key->handle);
+	set_region_attr(key, region);
+	srn_ref_publish(key->ref);
 
 	release_backing(&backing);
 	return 0;
@@ -160,34 +160,34 @@ struct srn_key *srn_key_create_page_list(struct srn_call *call, struct srn_pd *p
 }
 
 static int fast_register(struct srn_key *key, const struct srn_send *send,
-			 struct srn_cause *cause)
+			 struct srn_error_info *errinfo)
 {
 	lockdep_assert_held(&key->lock.lock);
 	if (key->kind != SRN_KEY_FAST || !send->fast_reg.page_size)
-		return srn_blame(cause, -EINVAL, SRN_REASON_KEY_STATE,
-				 "key %#x has no page list to register",
-				 send->key);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_KEY_STATE,
+				     "key %#x has no page list to register",
+				     send->key);
 
-	key->grant.page_shift = ilog2(send->fast_reg.page_size);
-	key->grant.origin = send->fast_reg.start & (send->fast_reg.page_size - 1);
-	key->grant.key = send->key;
-	key->grant.start = send->fast_reg.start;
-	key->grant.length = send->fast_reg.length;
-	key->grant.access = send->fast_reg.access;
-	key->grant.valid = true;
+	key->attr.page_shift = ilog2(send->fast_reg.page_size);
+	key->attr.origin = send->fast_reg.start & (send->fast_reg.page_size - 1);
+	key->attr.key = send->key;
+	key->attr.start = send->fast_reg.start;
+	key->attr.length = send->fast_reg.length;
+	key->attr.access = send->fast_reg.access;
+	key->attr.valid = true;
 	return 0;
 }
 
-int srn_mr_fast_register(const struct srn_accessor *who,
-			 const struct srn_send *send, struct srn_cause *cause)
+int srn_mr_fast_register(const struct srn_access_context *ctx,
+			 const struct srn_send *send, struct srn_error_info *errinfo)
 {
-	struct srn_key *key = srn_key_get(who, send->key, cause);
+	struct srn_key *key = srn_key_get(ctx, send->key, errinfo);
 	int err;
 
 	if (!key)
 		return -EACCES;
 	write_seqlock(&key->lock);
-	err = fast_register(key, send, cause);
+	err = fast_register(key, send, errinfo);
 	write_sequnlock(&key->lock);
 	srn_key_put(key);
 	return err;

@@ -8,12 +8,12 @@ static int pin_failed(struct srn_call *call, int err, const char *what,
 		      u64 address, u64 length)
 {
 	if (err == -ENOMEM && !capable(CAP_IPC_LOCK))
-		return srn_blame(&call->cause, err, SRN_REASON_PIN_FAILED,
-				 "cannot pin the %s at %#llx+%llu; RLIMIT_MEMLOCK is %lu",
-				 what, address, length, rlimit(RLIMIT_MEMLOCK));
-	return srn_blame(&call->cause, err, SRN_REASON_PIN_FAILED,
-			 "cannot pin the %s at %#llx+%llu", what, address,
-			 length);
+		return srn_set_error(&call->errinfo, err, SRN_REASON_PIN_FAILED,
+				     "cannot pin the %s at %#llx+%llu; RLIMIT_MEMLOCK is %lu",
+				     what, address, length, rlimit(RLIMIT_MEMLOCK));
+	return srn_set_error(&call->errinfo, err, SRN_REASON_PIN_FAILED,
+			     "cannot pin the %s at %#llx+%llu", what, address,
+			     length);
 }
 
 static struct srn_umem *alloc_umem(struct srn_call *call, u64 length, u32 offset)
@@ -23,7 +23,7 @@ static struct srn_umem *alloc_umem(struct srn_call *call, u64 length, u32 offset
 
 	umem = kvzalloc(struct_size(umem, pages, PFN_UP(offset + length)), gfp | __GFP_NOWARN);
 	if (!umem)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	kref_init(&umem->ref);
 	umem->length = length;
 	umem->offset = offset;
@@ -39,8 +39,8 @@ struct srn_umem *srn_umem_pin(struct srn_call *call, const char *what, u64 addre
 	size_t n = 0;
 
 	if (!length)
-		return ERR_PTR(srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-					 "the %s is empty", what));
+		return ERR_PTR(srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+					     "the %s is empty", what));
 
 	pinned = ib_umem_get_va(call->ibdev, address, length, access);
 	if (IS_ERR(pinned))
@@ -74,13 +74,13 @@ void srn_umem_put(struct srn_umem *umem)
 EXPORT_SYMBOL_GPL(srn_umem_put);
 
 int srn_buffer_view(struct srn_buffer *buffer, struct srn_umem *umem, const char *what,
-		    u64 offset, u64 length, u32 alignment, struct srn_cause *cause)
+		    u64 offset, u64 length, u32 alignment, struct srn_error_info *errinfo)
 {
 	if (offset > umem->length || length > umem->length - offset ||
 	    !IS_ALIGNED(umem->offset + offset, alignment))
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "the %s at offset %llu+%llu must be aligned to %u and within %llu bytes",
-				 what, offset, length, alignment, umem->length);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "the %s at offset %llu+%llu must be aligned to %u and within %llu bytes",
+				     what, offset, length, alignment, umem->length);
 
 	offset += umem->offset;
 	kref_get(&umem->ref);
@@ -93,36 +93,36 @@ EXPORT_SYMBOL_GPL(srn_buffer_view);
 
 /* Takes the result of the function that made @umem, with its reference. */
 static int view_all(struct srn_buffer *buffer, struct srn_umem *umem, const char *what,
-		    struct srn_cause *cause)
+		    struct srn_error_info *errinfo)
 {
 	int err;
 
 	if (IS_ERR(umem))
 		return PTR_ERR(umem);
-	err = srn_buffer_view(buffer, umem, what, 0, umem->length, 1, cause);
+	err = srn_buffer_view(buffer, umem, what, 0, umem->length, 1, errinfo);
 	srn_umem_put(umem);
 	return err;
 }
 
 int srn_buffer_alloc_list(struct srn_buffer *buffer, struct srn_call *call, u32 count)
 {
-	return view_all(buffer, alloc_umem(call, PFN_PHYS(count), 0), "page list", &call->cause);
+	return view_all(buffer, alloc_umem(call, PFN_PHYS(count), 0), "page list", &call->errinfo);
 }
 
 int srn_buffer_pin_access(struct srn_buffer *buffer, struct srn_call *call,
 			  const char *what, u64 address, u64 length, int access)
 {
 	return view_all(buffer, srn_umem_pin(call, what, address, length, access), what,
-			&call->cause);
+			&call->errinfo);
 }
 
 int srn_buffer_pin(struct srn_buffer *buffer, struct srn_call *call,
 		   const char *what, u64 address, u64 length, u32 alignment)
 {
 	if (!IS_ALIGNED(address, alignment))
-		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "the %s at %#llx is not aligned to %u bytes",
-				 what, address, alignment);
+		return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "the %s at %#llx is not aligned to %u bytes",
+				     what, address, alignment);
 
 	/* A page pinned for reading would part from the program's on a write. */
 	return srn_buffer_pin_access(buffer, call, what, address, length,

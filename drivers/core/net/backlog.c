@@ -3,35 +3,35 @@
 
 #include "net/backlog.h"
 
-static int read_held(struct srn_payload *payload, struct srn_sink *sink, u32 length)
+static int read_backlog_entry(struct srn_payload *payload, struct srn_sink *sink, u32 length)
 {
-	struct srn_held *held = container_of(payload, struct srn_held, payload);
+	struct srn_backlog_entry *entry = container_of(payload, struct srn_backlog_entry, payload);
 
 	if (sink)
-		srn_sink_write_stable(sink, held->data + held->position, length);
-	held->position += length;
+		srn_sink_write_stable(sink, entry->data + entry->position, length);
+	entry->position += length;
 	return 0;
 }
 
-struct srn_held *srn_hold(const struct srn_run *run, gfp_t gfp, struct srn_cause *cause)
+struct srn_backlog_entry *srn_backlog_copy(const struct srn_burst *burst, gfp_t gfp, struct srn_error_info *errinfo)
 {
-	struct srn_held *held = kmalloc(srn_held_size(run), gfp | __GFP_NOWARN);
+	struct srn_backlog_entry *entry = kmalloc(srn_backlog_size(burst), gfp | __GFP_NOWARN);
 
-	if (!held)
-		return ERR_PTR(srn_no_memory(cause));
+	if (!entry)
+		return ERR_PTR(srn_no_memory(errinfo));
 
-	*held = (struct srn_held) { .run = *run, .payload.read = read_held };
-	held->run.payload = &held->payload;
-	held->run.copies = 0;
-	if (srn_payload_copy(run->payload, held->data, run->length)) {
-		kfree(held);
+	*entry = (struct srn_backlog_entry) { .burst = *burst, .payload.read = read_backlog_entry };
+	entry->burst.payload = &entry->payload;
+	entry->burst.copies = 0;
+	if (srn_payload_copy(burst->payload, entry->data, burst->length)) {
+		kfree(entry);
 		return ERR_PTR(-ENODATA);
 	}
-	return held;
+	return entry;
 }
 
-struct srn_run srn_held_run(struct srn_held *held)
+struct srn_burst srn_backlog_burst(struct srn_backlog_entry *entry)
 {
-	held->position = 0;
-	return held->run;
+	entry->position = 0;
+	return entry->burst;
 }

@@ -8,26 +8,26 @@
 
 #include "proto/burst.h"
 
-struct srn_held {
+struct srn_backlog_entry {
 	struct list_head link;
-	struct srn_run run;
+	struct srn_burst burst;
 	struct srn_payload payload;
 	u32 position;
 	u16 vlan_id;		/* of a datagram */
 	u8 data[] __aligned(8);
 };
 
-static inline u32 srn_held_size(const struct srn_run *run)
+static inline u32 srn_backlog_size(const struct srn_burst *burst)
 {
-	return sizeof(struct srn_held) + run->length;
+	return sizeof(struct srn_backlog_entry) + burst->length;
 }
 
 /*
  * Returns a copy for kfree(). Fails with -ENODATA if the sender withdrew the
- * payload, and otherwise with a @cause.
+ * payload, and otherwise with a @errinfo.
  */
-struct srn_held *srn_hold(const struct srn_run *run, gfp_t gfp, struct srn_cause *cause);
+struct srn_backlog_entry *srn_backlog_copy(const struct srn_burst *burst, gfp_t gfp, struct srn_error_info *errinfo);
 /* Gives the run with all of its payload still to be read. */
-struct srn_run srn_held_run(struct srn_held *held);
+struct srn_burst srn_backlog_burst(struct srn_backlog_entry *entry);
 
 #endif

@@ -14,105 +14,105 @@
  * many members were given a copy.
  */
 static u32 serve_members(const struct srn_group *group, const struct srn_gid *to,
-			 struct srn_held *held, u32 sender)
+			 struct srn_backlog_entry *entry, u32 sender)
 {
 	const struct srn_member *member;
-	struct srn_run run;
+	struct srn_burst burst;
 	u32 copies = 0;
 
 	list_for_each_entry_rcu(member, &group->members, link) {
 		if (member->entry == (sender | SRN_MEMBER_BLOCKS_LOOPBACK))
 			continue;
-		run = srn_held_run(held);
-		run.header.qpn = srn_member_qpn(member);
-		srn_deliver(to, &run, true);
+		burst = srn_backlog_burst(entry);
+		burst.header.qpn = srn_member_qpn(member);
+		srn_deliver(to, &burst, true);
 		copies++;
 	}
 	return copies;
 }
 
-static int check_datagram(const struct srn_run *run, struct srn_cause *cause)
+static int check_datagram(const struct srn_burst *burst, struct srn_error_info *errinfo)
 {
-	if (run->header.service == SRN_SERVICE_UD &&
-	    run->header.qpn == SRN_MULTICAST_QPN)
+	if (burst->header.service == SRN_SERVICE_UD &&
+	    burst->header.qpn == SRN_MULTICAST_QPN)
 		return 0;
-	return srn_blame(cause, -EINVAL, SRN_REASON_QP_UNKNOWN,
-			 "a group takes only datagrams for qp %#x, not %#x",
-			 SRN_MULTICAST_QPN, run->header.qpn);
+	return srn_set_error(errinfo, -EINVAL, SRN_REASON_QP_UNKNOWN,
+			     "a group takes only datagrams for qp %#x, not %#x",
+			     SRN_MULTICAST_QPN, burst->header.qpn);
 }
 
 int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
-		    struct srn_run *run, struct srn_cause *cause)
+		    struct srn_burst *burst, struct srn_error_info *errinfo)
 {
 	struct srn_group *group = NULL;
-	struct srn_held *held;
-	struct srn_run copy;
+	struct srn_backlog_entry *entry;
+	struct srn_burst copy;
 	int err;
 
-	err = check_datagram(run, cause);
+	err = check_datagram(burst, errinfo);
 	if (err)
 		return err;
-	held = srn_hold(run, GFP_ATOMIC, cause);
-	if (IS_ERR(held))
-		return PTR_ERR(held) == -ENODATA ? 0 : PTR_ERR(held);
+	entry = srn_backlog_copy(burst, GFP_ATOMIC, errinfo);
+	if (IS_ERR(entry))
+		return PTR_ERR(entry) == -ENODATA ? 0 : PTR_ERR(entry);
 
-	while ((group = srn_group_next(&run->envelope.destination, group))) {
-		bool own = group->adapter == from->adapter;
+	while ((group = srn_group_next(&burst->net_header.destination, group))) {
+		bool own = group->sdev == from->sdev;
 		const struct srn_gid *to = own ? from :
-					   srn_gid_beside(group->adapter, from);
+					   srn_gid_beside(group->sdev, from);
 
 		if (to)
-			run->copies += serve_members(group, to, held,
-						     own ? run->header.source_qpn : 0);
+			burst->copies += serve_members(group, to, entry,
+						       own ? burst->header.source_qpn : 0);
 	}
 
-	copy = srn_held_run(held);
-	err = srn_wire_send(from, dmac, &copy, NULL, cause);
-	kfree(held);
+	copy = srn_backlog_burst(entry);
+	err = srn_network_send(from, dmac, &copy, NULL, errinfo);
+	kfree(entry);
 	return err;
 }
 
 const struct srn_gid *srn_fanout_port(const struct net_device *ndev,
-				      const struct srn_envelope *envelope)
+				      const struct srn_net_header *net_header)
 {
 	const struct srn_gid *to;
 	struct srn_group *group = NULL;
 
-	while ((group = srn_group_next(&envelope->destination, group))) {
+	while ((group = srn_group_next(&net_header->destination, group))) {
 		/* A macvlan gets a copy of what the netdev below it has had. */
-		if (ndev != group->adapter->ndev && !is_vlan_dev(ndev))
+		if (ndev != group->sdev->ndev && !is_vlan_dev(ndev))
 			continue;
-		to = srn_gid_any(group->adapter, ndev, envelope->framing);
+		to = srn_gid_any(group->sdev, ndev, net_header->network_type);
 		if (to)
 			return to;
 	}
 	return NULL;
 }
 
-void srn_fanout_receive(const struct srn_gid *to, const struct srn_run *run)
+void srn_fanout_receive(const struct srn_gid *to, const struct srn_burst *burst)
 {
-	const struct srn_envelope *envelope = &run->envelope;
+	const struct srn_net_header *net_header = &burst->net_header;
 	struct srn_group *group = NULL;
-	struct srn_cause cause;
-	struct srn_held *held;
+	struct srn_error_info errinfo;
+	struct srn_backlog_entry *entry;
 
-	if (srn_gid_nearby(to, &envelope->source) ||
-	    srn_gid_is_own(to->adapter, &envelope->source))
+	if (srn_gid_nearby(to, &net_header->source) ||
+	    srn_gid_is_own(to->sdev, &net_header->source))
 		return;
 
-	held = check_datagram(run, &cause) ? ERR_PTR(-EINVAL) :
-					     srn_hold(run, GFP_ATOMIC, &cause);
-	if (IS_ERR(held)) {
-		if (PTR_ERR(held) != -ENODATA)
-			srn_report(to->adapter, cause.reason,
+	entry = check_datagram(burst, &errinfo) ? ERR_PTR(-EINVAL) :
+					     srn_backlog_copy(burst, GFP_ATOMIC, &errinfo);
+	if (IS_ERR(entry)) {
+		if (PTR_ERR(entry) != -ENODATA)
+			srn_report(to->sdev, errinfo.reason,
 				   "dropped a packet from %pI6c for group %pI6c: %s",
-				   &envelope->source, &envelope->destination,
-				   cause.text);
+				   &net_header->source, &net_header->destination,
+				   errinfo.text);
 		return;
 	}
 
-	while ((group = srn_group_next(&envelope->destination, group)))
-		if (group->adapter == to->adapter)
-			serve_members(group, to, held, 0);
-	kfree(held);
+	while ((group = srn_group_next(&net_header->destination, group)))
+		if (group->sdev == to->sdev)
+			serve_members(group, to, entry, 0);
+	kfree(entry);
 }

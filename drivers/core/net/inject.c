@@ -8,43 +8,43 @@
 #define SRN_MAX_DELAYED_BYTES SZ_32M
 
 /* Where a packet goes next: out of an adapter, or into one of its QPs. */
-struct srn_way {
-	struct srn_adapter *adapter;
+struct srn_next_hop {
+	struct srn_device *sdev;
 	struct srn_address address;	/* on the way in, only the GID's index */
 	u32 qpn;
 	bool incoming;
-	bool local;
+	bool loopback;
 };
 
 struct srn_delayed {
 	struct list_head link;
 	unsigned long due;
-	struct srn_way way;
-	struct srn_held *held;
+	struct srn_next_hop hop;
+	struct srn_backlog_entry *entry;
 };
 
 /* Needs bottom halves off, and the RCU read lock. Returns the run's ->copies. */
-static u32 pass_on(const struct srn_way *way, struct srn_held *held)
+static u32 pass_on(const struct srn_next_hop *hop, struct srn_backlog_entry *entry)
 {
-	struct srn_run run = srn_held_run(held);
+	struct srn_burst burst = srn_backlog_burst(entry);
 	const struct srn_gid *to;
 
-	if (!way->incoming) {
-		srn_transmit(way->adapter, way->qpn, &way->address, &run, NULL);
-		return run.copies;
+	if (!hop->incoming) {
+		srn_transmit(hop->sdev, hop->qpn, &hop->address, &burst, NULL);
+		return burst.copies;
 	}
-	to = srn_gid_at(way->adapter, way->address.gid_index);
-	run.passed_rules = true;
+	to = srn_gid_at(hop->sdev, hop->address.gid_index);
+	burst.passed_rules = true;
 	if (to)
-		srn_hand_over(to, &run, way->local);
+		srn_hand_over(to, &burst, hop->loopback);
 	return 0;
 }
 
 static void free_delayed(struct srn_delayed *delayed)
 {
-	atomic_sub(srn_held_size(&delayed->held->run),
-		   &delayed->way.adapter->delayed.bytes);
-	kfree(delayed->held);
+	atomic_sub(srn_backlog_size(&delayed->entry->burst),
+		   &delayed->hop.sdev->delayed.bytes);
+	kfree(delayed->entry);
 	kfree(delayed);
 }
 
@@ -74,7 +74,7 @@ static void release_due(struct work_struct *work)
 	while ((delayed = take_due(queue))) {
 		local_bh_disable();
 		rcu_read_lock();
-		pass_on(&delayed->way, delayed->held);
+		pass_on(&delayed->hop, delayed->entry);
 		rcu_read_unlock();
 		local_bh_enable();
 		free_delayed(delayed);
@@ -82,26 +82,26 @@ static void release_due(struct work_struct *work)
 	}
 }
 
-/* Takes @held over, unless it fails. */
-static int delay(const struct srn_way *way, struct srn_held *held, u32 milliseconds,
-		 struct srn_cause *cause)
+/* Takes @entry over, unless it fails. */
+static int delay(const struct srn_next_hop *hop, struct srn_backlog_entry *entry, u32 milliseconds,
+		 struct srn_error_info *errinfo)
 {
-	struct srn_delay_queue *queue = &way->adapter->delayed;
+	struct srn_delay_queue *queue = &hop->sdev->delayed;
 	struct srn_delayed *new, *before;
 
 	if (atomic_read(&queue->bytes) >= SRN_MAX_DELAYED_BYTES)
-		return srn_blame(cause, -ENOMEM, SRN_REASON_HOLD_FULL,
-				 "fault rules already delay %u MiB of packets",
-				 SRN_MAX_DELAYED_BYTES / SZ_1M);
+		return srn_set_error(errinfo, -ENOMEM, SRN_REASON_HOLD_FULL,
+				     "fault rules already delay %u MiB of packets",
+				     SRN_MAX_DELAYED_BYTES / SZ_1M);
 	new = kmalloc(sizeof(*new), GFP_ATOMIC | __GFP_NOWARN);
 	if (!new)
-		return srn_no_memory(cause);
-	atomic_add(srn_held_size(&held->run), &queue->bytes);
+		return srn_no_memory(errinfo);
+	atomic_add(srn_backlog_size(&entry->burst), &queue->bytes);
 	/* The present tick is partly over. */
 	new->due = jiffies + msecs_to_jiffies(milliseconds) + 1;
-	new->way = *way;
-	new->way.local = false;
-	new->held = held;
+	new->hop = *hop;
+	new->hop.loopback = false;
+	new->entry = entry;
 
 	spin_lock(&queue->lock);
 	list_for_each_entry_reverse(before, &queue->packets, link)
@@ -114,18 +114,18 @@ static int delay(const struct srn_way *way, struct srn_held *held, u32 milliseco
 	return 0;
 }
 
-static void report_loss(const struct srn_way *way, u32 psn, const struct srn_cause *cause)
+static void report_loss(const struct srn_next_hop *hop, u32 psn, const struct srn_error_info *errinfo)
 {
-	srn_report(way->adapter, cause->reason, "qp %#x lost psn %#x: %s", way->qpn, psn,
-		   cause->text);
+	srn_report(hop->sdev, errinfo->reason, "qp %#x lost psn %#x: %s", hop->qpn, psn,
+		   errinfo->text);
 }
 
 /*
  * Does to one packet what @rule says, or nothing if that is NULL. Consumes
- * @held, and returns as pass_on() does.
+ * @entry, and returns as pass_on() does.
  */
-static u32 treat(const struct srn_way *way, struct srn_held *held,
-		 const struct srn_rule *rule, struct srn_cause *cause)
+static u32 treat(const struct srn_next_hop *hop, struct srn_backlog_entry *entry,
+		 const struct srn_rule *rule, struct srn_error_info *errinfo)
 {
 	u32 copies = 0;
 
@@ -133,87 +133,87 @@ static u32 treat(const struct srn_way *way, struct srn_held *held,
 	case SRN_DO_DROP:
 		break;
 	case SRN_DO_DELAY:
-		if (!delay(way, held, rule->spec.delay_ms, cause))
+		if (!delay(hop, entry, rule->spec.delay_ms, errinfo))
 			return 0;
-		report_loss(way, held->run.header.psn, cause);
+		report_loss(hop, entry->burst.header.psn, errinfo);
 		break;
 	case SRN_DO_DUPLICATE:
-		copies = pass_on(way, held);
+		copies = pass_on(hop, entry);
 		fallthrough;
 	default:
-		held->run.corrupt |= rule && rule->spec.action == SRN_DO_CORRUPT;
-		copies += pass_on(way, held);
+		entry->burst.corrupt |= rule && rule->spec.action == SRN_DO_CORRUPT;
+		copies += pass_on(hop, entry);
 	}
-	kfree(held);
+	kfree(entry);
 	return copies;
 }
 
 /* A receiver may leave a payload unread, so each packet is copied first. */
-static void carry_packets(const struct srn_way *way, const struct srn_subject *subject,
-			  struct srn_run *run)
+static void carry_packets(const struct srn_next_hop *hop, const struct srn_match_key *match_key,
+			  struct srn_burst *burst)
 {
-	struct srn_run packet = *run;
+	struct srn_burst packet = *burst;
 	const struct srn_rule *rule;
-	struct srn_cause cause;
-	struct srn_held *held;
+	struct srn_error_info errinfo;
+	struct srn_backlog_entry *entry;
 	u32 i;
 
 	packet.packets = 1;
-	for (i = 0; i < run->packets; i++) {
-		packet.length = srn_run_packet(run, i, &packet.header);
-		held = srn_hold(&packet, GFP_ATOMIC, &cause);
-		if (IS_ERR(held)) {
-			if (PTR_ERR(held) != -ENODATA)
-				report_loss(way, packet.header.psn, &cause);
-			run->departed = i;
+	for (i = 0; i < burst->packets; i++) {
+		packet.length = srn_burst_packet(burst, i, &packet.header);
+		entry = srn_backlog_copy(&packet, GFP_ATOMIC, &errinfo);
+		if (IS_ERR(entry)) {
+			if (PTR_ERR(entry) != -ENODATA)
+				report_loss(hop, packet.header.psn, &errinfo);
+			burst->departed = i;
 			return;
 		}
-		rule = srn_rules_ask(way->adapter, SRN_PACKET_ACTIONS, subject, &cause);
+		rule = srn_rules_ask(hop->sdev, SRN_PACKET_ACTIONS, match_key, &errinfo);
 		if (rule)
-			srn_report(way->adapter, SRN_REASON_INJECTED_PACKET,
-				   "qp %#x %s %s psn %#x: %s", way->qpn,
-				   way->incoming ? "receives" : "sends",
+			srn_report(hop->sdev, SRN_REASON_INJECTED_PACKET,
+				   "qp %#x %s %s psn %#x: %s", hop->qpn,
+				   hop->incoming ? "receives" : "sends",
 				   srn_header_name(&packet.header), packet.header.psn,
-				   cause.text);
-		run->copies += treat(way, held, rule, &cause);
+				   errinfo.text);
+		burst->copies += treat(hop, entry, rule, &errinfo);
 	}
 }
 
-static bool apply_packet_rules(const struct srn_owner *owner, const struct srn_way *way,
-			       struct srn_run *run)
+static bool apply_packet_rules(const struct srn_owner *owner, const struct srn_next_hop *hop,
+			       struct srn_burst *burst)
 {
-	struct srn_subject subject = {
-		owner, way->qpn, srn_packet_occasion(&run->header), way->incoming,
+	struct srn_match_key match_key = {
+		owner, hop->qpn, srn_packet_trigger(&burst->header), hop->incoming,
 	};
 	const struct srn_rule *rule;
 	bool concerned = false;
 
 	rcu_read_lock();
-	list_for_each_entry_rcu(rule, &way->adapter->rules, link)
+	list_for_each_entry_rcu(rule, &hop->sdev->rules, link)
 		concerned |= BIT(rule->spec.action) & SRN_PACKET_ACTIONS &&
-			     srn_rule_concerns(rule, &subject);
+			     srn_rule_concerns(rule, &match_key);
 	if (concerned)
-		carry_packets(way, &subject, run);
+		carry_packets(hop, &match_key, burst);
 	rcu_read_unlock();
 	return concerned;
 }
 
-bool srn_inject_transmit(struct srn_adapter *adapter, u32 qpn, const struct srn_owner *owner,
-			 const struct srn_address *address, struct srn_run *run)
+bool srn_inject_transmit(struct srn_device *sdev, u32 qpn, const struct srn_owner *owner,
+			 const struct srn_address *address, struct srn_burst *burst)
 {
-	struct srn_way way = { adapter, *address, qpn };
+	struct srn_next_hop hop = { sdev, *address, qpn };
 
-	return apply_packet_rules(owner, &way, run);
+	return apply_packet_rules(owner, &hop, burst);
 }
 
 bool srn_inject_deliver(const struct srn_gid *to, const struct srn_owner *owner,
-			struct srn_run *run, bool local)
+			struct srn_burst *burst, bool loopback)
 {
-	struct srn_way way = {
-		to->adapter, { .gid_index = to->index }, run->header.qpn, true, local,
+	struct srn_next_hop hop = {
+		to->sdev, { .gid_index = to->index }, burst->header.qpn, true, loopback,
 	};
 
-	return !run->passed_rules && apply_packet_rules(owner, &way, run);
+	return !burst->passed_rules && apply_packet_rules(owner, &hop, burst);
 }
 
 void srn_delays_init(struct srn_delay_queue *queue)

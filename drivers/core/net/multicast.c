@@ -26,7 +26,7 @@ struct srn_group *srn_group_next(const union ib_gid *mgid, struct srn_group *gro
 	return group;
 }
 
-void srn_groups_visit(const struct srn_adapter *adapter,
+void srn_groups_visit(const struct srn_device *sdev,
 		      void (*visit)(const struct srn_group *group, void *data),
 		      void *data)
 {
@@ -35,17 +35,17 @@ void srn_groups_visit(const struct srn_adapter *adapter,
 
 	ASSERT_RTNL();
 	hash_for_each(srn_groups, bucket, group, link)
-		if (group->adapter == adapter)
+		if (group->sdev == sdev)
 			visit(group, data);
 }
 
-static struct srn_group *find_group(const struct srn_adapter *adapter,
+static struct srn_group *find_group(const struct srn_device *sdev,
 				    const union ib_gid *mgid)
 {
 	struct srn_group *group = NULL;
 
 	while ((group = srn_group_next(mgid, group)))
-		if (group->adapter == adapter)
+		if (group->sdev == sdev)
 			break;
 	return group;
 }
@@ -68,7 +68,7 @@ static struct srn_member *find_member(struct srn_group *group, u32 qpn)
 static void join(struct srn_group *group)
 {
 	const struct in6_addr *address = (struct in6_addr *)&group->mgid;
-	struct net_device *ndev = group->adapter->ndev;
+	struct net_device *ndev = group->sdev->ndev;
 	struct in_device *ipv4 = __in_dev_get_rtnl(ndev);
 
 	if (!ipv6_addr_v4mapped(address)) {
@@ -82,11 +82,11 @@ static void join(struct srn_group *group)
 static void leave(struct srn_group *group)
 {
 	const struct in6_addr *address = (struct in6_addr *)&group->mgid;
-	struct net_device *ndev = group->adapter->ndev;
+	struct net_device *ndev = group->sdev->ndev;
 	struct in_device *ipv4 = __in_dev_get_rtnl(ndev);
 
 	/* A netdev that left its namespace has lost all its groups. */
-	if (!group->joined || group->adapter->netdev_gone)
+	if (!group->joined || group->sdev->netdev_gone)
 		return;
 	if (!ipv6_addr_v4mapped(address))
 		ipv6_dev_mc_dec(ndev, address);
@@ -94,25 +94,25 @@ static void leave(struct srn_group *group)
 		ip_mc_dec_group(ipv4, address->s6_addr32[3]);
 }
 
-static struct srn_group *add_group(struct srn_adapter *adapter,
+static struct srn_group *add_group(struct srn_device *sdev,
 				   const union ib_gid *mgid,
-				   struct srn_cause *cause)
+				   struct srn_error_info *errinfo)
 {
 	struct srn_group *group;
 
-	if (adapter->group_count == adapter->caps->max_groups)
-		return ERR_PTR(srn_blame(cause, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
-					 "the adapter's %u groups are all in use",
-					 adapter->group_count));
+	if (sdev->group_count == sdev->caps->max_groups)
+		return ERR_PTR(srn_set_error(errinfo, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
+					     "the adapter's %u groups are all in use",
+					     sdev->group_count));
 
 	group = kzalloc(sizeof(*group), GFP_KERNEL_ACCOUNT);
 	if (!group)
-		return ERR_PTR(srn_no_memory(cause));
+		return ERR_PTR(srn_no_memory(errinfo));
 	group->mgid = *mgid;
-	group->adapter = adapter;
+	group->sdev = sdev;
 	INIT_LIST_HEAD(&group->members);
 	hlist_add_head_rcu(&group->link, bucket_of(mgid));
-	adapter->group_count++;
+	sdev->group_count++;
 	join(group);
 	return group;
 }
@@ -122,13 +122,13 @@ static void remove_if_empty(struct srn_group *group)
 	if (group->member_count)
 		return;
 	leave(group);
-	group->adapter->group_count--;
+	group->sdev->group_count--;
 	hlist_del_rcu(&group->link);
 	kfree_rcu(group, rcu);
 }
 
 static int add_member(struct srn_group *group, u32 qpn, bool blocks_loopback,
-		      struct srn_cause *cause)
+		      struct srn_error_info *errinfo)
 {
 	struct srn_member *member = find_member(group, qpn);
 
@@ -136,14 +136,14 @@ static int add_member(struct srn_group *group, u32 qpn, bool blocks_loopback,
 		member->attachments++;
 		return 0;
 	}
-	if (group->member_count == group->adapter->caps->max_group_members)
-		return srn_blame(cause, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
-				 "group %pI6c is full with %u QPs", &group->mgid,
-				 group->member_count);
+	if (group->member_count == group->sdev->caps->max_group_members)
+		return srn_set_error(errinfo, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
+				     "group %pI6c is full with %u QPs", &group->mgid,
+				     group->member_count);
 
 	member = kzalloc(sizeof(*member), GFP_KERNEL_ACCOUNT);
 	if (!member)
-		return srn_no_memory(cause);
+		return srn_no_memory(errinfo);
 	member->entry = qpn | (blocks_loopback ? SRN_MEMBER_BLOCKS_LOOPBACK : 0);
 	member->attachments = 1;
 	list_add_tail_rcu(&member->link, &group->members);
@@ -151,31 +151,31 @@ static int add_member(struct srn_group *group, u32 qpn, bool blocks_loopback,
 	return 0;
 }
 
-int srn_group_attach(struct srn_adapter *adapter, const union ib_gid *mgid, u32 qpn,
-		     bool blocks_loopback, struct srn_cause *cause)
+int srn_group_attach(struct srn_device *sdev, const union ib_gid *mgid, u32 qpn,
+		     bool blocks_loopback, struct srn_error_info *errinfo)
 {
 	struct srn_group *group;
 	int err;
 
 	rtnl_lock();
-	group = find_group(adapter, mgid) ?: add_group(adapter, mgid, cause);
+	group = find_group(sdev, mgid) ?: add_group(sdev, mgid, errinfo);
 	err = PTR_ERR_OR_ZERO(group);
 	if (!err) {
-		err = add_member(group, qpn, blocks_loopback, cause);
+		err = add_member(group, qpn, blocks_loopback, errinfo);
 		remove_if_empty(group);
 	}
 	rtnl_unlock();
 	return err;
 }
 
-int srn_group_detach(struct srn_adapter *adapter, const union ib_gid *mgid, u32 qpn,
-		     struct srn_cause *cause)
+int srn_group_detach(struct srn_device *sdev, const union ib_gid *mgid, u32 qpn,
+		     struct srn_error_info *errinfo)
 {
 	struct srn_member *member;
 	struct srn_group *group;
 
 	rtnl_lock();
-	group = find_group(adapter, mgid);
+	group = find_group(sdev, mgid);
 	member = group ? find_member(group, qpn) : NULL;
 	if (member && !--member->attachments) {
 		list_del_rcu(&member->link);
@@ -186,6 +186,6 @@ int srn_group_detach(struct srn_adapter *adapter, const union ib_gid *mgid, u32 
 	rtnl_unlock();
 	if (member)
 		return 0;
-	return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-			 "qp %#x is not in group %pI6c", qpn, mgid);
+	return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+			     "qp %#x is not in group %pI6c", qpn, mgid);
 }

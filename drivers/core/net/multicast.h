@@ -23,7 +23,7 @@ struct srn_member {
 struct srn_group {
 	struct hlist_node link;
 	union ib_gid mgid;
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 	struct list_head members;
 	u32 member_count;
 	bool joined;		/* at the IP level */
@@ -45,13 +45,13 @@ struct srn_group *srn_group_next(const union ib_gid *mgid,
 				 struct srn_group *group);
 
 /* Needs RTNL. */
-void srn_groups_visit(const struct srn_adapter *adapter,
+void srn_groups_visit(const struct srn_device *sdev,
 		      void (*visit)(const struct srn_group *group, void *data),
 		      void *data);
 
-int srn_group_attach(struct srn_adapter *adapter, const union ib_gid *mgid, u32 qpn,
-		     bool blocks_loopback, struct srn_cause *cause);
-int srn_group_detach(struct srn_adapter *adapter, const union ib_gid *mgid, u32 qpn,
-		     struct srn_cause *cause);
+int srn_group_attach(struct srn_device *sdev, const union ib_gid *mgid, u32 qpn,
+		     bool blocks_loopback, struct srn_error_info *errinfo);
+int srn_group_detach(struct srn_device *sdev, const union ib_gid *mgid, u32 qpn,
+		     struct srn_error_info *errinfo);
 
 #endif

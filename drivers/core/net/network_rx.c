@@ -17,11 +17,11 @@
 struct srn_arrival {
 	struct sk_buff *skb;
 	const struct srn_gid *to;
-	union srn_network_header network;
-	struct srn_envelope envelope;
+	union srn_raw_net_header network;
+	struct srn_net_header net_header;
 	u32 stride;
 
-	struct srn_run run;
+	struct srn_burst burst;
 	u32 header_size;
 	struct srn_payload payload;
 	u32 position;		/* of the next payload byte in the skb */
@@ -51,8 +51,8 @@ static int read_payload(struct srn_payload *payload, struct srn_sink *sink, u32 
 
 	for (; length; length -= piece) {
 		if (!in->left) {
-			in->position += in->stride - in->run.mtu;
-			in->left = in->run.mtu;
+			in->position += in->stride - in->burst.mtu;
+			in->left = in->burst.mtu;
 		}
 		piece = min(length, in->left);
 		if (sink)
@@ -63,15 +63,15 @@ static int read_payload(struct srn_payload *payload, struct srn_sink *sink, u32 
 	return 0;
 }
 
-static void end_run(struct srn_arrival *in)
+static void end_burst(struct srn_arrival *in)
 {
-	if (!in->run.packets)
+	if (!in->burst.packets)
 		return;
-	if (srn_is_multicast(&in->envelope.destination))
-		srn_fanout_receive(in->to, &in->run);
+	if (srn_is_multicast(&in->net_header.destination))
+		srn_fanout_receive(in->to, &in->burst);
 	else
-		srn_deliver(in->to, &in->run, false);
-	in->run.packets = 0;
+		srn_deliver(in->to, &in->burst, false);
+	in->burst.packets = 0;
 }
 
 static void add_packet(struct srn_arrival *in, const struct srn_header *header,
@@ -80,14 +80,14 @@ static void add_packet(struct srn_arrival *in, const struct srn_header *header,
 	u32 header_size = srn_header_size(header);
 
 	/* With equal headers, the payloads lie one stride apart. */
-	if (in->run.packets && header_size == in->header_size &&
-	    srn_run_extend(&in->run, header, payload))
+	if (in->burst.packets && header_size == in->header_size &&
+	    srn_burst_extend(&in->burst, header, payload))
 		return;
 
-	end_run(in);
-	in->run = (struct srn_run) {
+	end_burst(in);
+	in->burst = (struct srn_burst) {
 		.header = *header,
-		.envelope = in->envelope,
+		.net_header = in->net_header,
 		.packets = 1,
 		.mtu = payload,
 		.length = payload,
@@ -107,7 +107,7 @@ static bool icrc_matches(struct srn_arrival *in, u32 segment, u32 offset,
 	const u8 *data;
 	__le32 icrc;
 
-	crc = srn_icrc_start(&in->network, in->envelope.framing, segment, size, bth);
+	crc = srn_icrc_start(&in->network, in->net_header.network_type, segment, size, bth);
 	skb_prepare_seq_read(in->skb, start, start + length, &walk);
 	while ((piece = skb_seq_read(done, &data, &walk))) {
 		piece = min(piece, length - done);
@@ -121,10 +121,10 @@ static bool icrc_matches(struct srn_arrival *in, u32 segment, u32 offset,
 static void drop(struct srn_arrival *in, enum srn_reason reason, u32 size,
 		 const u8 *start, const char *why)
 {
-	end_run(in);
-	srn_report(in->to->adapter, reason,
+	end_burst(in);
+	srn_report(in->to->sdev, reason,
 		   "dropped %u bytes from %pI6c, starting %*phN: %s", size,
-		   &in->envelope.source, min_t(int, size, SRN_BTH_SIZE), start,
+		   &in->net_header.source, min_t(int, size, SRN_BTH_SIZE), start,
 		   why);
 }
 
@@ -160,18 +160,18 @@ static void receive_packets(struct srn_arrival *in, u32 offset, u32 size)
 		receive_packet(in, segment++, offset, min(in->stride, end - offset));
 		offset += in->stride;
 	} while (offset < end);
-	end_run(in);
+	end_burst(in);
 }
 
-static bool is_roce(const union srn_network_header *network,
-		    enum srn_framing framing)
+static bool is_roce(const union srn_raw_net_header *network,
+		    enum srn_network_type network_type)
 {
-	switch (framing) {
-	case SRN_FRAMING_IPV4:
+	switch (network_type) {
+	case SRN_NETWORK_IPV4:
 		/* RoCE has no IP options, and the ICRC no room for them. */
 		return network->v4.ip.ihl == sizeof(struct iphdr) / 4 &&
 		       network->v4.udp.dest == htons(SRN_UDP_PORT);
-	case SRN_FRAMING_IPV6:
+	case SRN_NETWORK_IPV6:
 		return network->v6.udp.dest == htons(SRN_UDP_PORT);
 	default:
 		return network->v6.ip.nexthdr == SRN_GRH_NEXT_HEADER;
@@ -179,29 +179,29 @@ static bool is_roce(const union srn_network_header *network,
 }
 
 /* Returns false, leaving @skb alone, unless it is for one of our ports. */
-static bool receive_skb(struct sk_buff *skb, enum srn_framing framing)
+static bool receive_skb(struct sk_buff *skb, enum srn_network_type network_type)
 {
 	struct srn_arrival in = { .skb = skb };
-	u32 offset = srn_envelope_size(framing);
+	u32 offset = srn_net_header_size(network_type);
 	int size;
 
 	if (skb_copy_bits(skb, 0, &in.network, offset) ||
-	    !is_roce(&in.network, framing))
+	    !is_roce(&in.network, network_type))
 		return false;
 
-	size = srn_envelope_decode(&in.envelope, framing, &in.network);
-	in.to = srn_is_multicast(&in.envelope.destination) ?
-		srn_fanout_port(skb->dev, &in.envelope) :
-		srn_gid_on_netdev(skb->dev, &in.envelope.destination, framing);
+	size = srn_net_header_decode(&in.net_header, network_type, &in.network);
+	in.to = srn_is_multicast(&in.net_header.destination) ?
+		srn_fanout_port(skb->dev, &in.net_header) :
+		srn_gid_on_netdev(skb->dev, &in.net_header.destination, network_type);
 	if (!in.to)
 		return false;
 
 	/* A packet that comes back from nfqueue has bottom halves on. */
 	local_bh_disable();
 	if (size < 0 || size > skb->len - offset)
-		srn_report(in.to->adapter, SRN_REASON_PACKET_MALFORMED,
+		srn_report(in.to->sdev, SRN_REASON_PACKET_MALFORMED,
 			   "dropped %u bytes from %pI6c: the length fields disagree",
-			   skb->len, &in.envelope.source);
+			   skb->len, &in.net_header.source);
 	else
 		receive_packets(&in, offset, size);
 	local_bh_enable();
@@ -214,20 +214,20 @@ static unsigned int srn_ipv4_hook(void *priv, struct sk_buff *skb,
 				  const struct nf_hook_state *state)
 {
 	return ip_hdr(skb)->protocol == IPPROTO_UDP &&
-	       receive_skb(skb, SRN_FRAMING_IPV4) ? NF_STOLEN : NF_ACCEPT;
+	       receive_skb(skb, SRN_NETWORK_IPV4) ? NF_STOLEN : NF_ACCEPT;
 }
 
 static unsigned int srn_ipv6_hook(void *priv, struct sk_buff *skb,
 				  const struct nf_hook_state *state)
 {
 	return ipv6_hdr(skb)->nexthdr == IPPROTO_UDP &&
-	       receive_skb(skb, SRN_FRAMING_IPV6) ? NF_STOLEN : NF_ACCEPT;
+	       receive_skb(skb, SRN_NETWORK_IPV6) ? NF_STOLEN : NF_ACCEPT;
 }
 
 static int srn_grh_receive(struct sk_buff *skb, struct net_device *ndev,
 			   struct packet_type *type, struct net_device *original)
 {
-	if (skb->pkt_type != PACKET_OTHERHOST && receive_skb(skb, SRN_FRAMING_GRH))
+	if (skb->pkt_type != PACKET_OTHERHOST && receive_skb(skb, SRN_NETWORK_ROCE_V1))
 		return NET_RX_SUCCESS;
 	kfree_skb(skb);
 	return NET_RX_DROP;
@@ -269,7 +269,7 @@ static struct pernet_operations srn_net_ops = {
 	.exit = srn_net_exit,
 };
 
-int srn_wire_init(void)
+int srn_network_init(void)
 {
 	int err = register_pernet_subsys(&srn_net_ops);
 
@@ -278,7 +278,7 @@ int srn_wire_init(void)
 	return err;
 }
 
-void srn_wire_exit(void)
+void srn_network_exit(void)
 {
 	unregister_pernet_subsys(&srn_net_ops);
 	/* This also waits for packets that are still in the hooks. */

@@ -20,14 +20,14 @@ module_param(batching, bool, 0644);
 MODULE_PARM_DESC(batching, "Send runs of packets as UDP GSO batches (default: Y)");
 
 static struct dst_entry *route_ipv4(const struct srn_gid *from,
-				    const struct srn_envelope *envelope)
+				    const struct srn_net_header *net_header)
 {
 	struct flowi4 flow = {
 		.flowi4_oif = from->ndev->ifindex,
 		.flowi4_proto = IPPROTO_UDP,
-		.saddr = ((const struct in6_addr *)&envelope->source)->s6_addr32[3],
-		.daddr = ((const struct in6_addr *)&envelope->destination)->s6_addr32[3],
-		.fl4_sport = htons(envelope->udp_source_port),
+		.saddr = ((const struct in6_addr *)&net_header->source)->s6_addr32[3],
+		.daddr = ((const struct in6_addr *)&net_header->destination)->s6_addr32[3],
+		.fl4_sport = htons(net_header->udp_source_port),
 		.fl4_dport = htons(SRN_UDP_PORT),
 	};
 	struct rtable *route = ip_route_output_key(dev_net(from->ndev), &flow);
@@ -36,14 +36,14 @@ static struct dst_entry *route_ipv4(const struct srn_gid *from,
 }
 
 static struct dst_entry *route_ipv6(const struct srn_gid *from,
-				    const struct srn_envelope *envelope)
+				    const struct srn_net_header *net_header)
 {
 	struct flowi6 flow = {
 		.flowi6_oif = from->ndev->ifindex,
 		.flowi6_proto = IPPROTO_UDP,
-		.saddr = *(const struct in6_addr *)&envelope->source,
-		.daddr = *(const struct in6_addr *)&envelope->destination,
-		.fl6_sport = htons(envelope->udp_source_port),
+		.saddr = *(const struct in6_addr *)&net_header->source,
+		.daddr = *(const struct in6_addr *)&net_header->destination,
+		.fl6_sport = htons(net_header->udp_source_port),
 		.fl6_dport = htons(SRN_UDP_PORT),
 	};
 
@@ -51,53 +51,53 @@ static struct dst_entry *route_ipv6(const struct srn_gid *from,
 }
 
 /* RoCEv1 needs none, and gets NULL. */
-static struct dst_entry *find_route(const struct srn_gid *from, const struct srn_run *run,
-				    struct srn_cause *cause)
+static struct dst_entry *find_route(const struct srn_gid *from, const struct srn_burst *burst,
+				    struct srn_error_info *errinfo)
 {
 	struct dst_entry *route;
 	int err;
 
-	if (from->framing == SRN_FRAMING_GRH)
+	if (from->network_type == SRN_NETWORK_ROCE_V1)
 		return NULL;
 
-	route = from->framing == SRN_FRAMING_IPV4 ?
-		route_ipv4(from, &run->envelope) : route_ipv6(from, &run->envelope);
+	route = from->network_type == SRN_NETWORK_IPV4 ?
+		route_ipv4(from, &burst->net_header) : route_ipv6(from, &burst->net_header);
 	if (IS_ERR(route)) {
-		srn_blame(cause, 0, SRN_REASON_NO_ROUTE, "no route from %pI6c (%pe)",
-			  &from->gid, route);
+		srn_set_error(errinfo, 0, SRN_REASON_NO_ROUTE, "no route from %pI6c (%pe)",
+			      &from->gid, route);
 		return route;
 	}
 
-	err = srn_check_link_mtu(run, dst_mtu(route), cause);
+	err = srn_check_link_mtu(burst, dst_mtu(route), errinfo);
 	if (!err)
 		return route;
 	dst_release(route);
 	return ERR_PTR(err);
 }
 
-static u32 size_of_packet(const struct srn_run *run, u32 index)
+static u32 size_of_packet(const struct srn_burst *burst, u32 index)
 {
 	struct srn_header header;
-	u32 payload = srn_run_packet(run, index, &header);
+	u32 payload = srn_burst_packet(burst, index, &header);
 
 	return srn_packet_size(&header, payload);
 }
 
-static union srn_network_header *network_header(const struct srn_batch *batch)
+static union srn_raw_net_header *network_header(const struct srn_batch *batch)
 {
-	return (union srn_network_header *)skb_network_header(batch->skb);
+	return (union srn_raw_net_header *)skb_network_header(batch->skb);
 }
 
-/* How many packets a batch can hope for, if it starts with @run's packet @first. */
-static u32 plan_batch(const struct srn_run *run, u32 first, u32 stride, bool more)
+/* How many packets a batch can hope for, if it starts with @burst's packet @first. */
+static u32 plan_batch(const struct srn_burst *burst, u32 first, u32 stride, bool more)
 {
-	if (!READ_ONCE(batching) || run->envelope.framing == SRN_FRAMING_GRH)
+	if (!READ_ONCE(batching) || burst->net_header.network_type == SRN_NETWORK_ROCE_V1)
 		return 1;
 	if (more)
 		return clamp(SRN_OPEN_BATCH_BYTES / stride, 1U, (u32)SRN_ACK_INTERVAL);
-	if (run->packets - first > 2 && size_of_packet(run, first + 1) != stride)
+	if (burst->packets - first > 2 && size_of_packet(burst, first + 1) != stride)
 		return 2;
-	return min(run->packets - first, SRN_MAX_BATCH_BYTES / stride);
+	return min(burst->packets - first, SRN_MAX_BATCH_BYTES / stride);
 }
 
 /* Settles for less room if it must: a smaller batch needs less memory in a row. */
@@ -105,7 +105,7 @@ static struct sk_buff *alloc_batch(struct srn_batch *batch)
 {
 	const struct net_device *ndev = batch->from->ndev;
 	u32 headroom = LL_RESERVED_SPACE(ndev);
-	u32 overhead = headroom + sizeof(union srn_network_header) + ndev->needed_tailroom;
+	u32 overhead = headroom + sizeof(union srn_raw_net_header) + ndev->needed_tailroom;
 	struct sk_buff *skb;
 
 	do {
@@ -119,35 +119,35 @@ static struct sk_buff *alloc_batch(struct srn_batch *batch)
 }
 
 static int open_batch(struct srn_batch *batch, const struct srn_gid *from,
-		      const struct srn_run *run, u32 first, bool more,
-		      struct srn_cause *cause)
+		      const struct srn_burst *burst, u32 first, bool more,
+		      struct srn_error_info *errinfo)
 {
-	struct dst_entry *route = find_route(from, run, cause);
-	struct srn_envelope envelope = run->envelope;
+	struct dst_entry *route = find_route(from, burst, errinfo);
+	struct srn_net_header net_header = burst->net_header;
 
 	if (IS_ERR(route))
 		return PTR_ERR(route);
 
-	*batch = (struct srn_batch) { .from = from, .stride = size_of_packet(run, first) };
-	batch->room = plan_batch(run, first, batch->stride, more);
+	*batch = (struct srn_batch) { .from = from, .stride = size_of_packet(burst, first) };
+	batch->room = plan_batch(burst, first, batch->stride, more);
 	batch->skb = alloc_batch(batch);
 	if (!batch->skb) {
 		dst_release(route);
-		return srn_no_memory(cause);
+		return srn_no_memory(errinfo);
 	}
 
 	skb_dst_set(batch->skb, route);
 	skb_reset_network_header(batch->skb);
-	skb_put(batch->skb, srn_envelope_size(from->framing));
-	skb_set_transport_header(batch->skb, from->framing == SRN_FRAMING_IPV4 ?
+	skb_put(batch->skb, srn_net_header_size(from->network_type));
+	skb_set_transport_header(batch->skb, from->network_type == SRN_NETWORK_IPV4 ?
 				 sizeof(struct iphdr) : sizeof(struct ipv6hdr));
-	envelope.ip_id += first;
-	srn_envelope_encode(&envelope, 0, network_header(batch));
+	net_header.ip_id += first;
+	srn_net_header_encode(&net_header, 0, network_header(batch));
 	return 0;
 }
 
 /* Fails, and leaves the batch as it was, if the sender withdraws the payload. */
-static int put_packet(struct srn_batch *batch, const struct srn_run *run,
+static int put_packet(struct srn_batch *batch, const struct srn_burst *burst,
 		      const struct srn_header *header, u32 payload)
 {
 	u32 size = srn_packet_size(header, payload), covered = size - SRN_ICRC_SIZE;
@@ -157,14 +157,14 @@ static int put_packet(struct srn_batch *batch, const struct srn_run *run,
 	u32 crc;
 
 	srn_header_encode(header, payload, packet);
-	if (srn_payload_copy(run->payload, data, payload))
+	if (srn_payload_copy(burst->payload, data, payload))
 		return -ENODATA;
 	memset(data + payload, 0, srn_padding(payload));
 
-	crc = srn_icrc_start(network_header(batch), run->envelope.framing, batch->packets,
+	crc = srn_icrc_start(network_header(batch), burst->net_header.network_type, batch->packets,
 			     size, packet);
 	crc = srn_icrc_add(crc, packet + SRN_BTH_SIZE, covered - SRN_BTH_SIZE);
-	icrc = srn_icrc_finish(crc ^ run->corrupt);
+	icrc = srn_icrc_finish(crc ^ burst->corrupt);
 	memcpy(packet + covered, &icrc, sizeof(icrc));
 
 	skb_put(batch->skb, size);
@@ -187,7 +187,7 @@ static void mark_for_segmentation(const struct srn_batch *batch)
 	skb->csum_start = skb_transport_header(skb) - skb->head;
 	skb->csum_offset = offsetof(struct udphdr, check);
 
-	if (batch->from->framing == SRN_FRAMING_IPV4)
+	if (batch->from->network_type == SRN_NETWORK_IPV4)
 		udp_hdr(skb)->check = ~csum_tcpudp_magic(ip_hdr(skb)->saddr,
 							 ip_hdr(skb)->daddr,
 							 length, IPPROTO_UDP, 0);
@@ -195,7 +195,7 @@ static void mark_for_segmentation(const struct srn_batch *batch)
 		udp_hdr(skb)->check = ~csum_ipv6_magic(&ipv6_hdr(skb)->saddr,
 						       &ipv6_hdr(skb)->daddr,
 						       length, IPPROTO_UDP, 0);
-	srn_count(batch->from->adapter, SRN_SENT_BATCHES, 1);
+	srn_count(batch->from->sdev, SRN_SENT_BATCHES, 1);
 }
 
 /* Consumes @skb. */
@@ -203,10 +203,10 @@ static int output(const struct srn_gid *from, const u8 *dmac, struct sk_buff *sk
 {
 	struct net_device *ndev = from->ndev;
 
-	switch (from->framing) {
-	case SRN_FRAMING_IPV4:
+	switch (from->network_type) {
+	case SRN_NETWORK_IPV4:
 		return ip_local_out(dev_net(ndev), NULL, skb);
-	case SRN_FRAMING_IPV6:
+	case SRN_NETWORK_IPV6:
 		return ip6_local_out(dev_net(ndev), NULL, skb);
 	default:
 		skb->dev = ndev;
@@ -216,13 +216,13 @@ static int output(const struct srn_gid *from, const u8 *dmac, struct sk_buff *sk
 	}
 }
 
-int srn_wire_flush(struct srn_batch *batch, const u8 *dmac, struct srn_cause *cause)
+int srn_network_flush(struct srn_batch *batch, const u8 *dmac, struct srn_error_info *errinfo)
 {
-	enum srn_framing framing = batch->from->framing;
+	enum srn_network_type network_type = batch->from->network_type;
 	int result;
 
-	srn_envelope_set_size(network_header(batch), framing,
-			      batch->skb->len - srn_envelope_size(framing));
+	srn_net_header_set_size(network_header(batch), network_type,
+				batch->skb->len - srn_net_header_size(network_type));
 	if (batch->packets > 1)
 		mark_for_segmentation(batch);
 	result = output(batch->from, dmac, batch->skb);
@@ -230,45 +230,45 @@ int srn_wire_flush(struct srn_batch *batch, const u8 *dmac, struct srn_cause *ca
 
 	if (!net_xmit_eval(result))
 		return 0;
-	return srn_blame(cause, -EIO, SRN_REASON_TRANSMIT_DROPPED,
-			 "the network stack dropped it (status %d)", result);
+	return srn_set_error(errinfo, -EIO, SRN_REASON_TRANSMIT_DROPPED,
+			     "the network stack dropped it (status %d)", result);
 }
 
 /* The sender reports why. Earlier messages in the batch are not its to withdraw. */
-static void withdraw(struct srn_batch *batch, struct srn_run *run, u32 index)
+static void withdraw(struct srn_batch *batch, struct srn_burst *burst, u32 index)
 {
 	if (batch->packets > index)
 		return;
-	run->departed = index - batch->packets;
+	burst->departed = index - batch->packets;
 	kfree_skb(batch->skb);
 	batch->skb = NULL;
 }
 
-int srn_wire_send(const struct srn_gid *from, const u8 *dmac, struct srn_run *run,
-		  struct srn_batch *open, struct srn_cause *cause)
+int srn_network_send(const struct srn_gid *from, const u8 *dmac, struct srn_burst *burst,
+		     struct srn_batch *open, struct srn_error_info *errinfo)
 {
-	bool more = open && !run->header.ack_request;
+	bool more = open && !burst->header.ack_request;
 	struct srn_batch own = {}, *batch = open ?: &own;
 	struct srn_header header;
 	u32 payload, i;
 	int err = 0;
 
 	/* Go on after a drop: what follows tells the peer of the loss. */
-	if (batch->skb && (run->packets > 1 || batch->from != from))
-		err = srn_wire_flush(batch, dmac, cause);
+	if (batch->skb && (burst->packets > 1 || batch->from != from))
+		err = srn_network_flush(batch, dmac, errinfo);
 
-	for (i = 0; i < run->packets; i++) {
-		payload = srn_run_packet(run, i, &header);
+	for (i = 0; i < burst->packets; i++) {
+		payload = srn_burst_packet(burst, i, &header);
 		if (batch->skb && srn_packet_size(&header, payload) > batch->stride)
-			err = srn_wire_flush(batch, dmac, cause) ?: err;
-		if (!batch->skb && open_batch(batch, from, run, i, more, cause))
+			err = srn_network_flush(batch, dmac, errinfo) ?: err;
+		if (!batch->skb && open_batch(batch, from, burst, i, more, errinfo))
 			return -EIO;
-		if (put_packet(batch, run, &header, payload)) {
-			withdraw(batch, run, i);
+		if (put_packet(batch, burst, &header, payload)) {
+			withdraw(batch, burst, i);
 			break;
 		}
-		if (!batch->room || (!more && i == run->packets - 1))
-			err = srn_wire_flush(batch, dmac, cause) ?: err;
+		if (!batch->room || (!more && i == burst->packets - 1))
+			err = srn_network_flush(batch, dmac, errinfo) ?: err;
 	}
 	return err;
 }

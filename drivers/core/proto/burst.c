@@ -1,35 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "proto/burst.h"
 
-u32 srn_run_packet(const struct srn_run *run, u32 index,
-		   struct srn_header *header)
+u32 srn_burst_packet(const struct srn_burst *burst, u32 index,
+		     struct srn_header *header)
 {
-	*header = run->header;
-	header->psn = srn_psn_add(run->header.psn, index);
+	*header = burst->header;
+	header->psn = srn_psn_add(burst->header.psn, index);
 	if (index)
 		header->flags &= ~SRN_FIRST;
-	if (index == run->packets - 1)
-		return run->length - index * run->mtu;
+	if (index == burst->packets - 1)
+		return burst->length - index * burst->mtu;
 
 	header->flags &= SRN_FIRST;
 	header->solicited = false;
 	header->ack_request = false;
-	return run->mtu;
+	return burst->mtu;
 }
 
-bool srn_run_extend(struct srn_run *run, const struct srn_header *header,
-		    u32 payload)
+bool srn_burst_extend(struct srn_burst *burst, const struct srn_header *header,
+		      u32 payload)
 {
-	struct srn_header *own = &run->header;
+	struct srn_header *own = &burst->header;
 
 	if (own->flags & SRN_LAST || header->flags & SRN_FIRST ||
 	    header->service != own->service ||
 	    header->operation != own->operation || header->qpn != own->qpn ||
 	    header->pkey != own->pkey || header->srqn != own->srqn ||
-	    header->psn != srn_run_end(run))
+	    header->psn != srn_burst_end(burst))
 		return false;
-	if (run->length != run->packets * run->mtu || !payload ||
-	    payload > run->mtu)
+	if (burst->length != burst->packets * burst->mtu || !payload ||
+	    payload > burst->mtu)
 		return false;
 
 	own->flags |= header->flags;
@@ -37,28 +37,28 @@ bool srn_run_extend(struct srn_run *run, const struct srn_header *header,
 	own->ack_request |= header->ack_request;
 	own->immediate = header->immediate;
 	own->invalidate_key = header->invalidate_key;
-	run->packets++;
-	run->length += payload;
+	burst->packets++;
+	burst->length += payload;
 	return true;
 }
 
-int srn_run_trim(struct srn_run *run, u32 packets)
+int srn_burst_trim(struct srn_burst *burst, u32 packets)
 {
-	run->header.flags &= ~SRN_FIRST;
-	run->header.psn = srn_psn_add(run->header.psn, packets);
-	run->packets -= packets;
-	run->length -= packets * run->mtu;
-	return run->payload->read(run->payload, NULL, packets * run->mtu);
+	burst->header.flags &= ~SRN_FIRST;
+	burst->header.psn = srn_psn_add(burst->header.psn, packets);
+	burst->packets -= packets;
+	burst->length -= packets * burst->mtu;
+	return burst->payload->read(burst->payload, NULL, packets * burst->mtu);
 }
 
-bool srn_run_fits_mtu(const struct srn_run *run, u32 mtu)
+bool srn_burst_fits_mtu(const struct srn_burst *burst, u32 mtu)
 {
-	u8 position = run->header.flags & SRN_ONLY;
+	u8 position = burst->header.flags & SRN_ONLY;
 
-	if (run->packets > 1 && run->mtu != mtu)
+	if (burst->packets > 1 && burst->mtu != mtu)
 		return false;
 	if (!(position & SRN_LAST))
-		return run->length == run->packets * mtu;
-	return srn_packet_count(run->length, mtu) == run->packets &&
-	       (run->length || position == SRN_ONLY);
+		return burst->length == burst->packets * mtu;
+	return srn_packet_count(burst->length, mtu) == burst->packets &&
+	       (burst->length || position == SRN_ONLY);
 }

@@ -13,8 +13,8 @@
 #include "proto/net_header.h"
 #include "proto/psn.h"
 
-#define SRN_RUN_PACKETS	64U
-#define SRN_RUN_BYTES	SZ_64K
+#define SRN_BURST_PACKETS	64U
+#define SRN_BURST_BYTES	SZ_64K
 
 struct srn_payload {
 	/*
@@ -34,10 +34,10 @@ static inline int srn_payload_copy(struct srn_payload *payload, void *to, u32 le
 	return err;
 }
 
-struct srn_run {
+struct srn_burst {
 	/* The first packet's, plus the flags and fields of the last. */
 	struct srn_header header;
-	struct srn_envelope envelope;
+	struct srn_net_header net_header;
 	u32 packets;
 	u32 mtu;		/* the payload of each packet but the last */
 	u32 length;		/* of all the payload */
@@ -49,27 +49,27 @@ struct srn_run {
 	bool passed_rules;	/* those of the receiving side */
 };
 
-static inline u32 srn_run_max_packets(u32 mtu)
+static inline u32 srn_burst_max_packets(u32 mtu)
 {
-	return SRN_RUN_BYTES / mtu < SRN_RUN_PACKETS ? SRN_RUN_BYTES / mtu :
-						       SRN_RUN_PACKETS;
+	return SRN_BURST_BYTES / mtu < SRN_BURST_PACKETS ? SRN_BURST_BYTES / mtu :
+						       SRN_BURST_PACKETS;
 }
 
 /* The PSN after the run's last. */
-static inline u32 srn_run_end(const struct srn_run *run)
+static inline u32 srn_burst_end(const struct srn_burst *burst)
 {
-	return srn_psn_add(run->header.psn, run->packets);
+	return srn_psn_add(burst->header.psn, burst->packets);
 }
 
 /* Gives the header of packet @index, and returns its payload's length. */
-u32 srn_run_packet(const struct srn_run *run, u32 index,
-		   struct srn_header *header);
+u32 srn_burst_packet(const struct srn_burst *burst, u32 index,
+		     struct srn_header *header);
 /* Appends a packet if it continues the run. */
-bool srn_run_extend(struct srn_run *run, const struct srn_header *header,
-		    u32 payload);
+bool srn_burst_extend(struct srn_burst *burst, const struct srn_header *header,
+		      u32 payload);
 /* Drops the first @packets, which must be fewer than all. */
-int srn_run_trim(struct srn_run *run, u32 packets);
+int srn_burst_trim(struct srn_burst *burst, u32 packets);
 /* Whether the sender cut the message as a path MTU of @mtu demands. */
-bool srn_run_fits_mtu(const struct srn_run *run, u32 mtu);
+bool srn_burst_fits_mtu(const struct srn_burst *burst, u32 mtu);
 
 #endif

@@ -129,7 +129,7 @@ void srn_header_encode(const struct srn_header *h, u32 payload, u8 *to)
 {
 	put(&to, 1, opcode_of(h));
 	put(&to, 1, (h->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
-		    srn_padding(payload) << BTH_PAD_SHIFT);
+	    srn_padding(payload) << BTH_PAD_SHIFT);
 	put(&to, 2, h->pkey);
 	put(&to, 4, h->qpn & SRN_QPN_MASK);
 	put(&to, 1, h->ack_request ? BTH_ACK_REQUEST : 0);

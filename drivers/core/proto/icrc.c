@@ -11,18 +11,18 @@
 /* Fields that a router may change count as all ones. */
 #define MASK(field) memset(&(field), 0xff, sizeof(field))
 
-u32 srn_icrc_start(const union srn_network_header *network,
-		   enum srn_framing framing, u32 segment, u32 size,
+u32 srn_icrc_start(const union srn_raw_net_header *network,
+		   enum srn_network_type network_type, u32 segment, u32 size,
 		   const u8 *bth)
 {
-	u32 used = srn_envelope_size(framing);
+	u32 used = srn_net_header_size(network_type);
 	union {
-		union srn_network_header network;
+		union srn_raw_net_header network;
 		u8 bytes[sizeof(*network) + SRN_BTH_SIZE];
 	} copy = { .network = *network };
 
-	srn_envelope_set_size(&copy.network, framing, size);
-	if (framing == SRN_FRAMING_IPV4) {
+	srn_net_header_set_size(&copy.network, network_type, size);
+	if (network_type == SRN_NETWORK_IPV4) {
 		struct iphdr *ip = &copy.network.v4.ip;
 
 		/* Segmentation numbers the packets of a batch this way. */

@@ -11,8 +11,8 @@
  * Covers a packet through its BTH. @network may head a batch: the packet is
  * its segment number @segment and has @size bytes from the BTH on.
  */
-u32 srn_icrc_start(const union srn_network_header *network,
-		   enum srn_framing framing, u32 segment, u32 size,
+u32 srn_icrc_start(const union srn_raw_net_header *network,
+		   enum srn_network_type network_type, u32 segment, u32 size,
 		   const u8 *bth);
 
 static inline u32 srn_icrc_add(u32 crc, const void *data, u32 length)

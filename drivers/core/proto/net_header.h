@@ -12,19 +12,19 @@
 #define SRN_GRH_NEXT_HEADER	0x1b
 #define SRN_GRH_SIZE		40
 
-struct srn_envelope {
+struct srn_net_header {
 	union ib_gid source;
 	union ib_gid destination;
 	u32 flow_label;
 	u16 udp_source_port;
 	u16 ip_id;
-	u8 framing;		/* enum srn_framing */
+	u8 network_type;		/* enum srn_network_type */
 	u8 hop_limit;
 	u8 traffic_class;
 };
 
 /* An envelope as it goes on the wire. A GRH is v6.ip with no UDP header. */
-union srn_network_header {
+union srn_raw_net_header {
 	struct {
 		struct iphdr ip;
 		struct udphdr udp;
@@ -35,26 +35,26 @@ union srn_network_header {
 	} v6;
 };
 
-static inline u32 srn_envelope_size(enum srn_framing framing)
+static inline u32 srn_net_header_size(enum srn_network_type network_type)
 {
-	if (framing == SRN_FRAMING_GRH)
+	if (network_type == SRN_NETWORK_ROCE_V1)
 		return SRN_GRH_SIZE;
-	return sizeof(struct udphdr) + (framing == SRN_FRAMING_IPV4 ?
+	return sizeof(struct udphdr) + (network_type == SRN_NETWORK_IPV4 ?
 					sizeof(struct iphdr) :
 					sizeof(struct ipv6hdr));
 }
 
 /* Each @size and result counts the bytes from the BTH through the ICRC. */
-void srn_envelope_encode(const struct srn_envelope *envelope, u32 size,
-			 union srn_network_header *to);
-void srn_envelope_set_size(union srn_network_header *header,
-			   enum srn_framing framing, u32 size);
+void srn_net_header_encode(const struct srn_net_header *net_header, u32 size,
+			   union srn_raw_net_header *to);
+void srn_net_header_set_size(union srn_raw_net_header *header,
+			     enum srn_network_type network_type, u32 size);
 /* Returns -EMSGSIZE if the lengths in @from disagree. */
-int srn_envelope_decode(struct srn_envelope *envelope, enum srn_framing framing,
-			const union srn_network_header *from);
+int srn_net_header_decode(struct srn_net_header *net_header, enum srn_network_type network_type,
+			  const union srn_raw_net_header *from);
 
 /* The bytes that precede a datagram in its receive buffer. */
-void srn_envelope_to_grh(const struct srn_envelope *envelope, u32 size,
-			 u8 grh[SRN_GRH_SIZE]);
+void srn_net_header_to_grh(const struct srn_net_header *net_header, u32 size,
+			   u8 grh[SRN_GRH_SIZE]);
 
 #endif

@@ -23,19 +23,19 @@ struct srn_ah *srn_ah_create(struct srn_call *call, struct srn_pd *pd,
 			     const struct srn_address *address)
 {
 	int err = srn_inject_verb(call, SRN_ON_CREATE_AH, 0);
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	struct srn_ah *ah;
 
 	if (err)
 		return ERR_PTR(err);
-	handle = srn_table_alloc(&pd->adapter->ahs, sizeof(*ah), call);
-	if (IS_ERR(handle))
-		return ERR_CAST(handle);
+	ref = srn_table_alloc(&pd->sdev->ahs, sizeof(*ah), call);
+	if (IS_ERR(ref))
+		return ERR_CAST(ref);
 
-	ah = handle->object;
-	*ah = (struct srn_ah) { handle, pd, *address };
+	ah = ref->object;
+	*ah = (struct srn_ah) { ref, pd, *address };
 	atomic_inc(&pd->users);
-	srn_handle_open(handle);
+	srn_ref_publish(ref);
 	return ah;
 }
 
@@ -44,22 +44,22 @@ void srn_ah_destroy(struct srn_ah *ah)
 {
 	struct srn_pd *pd = ah->pd;
 
-	srn_handle_close(ah->handle);
-	srn_table_free(&pd->adapter->ahs, ah->handle);
+	srn_ref_unpublish(ah->ref);
+	srn_table_free(&pd->sdev->ahs, ah->ref);
 	atomic_dec(&pd->users);
 }
 
-int srn_ah_resolve(const struct srn_accessor *who, u32 number,
-		   struct srn_address *address, struct srn_cause *cause)
+int srn_ah_resolve(const struct srn_access_context *ctx, u32 number,
+		   struct srn_address *address, struct srn_error_info *errinfo)
 {
-	struct srn_ah *ah = srn_table_get(&who->adapter->ahs, number);
-	bool found = ah && ah->pd->domain == who->domain;
+	struct srn_ah *ah = srn_table_get(&ctx->sdev->ahs, number);
+	bool found = ah && ah->pd->pd_id == ctx->pd_id;
 
 	if (found)
 		*address = ah->address;
 	if (ah)
-		srn_handle_put(ah->handle);
-	return found ? 0 : srn_blame(cause, -ENOENT, SRN_REASON_WQE_MALFORMED,
-				     "the QP's PD has no address handle %#x",
-				     number);
+		srn_ref_put(ah->ref);
+	return found ? 0 : srn_set_error(errinfo, -ENOENT, SRN_REASON_WQE_MALFORMED,
+					 "the QP's PD has no address handle %#x",
+					 number);
 }

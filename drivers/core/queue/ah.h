@@ -7,7 +7,7 @@
 
 /* A program's. A kernel consumer's request carries its address itself. */
 struct srn_ah {
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	struct srn_pd *pd;
 	struct srn_address address;
 };
@@ -17,9 +17,9 @@ void srn_address_from_attr(struct srn_address *address,
 			   const struct rdma_ah_attr *attr, u32 qpn,
 			   u32 peer_qpn);
 
-/* Copies the address of an AH in @who's PD. */
-int srn_ah_resolve(const struct srn_accessor *who, u32 number,
-		   struct srn_address *address, struct srn_cause *cause);
+/* Copies the address of an AH in @ctx's PD. */
+int srn_ah_resolve(const struct srn_access_context *ctx, u32 number,
+		   struct srn_address *address, struct srn_error_info *errinfo);
 
 struct srn_ah *srn_ah_create(struct srn_call *call, struct srn_pd *pd,
 			     const struct srn_address *address);

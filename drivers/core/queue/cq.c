@@ -12,45 +12,45 @@ enum {
 };
 
 static int check_entries(const struct srn_caps *caps, u32 entries,
-			 struct srn_cause *cause)
+			 struct srn_error_info *errinfo)
 {
-	return srn_check_limit(cause, "cqe", entries, caps->max_cqe);
+	return srn_check_limit(errinfo, "cqe", entries, caps->max_cqe);
 }
 
-static int check_attr(const struct srn_caps *caps,
-		      const struct ib_cq_init_attr *attr,
-		      struct srn_cause *cause)
+static int check_cq_attr(const struct srn_caps *caps,
+			 const struct ib_cq_init_attr *attr,
+			 struct srn_error_info *errinfo)
 {
 	u32 known = IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 
 	if (caps->features & SRN_FEATURE_TIMESTAMPS)
 		known |= IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	if (attr->flags & ~known)
-		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "flags %#x are not offered",
-				 attr->flags & ~known);
-	return check_entries(caps, attr->cqe, cause);
+		return srn_set_error(errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				     "flags %#x are not offered",
+				     attr->flags & ~known);
+	return check_entries(caps, attr->cqe, errinfo);
 }
 
 struct srn_cq *srn_cq_create(struct srn_call *call, const struct ib_cq_init_attr *attr,
 			     const struct srn_event_handler *handler)
 {
-	struct srn_adapter *adapter = srn_call_adapter(call);
-	struct srn_handle *handle;
+	struct srn_device *sdev = srn_call_device(call);
+	struct srn_ref *ref;
 	struct srn_cq *cq;
 	int err;
 
 	err = srn_inject_verb(call, SRN_ON_CREATE_CQ, 0) ?:
-	      check_attr(call->caps, attr, &call->cause);
+	      check_cq_attr(call->caps, attr, &call->errinfo);
 	if (err)
 		return ERR_PTR(err);
-	handle = srn_table_alloc(&adapter->cqs, sizeof(*cq), call);
-	if (IS_ERR(handle))
-		return ERR_CAST(handle);
+	ref = srn_table_alloc(&sdev->cqs, sizeof(*cq), call);
+	if (IS_ERR(ref))
+		return ERR_CAST(ref);
 
-	cq = handle->object;
-	cq->adapter = adapter;
-	cq->handle = handle;
+	cq = ref->object;
+	cq->sdev = sdev;
+	cq->ref = ref;
 	cq->handler = *handler;
 	cq->context = call->context;
 	srn_owner_init(&cq->owner, call);
@@ -63,14 +63,14 @@ EXPORT_SYMBOL_GPL(srn_cq_create);
 
 u32 srn_cq_number(const struct srn_cq *cq)
 {
-	return cq->handle->id;
+	return cq->ref->id;
 }
 EXPORT_SYMBOL_GPL(srn_cq_number);
 
 void srn_cq_publish(struct srn_cq *cq, struct srn_cq_ring *ring)
 {
 	cq->ring = ring;
-	srn_handle_open(cq->handle);
+	srn_ref_publish(cq->ref);
 }
 EXPORT_SYMBOL_GPL(srn_cq_publish);
 
@@ -82,11 +82,11 @@ static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 
 	lockdep_assert_held(&cq->resizing);
 	if (!ops->resize)
-		return srn_blame(&call->cause, -EOPNOTSUPP,
-				 SRN_REASON_VERB_UNSUPPORTED,
-				 "this card cannot resize a CQ");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP,
+				     SRN_REASON_VERB_UNSUPPORTED,
+				     "this card cannot resize a CQ");
 	err = srn_inject_verb(call, SRN_ON_RESIZE_CQ, 0) ?:
-	      check_entries(call->caps, entries, &call->cause);
+	      check_entries(call->caps, entries, &call->errinfo);
 	if (err)
 		return err;
 
@@ -95,7 +95,7 @@ static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 		return PTR_ERR(spare);
 
 	spin_lock_irq(&cq->lock);
-	err = ops->resize(cq->ring, spare, &call->cause);
+	err = ops->resize(cq->ring, spare, &call->errinfo);
 	spin_unlock_irq(&cq->lock);
 
 	ops->destroy(spare);
@@ -113,10 +113,10 @@ static int refuse_resize(struct srn_cq *cq, struct srn_call *call, int err)
 		return ring->refusal == SRN_REFUSAL_FAILS ? err : 0;
 	}
 
-	srn_report(cq->adapter, call->cause.reason,
+	srn_report(cq->sdev, call->errinfo.reason,
 		   "resize_cq: cq %#x is broken, since its library may not survive a refusal: %s (%pe)",
-		   cq->handle->id, call->cause.text, ERR_PTR(err));
-	srn_cq_break(cq, call->cause.reason);
+		   cq->ref->id, call->errinfo.text, ERR_PTR(err));
+	srn_cq_break(cq, call->errinfo.reason);
 	ring->ops->abandon(ring, call);
 	local_bh_disable();
 	srn_cq_notify(cq);
@@ -142,10 +142,10 @@ int srn_cq_destroy(struct srn_cq *cq)
 {
 	if (atomic_read(&cq->users))
 		return -EBUSY;
-	srn_handle_close(cq->handle);
+	srn_ref_unpublish(cq->ref);
 	if (cq->ring)
 		cq->ring->ops->destroy(cq->ring);
-	srn_table_free(&cq->adapter->cqs, cq->handle);
+	srn_table_free(&cq->sdev->cqs, cq->ref);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_cq_destroy);
@@ -154,7 +154,7 @@ EXPORT_SYMBOL_GPL(srn_cq_destroy);
 void srn_cq_describe(const struct srn_cq *cq, struct srn_dump_cq *to)
 {
 	memset(to, 0, sizeof(*to));
-	srn_describe_object(&to->object, SRN_OBJECT_CQ, cq->handle->id, &cq->owner);
+	srn_describe_object(&to->object, SRN_OBJECT_CQ, cq->ref->id, &cq->owner);
 	to->object.failed = cpu_to_le16(atomic_read(&cq->failed));
 	to->written = cpu_to_le64(READ_ONCE(cq->written));
 	to->entries = cpu_to_le32(READ_ONCE(cq->ring->capacity));
@@ -170,7 +170,7 @@ void srn_record_cq(struct srn_cq *cq, enum srn_reason reason)
 		return;
 	srn_cq_describe(cq, &context);
 	srn_describe_reason(&context.object, reason);
-	srn_failures_add(&cq->adapter->failures[SRN_OBJECT_CQ], &context.object);
+	srn_failures_add(&cq->sdev->failures[SRN_OBJECT_CQ], &context.object);
 }
 
 /* Fires if a completion that the arming asks for is newer than @seen. */
@@ -211,9 +211,9 @@ void srn_cq_break(struct srn_cq *cq, enum srn_reason reason)
 static void overrun(struct srn_cq *cq, u32 qpn)
 {
 	break_locked(cq, SRN_REASON_CQ_OVERRUN);
-	srn_report(cq->adapter, SRN_REASON_CQ_OVERRUN,
+	srn_report(cq->sdev, SRN_REASON_CQ_OVERRUN,
 		   "cq %#x of %u entries has no room for a completion of qp %#x",
-		   cq->handle->id, cq->ring->capacity, qpn);
+		   cq->ref->id, cq->ring->capacity, qpn);
 }
 
 /* Acts on what the ring answered when it was asked to write. */
@@ -237,7 +237,7 @@ bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
 	unsigned long flags;
 	bool written;
 
-	trace_srn_completion(&cq->adapter->ibdev, cq->handle->id, wc);
+	trace_srn_completion(&cq->sdev->ibdev, cq->ref->id, wc);
 	spin_lock_irqsave(&cq->lock, flags);
 	if (cq->timestamps)
 		wc->timestamp = ktime_get_ns();

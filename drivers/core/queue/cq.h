@@ -12,8 +12,8 @@ enum srn_cq_arming {
 };
 
 struct srn_cq {
-	struct srn_adapter *adapter;
-	struct srn_handle *handle;
+	struct srn_device *sdev;
+	struct srn_ref *ref;
 	atomic_t users;			/* QPs and XRC SRQs */
 	struct srn_event_handler handler;
 	struct srn_context *context;	/* NULL for a kernel consumer */

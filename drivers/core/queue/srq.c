@@ -2,39 +2,39 @@
 #include "inject/rule.h"
 #include "queue/srq.h"
 
-static int check_attr(const struct srn_caps *caps,
-		      const struct srn_srq_init *init,
-		      struct srn_call *call)
+static int check_srq_attr(const struct srn_caps *caps,
+			  const struct srn_srq_init *init,
+			  struct srn_call *call)
 {
-	struct srn_cause *cause = &call->cause;
+	struct srn_error_info *errinfo = &call->errinfo;
 	bool xrc = call->context && caps->features & SRN_FEATURE_XRC;
 
 	if (init->type != IB_SRQT_BASIC &&
 	    !(init->type == IB_SRQT_XRC && xrc))
-		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "SRQ type %d is not offered", init->type);
+		return srn_set_error(errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				     "SRQ type %d is not offered", init->type);
 
-	return srn_check_limit(cause, "max_wr", init->attr.max_wr,
+	return srn_check_limit(errinfo, "max_wr", init->attr.max_wr,
 			       caps->max_srq_wr) ?:
-	       srn_check_limit(cause, "max_sge", init->attr.max_sge,
+	       srn_check_limit(errinfo, "max_sge", init->attr.max_sge,
 			       caps->max_srq_sge);
 }
 
 struct srn_srq *srn_srq_create(struct srn_call *call, const struct srn_srq_init *init)
 {
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	struct srn_srq *srq;
 	int err;
 
-	err = srn_inject_verb(call, SRN_ON_CREATE_SRQ, 0) ?: check_attr(call->caps, init, call);
+	err = srn_inject_verb(call, SRN_ON_CREATE_SRQ, 0) ?: check_srq_attr(call->caps, init, call);
 	if (err)
 		return ERR_PTR(err);
-	handle = srn_table_alloc(&init->pd->adapter->srqs, sizeof(*srq), call);
-	if (IS_ERR(handle))
-		return ERR_CAST(handle);
+	ref = srn_table_alloc(&init->pd->sdev->srqs, sizeof(*srq), call);
+	if (IS_ERR(ref))
+		return ERR_CAST(ref);
 
-	srq = handle->object;
-	srq->handle = handle;
+	srq = ref->object;
+	srq->ref = ref;
 	srq->pd = init->pd;
 	srq->xrcd = init->xrcd;
 	srq->cq = init->cq;
@@ -51,7 +51,7 @@ EXPORT_SYMBOL_GPL(srn_srq_create);
 
 u32 srn_srq_number(const struct srn_srq *srq)
 {
-	return srq->handle->id;
+	return srq->ref->id;
 }
 EXPORT_SYMBOL_GPL(srn_srq_number);
 
@@ -61,13 +61,13 @@ void srn_srq_publish(struct srn_srq *srq, struct srn_srq_ring *ring,
 	srq->ring = ring;
 	srq->max_wr = attr->max_wr;
 	srq->max_sge = attr->max_sge;
-	srn_handle_open(srq->handle);
+	srn_ref_publish(srq->ref);
 }
 EXPORT_SYMBOL_GPL(srn_srq_publish);
 
-int srn_srq_set_limit(struct srn_srq *srq, u32 limit, struct srn_cause *cause)
+int srn_srq_set_limit(struct srn_srq *srq, u32 limit, struct srn_error_info *errinfo)
 {
-	int err = srn_check_limit(cause, "srq_limit", limit, srq->max_wr);
+	int err = srn_check_limit(errinfo, "srq_limit", limit, srq->max_wr);
 
 	if (err)
 		return err;
@@ -94,24 +94,24 @@ int srn_srq_destroy(struct srn_srq *srq)
 
 	if (atomic_read(&srq->users))
 		return -EBUSY;
-	srn_handle_close(srq->handle);
+	srn_ref_unpublish(srq->ref);
 	if (srq->ring)
 		srq->ring->ops->destroy(srq->ring);
 	if (srq->cq)
 		atomic_dec(&srq->cq->users);
-	srn_table_free(&pd->adapter->srqs, srq->handle);
+	srn_table_free(&pd->sdev->srqs, srq->ref);
 	atomic_dec(&pd->users);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_srq_destroy);
 
 int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv,
-		 struct srn_cause *cause)
+		 struct srn_error_info *errinfo)
 {
 	int left;
 
 	spin_lock(&srq->lock);
-	left = srq->ring->ops->take(srq->ring, recv, cause);
+	left = srq->ring->ops->take(srq->ring, recv, errinfo);
 	srq->taken += left >= 0;
 	if (left >= 0 && left < srq->limit) {
 		srq->limit = 0;
@@ -133,7 +133,7 @@ void srn_srq_notify(struct srn_srq *srq)
 void srn_srq_describe(const struct srn_srq *srq, struct srn_dump_srq *to)
 {
 	memset(to, 0, sizeof(*to));
-	srn_describe_object(&to->object, SRN_OBJECT_SRQ, srq->handle->id, &srq->owner);
+	srn_describe_object(&to->object, SRN_OBJECT_SRQ, srq->ref->id, &srq->owner);
 	to->object.failed = cpu_to_le16(atomic_read(&srq->failed));
 	to->pd = cpu_to_le32(srn_pd_number(srq->pd));
 	to->max_wr = cpu_to_le32(srq->max_wr);
@@ -144,12 +144,12 @@ void srn_srq_describe(const struct srn_srq *srq, struct srn_dump_srq *to)
 
 void srn_record_srq(struct srn_srq *srq, enum srn_reason reason)
 {
-	struct srn_adapter *adapter = srq->pd->adapter;
+	struct srn_device *sdev = srq->pd->sdev;
 	struct srn_dump_srq context;
 
 	if (atomic_xchg(&srq->failed, true))
 		return;
 	srn_srq_describe(srq, &context);
 	srn_describe_reason(&context.object, reason);
-	srn_failures_add(&adapter->failures[SRN_OBJECT_SRQ], &context.object);
+	srn_failures_add(&sdev->failures[SRN_OBJECT_SRQ], &context.object);
 }

@@ -7,7 +7,7 @@
 #include "queue/cq.h"
 
 struct srn_srq {
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	atomic_t users;			/* QPs */
 	struct srn_pd *pd;
 	u64 xrcd;			/* this and @cq are for XRC */
@@ -35,7 +35,7 @@ void srn_record_srq(struct srn_srq *srq, enum srn_reason reason);
  * it holds no lock.
  */
 int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv,
-		 struct srn_cause *cause);
+		 struct srn_error_info *errinfo);
 void srn_srq_notify(struct srn_srq *srq);
 
 #endif

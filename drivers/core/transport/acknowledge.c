@@ -17,9 +17,9 @@ static u32 rnr_microseconds(u8 code)
 
 /* Ends the oldest request with @status, and sends nothing more. */
 static void give_up(struct srn_qp *qp, enum ib_wc_status status,
-		    const struct srn_cause *cause)
+		    const struct srn_error_info *errinfo)
 {
-	srn_wqe_fail(qp, srn_send_queue_find(qp, qp->requester.acked), status, cause);
+	srn_wqe_fail(qp, srn_send_queue_find(qp, qp->requester.acked), status, errinfo);
 	srn_requester_rewind(qp);
 }
 
@@ -27,27 +27,27 @@ static void give_up(struct srn_qp *qp, enum ib_wc_status status,
 static void retry(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 
-	srn_report(qp->adapter, reason, "qp %#x lost psn %#x, try %u of %u",
+	srn_report(qp->sdev, reason, "qp %#x lost psn %#x, try %u of %u",
 		   qp->qpn, req->acked, req->retries + 1,
 		   qp->attr.retry_count + 1);
 	req->retrying = true;
 	if (req->retries < qp->attr.retry_count) {
 		req->retries++;
 		req->restart_timer = true;
-		req->repair_psn = req->acked;
-		req->repair_packets = min_t(u32, gap,
-					    srn_psn_diff(req->next, req->acked));
+		req->gap_psn = req->acked;
+		req->gap_packets = min_t(u32, gap,
+					 srn_psn_diff(req->next, req->acked));
 		if (!gap)
 			srn_requester_rewind(qp);
 		return;
 	}
-	srn_blame(&cause, 0, SRN_REASON_RETRY_EXCEEDED,
-		  "qp %#x at %pI6c did not take psn %#x in %u tries (timeout %u)",
-		  qp->attr.dest_qpn, &qp->attr.address.dgid, req->acked,
-		  req->retries + 1, qp->attr.timeout);
-	give_up(qp, IB_WC_RETRY_EXC_ERR, &cause);
+	srn_set_error(&errinfo, 0, SRN_REASON_RETRY_EXCEEDED,
+		      "qp %#x at %pI6c did not take psn %#x in %u tries (timeout %u)",
+		      qp->attr.dest_qpn, &qp->attr.address.dgid, req->acked,
+		      req->retries + 1, qp->attr.timeout);
+	give_up(qp, IB_WC_RETRY_EXC_ERR, &errinfo);
 }
 
 /* Packets already on their way will all tell of the same loss. */
@@ -69,8 +69,8 @@ void srn_requester_timeout(struct srn_qp *qp)
 	if (!srn_qp_sends(qp) || req->acked == req->next || req->restart_timer ||
 	    timer_pending(&qp->timer))
 		return;
-	if (req->timer_asks)
-		srn_requester_ask(qp);
+	if (req->timer_solicits)
+		srn_requester_solicit_ack(qp);
 	else
 		retry(qp, SRN_REASON_ACK_TIMEOUT, 0);
 }
@@ -89,8 +89,8 @@ static void progress(struct srn_qp *qp, u32 psn)
 	req->back_off_us = 0;
 	req->retrying = false;
 	req->restart_timer = true;
-	if (srn_psn_diff(psn, req->repair_psn) > 0)
-		req->repair_packets = 0;
+	if (srn_psn_diff(psn, req->gap_psn) > 0)
+		req->gap_packets = 0;
 	while (req->reads && srn_psn_diff(*srn_read_end(req, 0), psn) <= 0) {
 		req->oldest_read = (req->oldest_read + 1) % SRN_MAX_RD_ATOMIC;
 		req->reads--;
@@ -138,20 +138,20 @@ static bool acknowledge(struct srn_qp *qp, u32 psn)
 static void receive_rnr(struct srn_qp *qp, u8 timer)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_cause cause __uninitialized;
+	struct srn_error_info errinfo __uninitialized;
 
 	if (req->paused)
 		return;
 
-	srn_report(qp->adapter, SRN_REASON_RNR_NAK,
+	srn_report(qp->sdev, SRN_REASON_RNR_NAK,
 		   "qp %#x: the peer has no receive for psn %#x, and asks for %u us",
 		   qp->qpn, req->acked, rnr_microseconds(timer));
 	if (qp->attr.rnr_retry != SRN_RNR_FOREVER &&
 	    req->rnr_retries++ >= qp->attr.rnr_retry) {
-		srn_blame(&cause, 0, SRN_REASON_RNR_RETRY_EXCEEDED,
-			  "qp %#x had no receive posted in %u tries",
-			  qp->attr.dest_qpn, req->rnr_retries);
-		give_up(qp, IB_WC_RNR_RETRY_EXC_ERR, &cause);
+		srn_set_error(&errinfo, 0, SRN_REASON_RNR_RETRY_EXCEEDED,
+			      "qp %#x had no receive posted in %u tries",
+			      qp->attr.dest_qpn, req->rnr_retries);
+		give_up(qp, IB_WC_RNR_RETRY_EXC_ERR, &errinfo);
 		return;
 	}
 	req->retries = 0;
@@ -172,7 +172,7 @@ static void receive_fatal_nak(struct srn_qp *qp, const struct srn_header *nak)
 	bool answered = progress_to_missing_response(qp, nak->psn);
 	enum srn_reason reason = SRN_REASON_RESPONSE_INVALID;
 	enum ib_wc_status status = IB_WC_BAD_RESP_ERR;
-	struct srn_cause cause __uninitialized;
+	struct srn_error_info errinfo __uninitialized;
 
 	switch (nak->syndrome) {
 	case SRN_NAK_INVALID:
@@ -188,11 +188,11 @@ static void receive_fatal_nak(struct srn_qp *qp, const struct srn_header *nak)
 		status = IB_WC_REM_OP_ERR;
 		break;
 	}
-	srn_blame(&cause, 0, reason,
-		  "qp %#x at %pI6c refused psn %#x with syndrome %#x%s",
-		  qp->attr.dest_qpn, &qp->attr.address.dgid, nak->psn, nak->syndrome,
-		  answered ? "" : ", and this earlier response was lost");
-	give_up(qp, status, &cause);
+	srn_set_error(&errinfo, 0, reason,
+		      "qp %#x at %pI6c refused psn %#x with syndrome %#x%s",
+		      qp->attr.dest_qpn, &qp->attr.address.dgid, nak->psn, nak->syndrome,
+		      answered ? "" : ", and this earlier response was lost");
+	give_up(qp, status, &errinfo);
 }
 
 static void receive_ack(struct srn_qp *qp, const struct srn_header *ack)
@@ -213,82 +213,82 @@ static void receive_ack(struct srn_qp *qp, const struct srn_header *ack)
 
 /* Returns as srn_memory_place() does, or -EPROTO. */
 static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
-			  const struct srn_run *run, struct srn_miss *miss,
-			  struct srn_cause *cause)
+			  const struct srn_burst *burst, struct srn_page_fault *page_fault,
+			  struct srn_error_info *errinfo)
 {
-	struct srn_buffers buffers = srn_wqe_buffers(qp, wqe, miss);
-	u32 done = srn_psn_diff(run->header.psn, wqe->first_psn);
-	bool atomic = run->header.operation == SRN_ATOMIC_ACK;
+	struct srn_sg_list sgl = srn_wqe_sg_list(qp, wqe, page_fault);
+	u32 done = srn_psn_diff(burst->header.psn, wqe->first_psn);
+	bool atomic = burst->header.operation == SRN_ATOMIC_ACK;
 	bool read = wqe->send.opcode == SRN_OP_READ;
 	u32 mtu = qp->attr.mtu;
 
 	if (!srn_wqe_is_read(wqe) || atomic == read)
-		return srn_blame(cause, -EPROTO, SRN_REASON_RESPONSE_INVALID,
-				 "the peer answered psn %#x with %s",
-				 run->header.psn, srn_header_name(&run->header));
+		return srn_set_error(errinfo, -EPROTO, SRN_REASON_RESPONSE_INVALID,
+				     "the peer answered psn %#x with %s",
+				     burst->header.psn, srn_header_name(&burst->header));
 	if (atomic)
-		return srn_memory_put(&buffers, &run->header.operand,
-				      sizeof(run->header.operand), cause);
+		return srn_memory_put(&sgl, &burst->header.operand,
+				      sizeof(burst->header.operand), errinfo);
 
-	if (run->packets > wqe->packets - done || !srn_run_fits_mtu(run, mtu) ||
-	    run->length != min(wqe->length - done * mtu, run->packets * mtu))
-		return srn_blame(cause, -EPROTO, SRN_REASON_RESPONSE_INVALID,
-				 "%u response packets at psn %#x hold %u bytes; the path MTU is %u",
-				 run->packets, run->header.psn, run->length, mtu);
-	return srn_memory_place(&buffers, done * mtu, run, done + run->packets == wqe->packets,
-				&qp->requester.split_word, cause);
+	if (burst->packets > wqe->packets - done || !srn_burst_fits_mtu(burst, mtu) ||
+	    burst->length != min(wqe->length - done * mtu, burst->packets * mtu))
+		return srn_set_error(errinfo, -EPROTO, SRN_REASON_RESPONSE_INVALID,
+				     "%u response packets at psn %#x hold %u bytes; the path MTU is %u",
+				     burst->packets, burst->header.psn, burst->length, mtu);
+	return srn_memory_place(&sgl, done * mtu, burst, done + burst->packets == wqe->packets,
+				&qp->requester.split_word, errinfo);
 }
 
-static void receive_data(struct srn_qp *qp, struct srn_run *run)
+static void receive_data(struct srn_qp *qp, struct srn_burst *burst)
 {
 	struct srn_requester *req = &qp->requester;
-	s32 known = srn_psn_diff(req->acked, run->header.psn);
-	struct srn_cause cause __uninitialized;
-	struct srn_miss miss;
+	s32 known = srn_psn_diff(req->acked, burst->header.psn);
+	struct srn_error_info errinfo __uninitialized;
+	struct srn_page_fault page_fault;
 	int err;
 
-	if (known > 0 && srn_run_trim(run, known))
+	if (known > 0 && srn_burst_trim(burst, known))
 		return;
-	if (!acknowledge(qp, run->header.psn))
+	if (!acknowledge(qp, burst->header.psn))
 		return;
 
-	err = place_response(qp, srn_send_queue_find(qp, req->acked), run, &miss,
-			     &cause);
-	err = srn_fault_handle(qp, err, &miss, SRN_REQUESTER_WAITS, &cause);
+	err = place_response(qp, srn_send_queue_find(qp, req->acked), burst, &page_fault,
+			     &errinfo);
+	err = srn_odp_fault_handle(qp, err, &page_fault, SRN_REQUESTER_WAITS, &errinfo);
 	if (!err) {
-		progress(qp, srn_run_end(run));
+		progress(qp, srn_burst_end(burst));
 	} else if (err == -EAGAIN) {
 		/* Nothing was lost on the way, so this costs no retry. */
 		req->retrying = true;
 		srn_requester_rewind(qp);
 	} else if (err != -ENODATA) {
 		give_up(qp, err == -EPROTO ? IB_WC_BAD_RESP_ERR :
-					     IB_WC_LOC_PROT_ERR, &cause);
+					     IB_WC_LOC_PROT_ERR, &errinfo);
 	}
 }
 
 /* From here on, a request in the queue is sure to have the response's PSN. */
-static bool awaited(const struct srn_requester *req, const struct srn_run *run)
+static bool awaited(const struct srn_requester *req, const struct srn_burst *burst)
 {
 	u32 in_flight = srn_psn_diff(req->sent, req->acked);
-	s32 covered = srn_psn_diff(srn_run_end(run), req->acked);
+	s32 covered = srn_psn_diff(srn_burst_end(burst), req->acked);
 
 	return !req->flushing && covered > 0 && covered <= in_flight;
 }
 
-void srn_requester_receive(struct srn_qp *qp, struct srn_run *run)
+void srn_requester_receive(struct srn_qp *qp, struct srn_burst *burst)
 {
 	struct srn_requester *req = &qp->requester;
 
 	lockdep_assert_held(&qp->lock);
-	if (!awaited(req, run))
-		srn_report(qp->adapter, SRN_REASON_RESPONSE_STALE,
+	if (!awaited(req, burst))
+		srn_report(qp->sdev, SRN_REASON_RESPONSE_STALE,
 			   "qp %#x dropped %s psn %#x: it waits for %d packets from %#x",
-			   qp->qpn, srn_header_name(&run->header),
-			   run->header.psn, srn_psn_diff(req->sent, req->acked),
+			   qp->qpn, srn_header_name(&burst->header),
+			   burst->header.psn, srn_psn_diff(req->sent, req->acked),
 			   req->acked);
-	else if (run->header.operation == SRN_ACK)
-		receive_ack(qp, &run->header);
+	else if (burst->header.operation == SRN_ACK)
+		receive_ack(qp, &burst->header);
 	else
-		receive_data(qp, run);
+		receive_data(qp, burst);
 }

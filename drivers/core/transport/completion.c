@@ -3,7 +3,7 @@
 #include "device/counters.h"
 #include "transport/transport.h"
 
-void srn_qp_unlock(struct srn_qp *qp)
+void srn_qp_unlock_notify(struct srn_qp *qp)
 	__releases(&qp->lock)
 {
 	struct srn_srq *srq = qp->responder.srq;
@@ -25,7 +25,7 @@ void srn_qp_unlock(struct srn_qp *qp)
 		srn_cq_notify(qp->send_cq);
 	if (srq) {
 		srn_srq_notify(srq);
-		srn_handle_put(srq->handle);
+		srn_ref_put(srq->ref);
 	}
 	for_each_set_bit(type, &events, BITS_PER_TYPE(qp->events_due))
 		srn_raise_event(&qp->handler, type);
@@ -34,11 +34,11 @@ void srn_qp_unlock(struct srn_qp *qp)
 
 static noinline_for_stack void lose_completion(struct srn_qp *qp, const struct srn_cq *cq)
 {
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 
-	srn_blame(&cause, 0, SRN_REASON_CQ_OVERRUN, "cq %#x takes no more completions",
-		  cq->handle->id);
-	srn_qp_fatal(qp, &cause);
+	srn_set_error(&errinfo, 0, SRN_REASON_CQ_OVERRUN, "cq %#x takes no more completions",
+		      cq->ref->id);
+	srn_qp_fatal(qp, &errinfo);
 }
 
 void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
@@ -47,7 +47,7 @@ void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
 	lockdep_assert_held(&qp->lock);
 	/* Flushes are too many to log, and the log has the error behind them. */
 	if (wc->status == IB_WC_WR_FLUSH_ERR)
-		srn_count(qp->adapter, SRN_FIRST_REASON + SRN_REASON_FLUSHED, 1);
+		srn_count(qp->sdev, SRN_FIRST_REASON + SRN_REASON_FLUSHED, 1);
 
 	wc->qpn = qp->qpn;
 	wc->acked_psn = srn_psn_add(qp->requester.acked, -1);
@@ -85,7 +85,7 @@ static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
 	srn_qp_complete(qp, qp->send_cq, &wc, NULL);
 }
 
-void srn_send_queue_retire(struct srn_qp *qp)
+void srn_send_queue_complete(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
 	struct srn_wqe *wqe, *later;

@@ -3,97 +3,97 @@
 #include "net/backlog.h"
 #include "transport/transport.h"
 
-#define SRN_MAX_HELD_DATAGRAMS 1024
+#define SRN_MAX_BACKLOG_DATAGRAMS 1024
 
-static enum srn_verdict claim(struct srn_qp *qp, const struct srn_run *run,
-			      struct srn_cause *cause)
+static enum srn_verdict claim(struct srn_qp *qp, const struct srn_burst *burst,
+			      struct srn_error_info *errinfo)
 {
 	enum srn_verdict verdict = SRN_DONE;
 
 	/* One that has a receive in hand is back from a page fault. */
-	if (srn_has_rules(qp->adapter) && !qp->responder.holding)
-		verdict = srn_inject_request(qp, &run->header, cause);
-	verdict = verdict ?: srn_receive_claim(qp, &run->header, cause);
+	if (srn_has_rules(qp->sdev) && !qp->responder.has_recv_wqe)
+		verdict = srn_inject_request(qp, &burst->header, errinfo);
+	verdict = verdict ?: srn_receive_claim(qp, &burst->header, errinfo);
 
 	/* Any host can reach QP 1, and none may break it. */
 	if (!verdict && qp->type == IB_QPT_GSI &&
-	    SRN_GRH_SIZE + run->length > qp->responder.capacity)
-		return srn_blame(cause, SRN_INVALID, SRN_REASON_PACKET_MALFORMED,
-				 "%u bytes are too many for a MAD", run->length);
+	    SRN_GRH_SIZE + burst->length > qp->responder.capacity)
+		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_PACKET_MALFORMED,
+				     "%u bytes are too many for a MAD", burst->length);
 	return verdict;
 }
 
-static enum srn_verdict place(struct srn_qp *qp, const struct srn_run *run,
+static enum srn_verdict place(struct srn_qp *qp, const struct srn_burst *burst,
 			      u16 vlan_id)
 {
 	struct srn_completion wc = {
-		.length = SRN_GRH_SIZE + run->length,
+		.length = SRN_GRH_SIZE + burst->length,
 		.datagram = true,
-		.framing = run->envelope.framing,
+		.network_type = burst->net_header.network_type,
 		.vlan_id = vlan_id,
 	};
 	enum srn_verdict verdict;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	u8 grh[SRN_GRH_SIZE];
 
-	srn_envelope_to_grh(&run->envelope,
-			    srn_packet_size(&run->header, run->length), grh);
-	verdict = claim(qp, run, &cause) ?:
-		  srn_receive_fill(qp, run, grh, sizeof(grh), &cause);
+	srn_net_header_to_grh(&burst->net_header,
+			      srn_packet_size(&burst->header, burst->length), grh);
+	verdict = claim(qp, burst, &errinfo) ?:
+		  srn_receive_fill(qp, burst, grh, sizeof(grh), &errinfo);
 	if (verdict == SRN_DONE)
-		srn_receive_complete(qp, &run->header, &wc);
-	else if (verdict != SRN_LOST && verdict != SRN_COLD)
-		srn_responder_refuse(qp, &run->header, verdict, &cause);
+		srn_receive_complete(qp, &burst->header, &wc);
+	else if (verdict != SRN_SOURCE_ABORTED && verdict != SRN_PAGE_FAULT)
+		srn_responder_refuse(qp, &burst->header, verdict, &errinfo);
 	return verdict;
 }
 
-int srn_datagram_place_held(struct srn_qp *qp)
+int srn_datagram_place_backlog(struct srn_qp *qp)
 {
-	struct srn_held *held = list_first_entry(&qp->responder.held,
-						 struct srn_held, link);
-	struct srn_run run = srn_held_run(held);
+	struct srn_backlog_entry *entry = list_first_entry(&qp->responder.backlog,
+							   struct srn_backlog_entry, link);
+	struct srn_burst burst = srn_backlog_burst(entry);
 
 	lockdep_assert_held(&qp->lock);
-	if (place(qp, &run, held->vlan_id) != SRN_COLD)
-		srn_responder_forget(qp, held);
+	if (place(qp, &burst, entry->vlan_id) != SRN_PAGE_FAULT)
+		srn_responder_dequeue(qp, entry);
 	return SRN_MIN_COST;
 }
 
-static int hold(struct srn_qp *qp, const struct srn_run *run, u16 vlan_id,
-		struct srn_cause *cause)
+static int enqueue_datagram(struct srn_qp *qp, const struct srn_burst *burst, u16 vlan_id,
+			    struct srn_error_info *errinfo)
 {
-	struct srn_held *held;
+	struct srn_backlog_entry *entry;
 
-	if (qp->responder.held_count == SRN_MAX_HELD_DATAGRAMS)
-		return srn_blame(cause, -ENOMEM, SRN_REASON_HOLD_FULL,
-				 "%u datagrams already wait for a page fault",
-				 SRN_MAX_HELD_DATAGRAMS);
+	if (qp->responder.backlog_length == SRN_MAX_BACKLOG_DATAGRAMS)
+		return srn_set_error(errinfo, -ENOMEM, SRN_REASON_HOLD_FULL,
+				     "%u datagrams already wait for a page fault",
+				     SRN_MAX_BACKLOG_DATAGRAMS);
 
-	held = srn_responder_keep(qp, run, qp->responder.held.prev, cause);
-	if (IS_ERR(held))
-		return PTR_ERR(held) == -ENODATA ? 0 : PTR_ERR(held);
-	held->vlan_id = vlan_id;
+	entry = srn_responder_enqueue(qp, burst, qp->responder.backlog.prev, errinfo);
+	if (IS_ERR(entry))
+		return PTR_ERR(entry) == -ENODATA ? 0 : PTR_ERR(entry);
+	entry->vlan_id = vlan_id;
 	return 0;
 }
 
 void srn_datagram_receive(struct srn_qp *qp, const struct srn_gid *to,
-			  const struct srn_run *run)
+			  const struct srn_burst *burst)
 {
 	struct srn_pd *pd = qp->srq ? qp->srq->pd : qp->pd;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	int err = 0;
 
 	lockdep_assert_held(&qp->lock);
-	if (run->header.qkey != qp->attr.qkey)
-		err = srn_blame(&cause, -EPERM, SRN_REASON_QKEY,
-				"its Q_Key is %#x, the QP's is %#x",
-				run->header.qkey, qp->attr.qkey);
+	if (burst->header.qkey != qp->attr.qkey)
+		err = srn_set_error(&errinfo, -EPERM, SRN_REASON_QKEY,
+				    "its Q_Key is %#x, the QP's is %#x",
+				    burst->header.qkey, qp->attr.qkey);
 	/* Nobody sends a datagram twice, so one that may meet a cold page is copied. */
-	else if (qp->responder.held_count || atomic_read(&pd->odp_regions))
-		err = hold(qp, run, to->vlan_id, &cause);
+	else if (qp->responder.backlog_length || atomic_read(&pd->odp_regions))
+		err = enqueue_datagram(qp, burst, to->vlan_id, &errinfo);
 	else
-		place(qp, run, to->vlan_id);
+		place(qp, burst, to->vlan_id);
 
 	if (err)
-		srn_responder_refuse(qp, &run->header, SRN_INVALID, &cause);
+		srn_responder_refuse(qp, &burst->header, SRN_INVALID, &errinfo);
 }

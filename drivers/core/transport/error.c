@@ -5,7 +5,7 @@
 
 static __le32 cq_number(const struct srn_cq *cq)
 {
-	return cpu_to_le32(cq ? cq->handle->id : 0);
+	return cpu_to_le32(cq ? cq->ref->id : 0);
 }
 
 static void describe_attributes(const struct srn_qp *qp, struct srn_dump_qp *to)
@@ -28,7 +28,7 @@ static void describe_attributes(const struct srn_qp *qp, struct srn_dump_qp *to)
 	to->pd = cpu_to_le32(qp->pd ? srn_pd_number(qp->pd) : 0);
 	to->send_cq = cq_number(qp->send_cq);
 	to->recv_cq = cq_number(qp->recv_cq);
-	to->srq = cpu_to_le32(qp->srq ? qp->srq->handle->id : 0);
+	to->srq = cpu_to_le32(qp->srq ? qp->srq->ref->id : 0);
 	to->max_send_wr = cpu_to_le32(qp->cap.max_send_wr);
 	to->max_recv_wr = cpu_to_le32(qp->cap.max_recv_wr);
 }
@@ -60,8 +60,8 @@ void srn_qp_describe(const struct srn_qp *qp, struct srn_dump_qp *to)
 	}
 }
 
-void srn_qp_note_error(struct srn_qp *qp, const struct srn_culprit *culprit,
-		       const struct srn_cause *cause)
+void srn_qp_note_error(struct srn_qp *qp, const struct srn_error_wqe *error_wqe,
+		       const struct srn_error_info *errinfo)
 {
 	struct srn_dump_error *to;
 
@@ -71,19 +71,19 @@ void srn_qp_note_error(struct srn_qp *qp, const struct srn_culprit *culprit,
 	qp->error = qp->error ?: srn_qp_alloc(qp, sizeof(*qp->error), GFP_ATOMIC);
 	if (!qp->error)
 		return;
-	qp->error->reason = cause->reason;
+	qp->error->reason = errinfo->reason;
 	to = &qp->error->details;
 	*to = (struct srn_dump_error) {
-		.side = culprit->side,
-		.status = culprit->status,
-		.index = cpu_to_le32(culprit->index),
-		.psn = cpu_to_le32(culprit->psn),
-		.length = cpu_to_le32(culprit->remote.length),
-		.address = cpu_to_le64(srn_public_address(culprit->remote.address)),
-		.key = cpu_to_le32(culprit->remote.key),
+		.side = error_wqe->side,
+		.status = error_wqe->status,
+		.index = cpu_to_le32(error_wqe->index),
+		.psn = cpu_to_le32(error_wqe->psn),
+		.length = cpu_to_le32(error_wqe->remote.length),
+		.address = cpu_to_le64(srn_public_address(error_wqe->remote.address)),
+		.key = cpu_to_le32(error_wqe->remote.key),
 	};
-	strscpy(to->operation, culprit->operation ?: "", sizeof(to->operation));
-	strscpy(to->text, cause->text, sizeof(to->text));
+	strscpy(to->operation, error_wqe->operation ?: "", sizeof(to->operation));
+	strscpy(to->text, errinfo->text, sizeof(to->text));
 }
 
 static noinline_for_stack void record_qp(struct srn_qp *qp)
@@ -92,7 +92,7 @@ static noinline_for_stack void record_qp(struct srn_qp *qp)
 	struct srn_dump_qp context;
 
 	srn_qp_describe(qp, &context);
-	srn_failures_add(&qp->adapter->failures[SRN_OBJECT_QP], &context.object);
+	srn_failures_add(&qp->sdev->failures[SRN_OBJECT_QP], &context.object);
 	if (qp->send_cq)
 		srn_record_cq(qp->send_cq, reason);
 	if (qp->recv_cq)
@@ -143,8 +143,8 @@ void srn_qp_release_events(struct srn_qp *qp)
  */
 void srn_qp_announce_failure(struct srn_qp *qp)
 {
-	if (!qp->responder.runner.flushed || qp->requester.queued ||
-	    (qp->wq && !qp->requester.runner.flushed))
+	if (!qp->responder.task.flushed || qp->requester.queued ||
+	    (qp->wq && !qp->requester.task.flushed))
 		return;
 	if (qp->send_cq)
 		srn_cq_terminate(qp->send_cq, qp->qpn, qp->wq, false);
@@ -159,16 +159,16 @@ void srn_qp_announce_failure(struct srn_qp *qp)
 		srn_qp_release_events(qp);
 }
 
-void srn_qp_fatal(struct srn_qp *qp, const struct srn_cause *cause)
+void srn_qp_fatal(struct srn_qp *qp, const struct srn_error_info *errinfo)
 {
-	srn_qp_note_error(qp, &(struct srn_culprit) {}, cause);
+	srn_qp_note_error(qp, &(struct srn_error_wqe) {}, errinfo);
 	srn_qp_fail_with(qp, IB_EVENT_QP_FATAL);
 }
 
-void srn_qp_corrupt(struct srn_qp *qp, const struct srn_cause *cause)
+void srn_qp_corrupt(struct srn_qp *qp, const struct srn_error_info *errinfo)
 {
 	if (qp->state != IB_QPS_ERR)
-		srn_report(qp->adapter, cause->reason, "qp %#x: %s",
-			   qp->qpn, cause->text);
-	srn_qp_fatal(qp, cause);
+		srn_report(qp->sdev, errinfo->reason, "qp %#x: %s",
+			   qp->qpn, errinfo->text);
+	srn_qp_fatal(qp, errinfo);
 }

@@ -6,7 +6,7 @@
 
 #define SRN_REQUEST_ACTIONS (BIT(SRN_DO_ERROR) | SRN_EVENT_ACTIONS)
 
-static enum srn_occasion send_occasion(const struct srn_send *send)
+static enum srn_trigger send_trigger(const struct srn_send *send)
 {
 	if (send->opcode <= SRN_OP_SEND_INV)
 		return SRN_ON_SEND;
@@ -18,56 +18,56 @@ static enum srn_occasion send_occasion(const struct srn_send *send)
 }
 
 void srn_inject_event(struct srn_qp *qp, const struct srn_rule *rule,
-		      const struct srn_cause *cause)
+		      const struct srn_error_info *errinfo)
 {
-	struct srn_adapter *adapter = qp->adapter;
+	struct srn_device *sdev = qp->sdev;
 	struct srn_cq *cq = rule->spec.incoming ? qp->recv_cq : qp->send_cq;
 	enum srn_action action = rule->spec.action;
 
 	lockdep_assert_held(&qp->lock);
-	srn_report(qp->adapter, cause->reason, "qp %#x: %s", qp->qpn, cause->text);
+	srn_report(qp->sdev, errinfo->reason, "qp %#x: %s", qp->qpn, errinfo->text);
 	if (action == SRN_DO_CQ_ERROR && cq) {
-		srn_cq_break(cq, cause->reason);
+		srn_cq_break(cq, errinfo->reason);
 		qp->completed = true;
 	}
 	if (action == SRN_DO_CQ_ERROR || action == SRN_DO_QP_FATAL)
-		return srn_qp_fatal(qp, cause);
+		return srn_qp_fatal(qp, errinfo);
 
 	if (action == SRN_DO_DEVICE_FATAL)
-		WRITE_ONCE(adapter->reset_due, true);
+		WRITE_ONCE(sdev->reset_due, true);
 	else
-		WRITE_ONCE(adapter->port_down, action == SRN_DO_PORT_DOWN);
-	queue_work(system_long_wq, &adapter->event_work);
+		WRITE_ONCE(sdev->port_down, action == SRN_DO_PORT_DOWN);
+	queue_work(system_long_wq, &sdev->event_work);
 }
 
 /* Raises the event of a rule that fires, or returns the status of its error. */
-static enum ib_wc_status offer(struct srn_qp *qp, enum srn_occasion occasion,
-			       bool incoming, struct srn_cause *cause)
+static enum ib_wc_status offer(struct srn_qp *qp, enum srn_trigger trigger,
+			       bool incoming, struct srn_error_info *errinfo)
 {
-	struct srn_subject subject = { &qp->owner, qp->qpn, occasion, incoming };
+	struct srn_match_key match_key = { &qp->owner, qp->qpn, trigger, incoming };
 	enum ib_wc_status status = IB_WC_SUCCESS;
 	struct srn_rule *rule;
 
 	lockdep_assert_held(&qp->lock);
 	rcu_read_lock();
-	rule = srn_rules_ask(qp->adapter, SRN_REQUEST_ACTIONS, &subject, cause);
+	rule = srn_rules_ask(qp->sdev, SRN_REQUEST_ACTIONS, &match_key, errinfo);
 	if (rule && rule->spec.action == SRN_DO_ERROR)
 		status = rule->spec.status;
 	else if (rule)
-		srn_inject_event(qp, rule, cause);
+		srn_inject_event(qp, rule, errinfo);
 	rcu_read_unlock();
 	return status;
 }
 
 void srn_inject_send(struct srn_qp *qp, struct srn_wqe *wqe)
 {
-	struct srn_cause cause;
-	enum ib_wc_status status = offer(qp, send_occasion(&wqe->send), false, &cause);
+	struct srn_error_info errinfo;
+	enum ib_wc_status status = offer(qp, send_trigger(&wqe->send), false, &errinfo);
 
 	if (status == IB_WC_SUCCESS)
 		return;
-	srn_wqe_report(qp, wqe, status, &cause);
-	wqe->doom = status;
+	srn_wqe_report(qp, wqe, status, &errinfo);
+	wqe->injected_status = status;
 }
 
 static int read_zeros(struct srn_payload *payload, struct srn_sink *sink, u32 length)
@@ -82,10 +82,10 @@ static int read_zeros(struct srn_payload *payload, struct srn_sink *sink, u32 le
  * responder refuses: one under a key that cannot exist, or the end of a message
  * that never began.
  */
-static int send_poison(struct srn_qp *qp, const struct srn_wqe *wqe)
+static int send_invalid_request(struct srn_qp *qp, const struct srn_wqe *wqe)
 {
 	struct srn_payload zeros = { read_zeros };
-	struct srn_run run = {
+	struct srn_burst burst = {
 		.header = {
 			.operation = SRN_SEND,
 			.flags = SRN_LAST,
@@ -101,12 +101,12 @@ static int send_poison(struct srn_qp *qp, const struct srn_wqe *wqe)
 		.payload = &zeros,
 	};
 
-	if (wqe->doom == IB_WC_REM_ACCESS_ERR) {
-		run.header.flags = SRN_ONLY;
-		run.header.operation = wqe->send.opcode == SRN_OP_READ ? SRN_READ : SRN_WRITE;
-		run.length = wqe->send.opcode == SRN_OP_READ ? 0 : run.length;
+	if (wqe->injected_status == IB_WC_REM_ACCESS_ERR) {
+		burst.header.flags = SRN_ONLY;
+		burst.header.operation = wqe->send.opcode == SRN_OP_READ ? SRN_READ : SRN_WRITE;
+		burst.length = wqe->send.opcode == SRN_OP_READ ? 0 : burst.length;
 	}
-	return srn_qp_transmit(qp, &qp->attr.address, &run);
+	return srn_qp_transmit(qp, &qp->attr.address, &burst);
 }
 
 static bool is_remote(enum ib_wc_status status)
@@ -115,29 +115,29 @@ static bool is_remote(enum ib_wc_status status)
 	       status == IB_WC_REM_OP_ERR;
 }
 
-int srn_inject_doom(struct srn_qp *qp, struct srn_wqe *wqe)
+int srn_inject_status(struct srn_qp *qp, struct srn_wqe *wqe)
 {
-	wqe->status = wqe->doom;
-	if (srn_qp_is_reliable(qp) && wqe->packets && is_remote(wqe->doom))
-		return send_poison(qp, wqe);
+	wqe->status = wqe->injected_status;
+	if (srn_qp_is_reliable(qp) && wqe->packets && is_remote(wqe->injected_status))
+		return send_invalid_request(qp, wqe);
 	return SRN_MIN_COST;
 }
 
 static enum srn_verdict fail_receive(struct srn_qp *qp, enum ib_wc_status status,
-				     const struct srn_cause *cause)
+				     const struct srn_error_info *errinfo)
 {
-	struct srn_cause none;
+	struct srn_error_info none;
 
 	/* With no receive to blame, the error has only an event. */
 	if (srn_receive_claim(qp, NULL, &none) == SRN_DONE)
-		srn_receive_blame(qp, status, cause);
+		srn_receive_report_error(qp, status, errinfo);
 	else
-		srn_qp_corrupt(qp, cause);
+		srn_qp_corrupt(qp, errinfo);
 	return status == IB_WC_LOC_LEN_ERR ? SRN_TOO_LONG : SRN_BAD_RECEIVE;
 }
 
 enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_header *request,
-				    struct srn_cause *cause)
+				    struct srn_error_info *errinfo)
 {
 	struct srn_responder *resp = &qp->responder;
 	enum ib_wc_status status;
@@ -148,32 +148,32 @@ enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_header *
 	resp->offered = true;
 	resp->offered_psn = request->psn;
 
-	status = offer(qp, srn_packet_occasion(request), true, cause);
+	status = offer(qp, srn_packet_trigger(request), true, errinfo);
 	if (status == IB_WC_SUCCESS)
-		return qp->state == IB_QPS_ERR ? SRN_LOST : SRN_DONE;
+		return qp->state == IB_QPS_ERR ? SRN_SOURCE_ABORTED : SRN_DONE;
 	if (status == IB_WC_REM_ACCESS_ERR)
-		return SRN_DENIED;
+		return SRN_ACCESS_ERROR;
 	if (status == IB_WC_REM_INV_REQ_ERR)
 		return SRN_INVALID;
 	if (status != IB_WC_REM_OP_ERR)
-		return fail_receive(qp, status, cause);
-	srn_qp_corrupt(qp, cause);
+		return fail_receive(qp, status, errinfo);
+	srn_qp_corrupt(qp, errinfo);
 	return SRN_BAD_RECEIVE;
 }
 
 enum srn_verdict srn_inject_rnr(struct srn_qp *qp, const struct srn_header *request,
-				struct srn_cause *cause)
+				struct srn_error_info *errinfo)
 {
-	struct srn_subject subject = {
-		&qp->owner, qp->qpn, srn_packet_occasion(request), true,
+	struct srn_match_key match_key = {
+		&qp->owner, qp->qpn, srn_packet_trigger(request), true,
 	};
 	bool fired;
 
 	rcu_read_lock();
-	fired = srn_rules_ask(qp->adapter, BIT(SRN_DO_RNR), &subject, cause);
+	fired = srn_rules_ask(qp->sdev, BIT(SRN_DO_RNR), &match_key, errinfo);
 	rcu_read_unlock();
 	if (!fired)
 		return SRN_DONE;
-	cause->reason = SRN_REASON_INJECTED_PACKET;
+	errinfo->reason = SRN_REASON_INJECTED_PACKET;
 	return SRN_NOT_READY;
 }

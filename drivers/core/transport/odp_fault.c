@@ -4,11 +4,11 @@
 
 #define SRN_RNR_SHORTEST 1
 
-static struct workqueue_struct *srn_fault_workqueue;
+static struct workqueue_struct *srn_odp_workqueue;
 
-const char *srn_fault_forbidden(const struct srn_qp *qp, bool shared_receive)
+const char *srn_odp_forbidden(const struct srn_qp *qp, bool shared_receive)
 {
-	u32 features = qp->adapter->caps->features;
+	u32 features = qp->sdev->caps->features;
 
 	if (qp->service == SRN_SERVICE_UC)
 		return "UC has no on-demand paging";
@@ -24,21 +24,21 @@ const char *srn_fault_forbidden(const struct srn_qp *qp, bool shared_receive)
 	return NULL;
 }
 
-static bool same_page(const struct srn_miss *a, const struct srn_miss *b)
+static bool same_page(const struct srn_page_fault *a, const struct srn_page_fault *b)
 {
 	return a->index == b->index && a->write == b->write &&
 	       a->address >> PAGE_SHIFT == b->address >> PAGE_SHIFT;
 }
 
-void srn_fault_queue_work(struct work_struct *work)
+void srn_odp_queue_work(struct work_struct *work)
 {
-	queue_work(srn_fault_workqueue, work);
+	queue_work(srn_odp_workqueue, work);
 }
 
-int srn_fault_handle(struct srn_qp *qp, int err, const struct srn_miss *miss,
-		     enum srn_waiter waiter, struct srn_cause *cause)
+int srn_odp_fault_handle(struct srn_qp *qp, int err, const struct srn_page_fault *page_fault,
+			 enum srn_waiter waiter, struct srn_error_info *errinfo)
 {
-	struct srn_fault *fault = &qp->fault;
+	struct srn_odp_fault *fault = &qp->odp_fault;
 	int failure = fault->error;
 
 	lockdep_assert_held(&qp->lock);
@@ -46,81 +46,81 @@ int srn_fault_handle(struct srn_qp *qp, int err, const struct srn_miss *miss,
 		return err;
 
 	fault->error = 0;
-	if (failure && same_page(miss, &fault->miss))
-		return srn_blame(cause, -EACCES, SRN_REASON_ODP_UNMAPPED,
-				 "the process has no %s page at %#llx (%pe)",
-				 miss->write ? "writable" : "readable",
-				 miss->address, ERR_PTR(failure));
+	if (failure && same_page(page_fault, &fault->page_fault))
+		return srn_set_error(errinfo, -EACCES, SRN_REASON_ODP_UNMAPPED,
+				     "the process has no %s page at %#llx (%pe)",
+				     page_fault->write ? "writable" : "readable",
+				     page_fault->address, ERR_PTR(failure));
 
 	/* Behind another fault, the waiter finds its page still cold and asks again. */
 	fault->waiters |= waiter;
 	if (!fault->busy) {
 		fault->busy = true;
-		fault->miss = *miss;
-		srn_fault_queue_work(&fault->work);
+		fault->page_fault = *page_fault;
+		srn_odp_queue_work(&fault->work);
 	}
 	return -EAGAIN;
 }
 
 /* A region that has gone is no fault's failure: the next try finds no key. */
-static int serve(struct srn_adapter *adapter, const struct srn_miss *miss)
+static int serve(struct srn_device *sdev, const struct srn_page_fault *page_fault)
 {
-	struct srn_key *key = srn_table_get(&adapter->keys, miss->index);
+	struct srn_key *key = srn_table_get(&sdev->keys, page_fault->index);
 	s64 covered = 0;
 
 	if (!key)
 		return 0;
 	if (key->odp)
-		covered = srn_odp_fault(key->odp, miss->address, miss->length,
-					miss->write ? SRN_ODP_WRITE : SRN_ODP_READ,
-					SRN_ODP_FAULTS);
+		covered = srn_odp_map_pages(key->odp, page_fault->address, page_fault->length,
+					    page_fault->write ? SRN_ODP_WRITE : SRN_ODP_READ,
+					    SRN_ODP_FAULTS);
 	srn_key_put(key);
 	return covered < 0 && covered != -EBUSY ? covered : 0;
 }
 
-static void srn_fault_work(struct work_struct *work)
+static void srn_odp_fault_work(struct work_struct *work)
 {
-	struct srn_qp *qp = container_of(work, struct srn_qp, fault.work);
-	struct srn_fault *fault = &qp->fault;
-	/* While the fault is busy, nobody writes ->miss. */
-	int err = serve(qp->adapter, &fault->miss);
+	struct srn_qp *qp = container_of(work, struct srn_qp, odp_fault.work);
+	struct srn_odp_fault *fault = &qp->odp_fault;
+	/* While the fault is busy, nobody writes ->page_fault. */
+	int err = serve(qp->sdev, &fault->page_fault);
 
 	srn_qp_lock(qp);
 	if (fault->waiters & SRN_PEER_WAITS && qp->state != IB_QPS_ERR)
-		srn_reply_acknowledge(qp, SRN_KIND_RNR | SRN_RNR_SHORTEST,
-				      qp->responder.psn);
+		srn_responder_acknowledge(qp, SRN_KIND_RNR | SRN_RNR_SHORTEST,
+					  qp->responder.psn);
 	fault->waiters = 0;
 	fault->busy = false;
 	fault->error = err;
 	srn_qp_run(qp);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 }
 
-void srn_fault_init(struct srn_qp *qp)
+void srn_odp_fault_init(struct srn_qp *qp)
 {
-	INIT_WORK(&qp->fault.work, srn_fault_work);
+	INIT_WORK(&qp->odp_fault.work, srn_odp_fault_work);
 }
 
 /* For a QP in RESET, which starts no fault. */
-void srn_fault_cancel(struct srn_qp *qp)
+void srn_odp_fault_cancel(struct srn_qp *qp)
 {
-	cancel_work_sync(&qp->fault.work);
+	cancel_work_sync(&qp->odp_fault.work);
 
 	srn_qp_lock(qp);
-	qp->fault.waiters = 0;
-	qp->fault.busy = false;
-	qp->fault.error = 0;
-	srn_qp_unlock(qp);
+	qp->odp_fault.waiters = 0;
+	qp->odp_fault.busy = false;
+	qp->odp_fault.error = 0;
+	srn_qp_unlock_notify(qp);
 }
 
-int srn_faults_init(void)
+int srn_odp_workqueue_init(void)
 {
 	/* Faults allocate and wait for I/O, which the transport's queue cannot. */
-	srn_fault_workqueue = alloc_workqueue(KBUILD_MODNAME "_fault", WQ_UNBOUND, 0);
-	return srn_fault_workqueue ? 0 : -ENOMEM;
+	srn_odp_workqueue = alloc_workqueue(KBUILD_MODNAME "_fault", WQ_UNBOUND, 0);
+	return srn_odp_workqueue ? 0 : -ENOMEM;
 }
 
-void srn_faults_exit(void)
+void srn_odp_workqueue_exit(void)
 {
-	destroy_workqueue(srn_fault_workqueue);
+	destroy_workqueue(srn_odp_workqueue);
 }

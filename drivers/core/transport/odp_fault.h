@@ -23,30 +23,30 @@ enum srn_waiter {
 };
 
 /* Guarded by the QP's lock. */
-struct srn_fault {
+struct srn_odp_fault {
 	struct work_struct work;
-	struct srn_miss miss;
+	struct srn_page_fault page_fault;
 	bool busy;
 	u8 waiters;
-	int error;		/* of @miss, until a run meets that page again */
+	int error;		/* of @page_fault, until a run meets that page again */
 };
 
 /* For work that may wait for memory, as a page fault does. */
-void srn_fault_queue_work(struct work_struct *work);
-void srn_fault_init(struct srn_qp *qp);
-void srn_fault_cancel(struct srn_qp *qp);
+void srn_odp_queue_work(struct work_struct *work);
+void srn_odp_fault_init(struct srn_qp *qp);
+void srn_odp_fault_cancel(struct srn_qp *qp);
 
 /*
- * Passes @err through, unless it is -EAGAIN for @miss. Then @waiter waits, or
- * the result is -EACCES, with @cause, if that page has just failed to fault.
+ * Passes @err through, unless it is -EAGAIN for @page_fault. Then @waiter waits, or
+ * the result is -EACCES, with @errinfo, if that page has just failed to fault.
  */
-int srn_fault_handle(struct srn_qp *qp, int err, const struct srn_miss *miss,
-		     enum srn_waiter waiter, struct srn_cause *cause);
+int srn_odp_fault_handle(struct srn_qp *qp, int err, const struct srn_page_fault *page_fault,
+			 enum srn_waiter waiter, struct srn_error_info *errinfo);
 
 /* Why @qp cannot use on-demand pages, for a receive or otherwise; or NULL. */
-const char *srn_fault_forbidden(const struct srn_qp *qp, bool shared_receive);
+const char *srn_odp_forbidden(const struct srn_qp *qp, bool shared_receive);
 
-int srn_faults_init(void);
-void srn_faults_exit(void);
+int srn_odp_workqueue_init(void);
+void srn_odp_workqueue_exit(void);
 
 #endif

@@ -30,51 +30,51 @@ static bool type_offered(const struct srn_caps *caps, enum ib_qp_type type,
 
 static int check_flags(const struct srn_caps *caps,
 		       const struct srn_qp_init *init,
-		       struct srn_cause *cause)
+		       struct srn_error_info *errinfo)
 {
 	u32 unknown = init->create_flags & ~IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 
 	if (unknown)
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "create flags %#x are not offered", unknown);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "create flags %#x are not offered", unknown);
 	if (!init->create_flags)
 		return 0;
 	if (init->type != IB_QPT_UD)
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "only a UD QP can block multicast loopback");
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "only a UD QP can block multicast loopback");
 	if (!(caps->features & SRN_FEATURE_BLOCK_LOOPBACK))
-		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "blocking multicast loopback is not offered");
+		return srn_set_error(errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				     "blocking multicast loopback is not offered");
 	return 0;
 }
 
-static int check_attr(const struct srn_caps *caps,
-		      const struct srn_qp_init *init, struct srn_call *call)
+static int check_qp_attr(const struct srn_caps *caps,
+			 const struct srn_qp_init *init, struct srn_call *call)
 {
 	const struct ib_qp_cap *cap = &init->cap;
-	struct srn_cause *cause = &call->cause;
+	struct srn_error_info *errinfo = &call->errinfo;
 	int err;
 
 	if (!type_offered(caps, init->type, call))
-		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "QP type %d is not offered", init->type);
-	err = check_flags(caps, init, cause);
+		return srn_set_error(errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				     "QP type %d is not offered", init->type);
+	err = check_flags(caps, init, errinfo);
 	if (err || init->type == IB_QPT_XRC_TGT)
 		return err;
 	if (!init->send_cq ||
 	    (!init->recv_cq && init->type != IB_QPT_XRC_INI))
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "a CQ is missing");
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "a CQ is missing");
 
-	return srn_check_limit(cause, "max_send_wr", cap->max_send_wr,
+	return srn_check_limit(errinfo, "max_send_wr", cap->max_send_wr,
 			       caps->max_qp_wr) ?:
-	       srn_check_limit(cause, "max_recv_wr", cap->max_recv_wr,
+	       srn_check_limit(errinfo, "max_recv_wr", cap->max_recv_wr,
 			       caps->max_qp_wr) ?:
-	       srn_check_limit(cause, "max_send_sge", cap->max_send_sge,
+	       srn_check_limit(errinfo, "max_send_sge", cap->max_send_sge,
 			       caps->max_sge) ?:
-	       srn_check_limit(cause, "max_recv_sge", cap->max_recv_sge,
+	       srn_check_limit(errinfo, "max_recv_sge", cap->max_recv_sge,
 			       caps->max_sge) ?:
-	       srn_check_limit(cause, "max_inline_data", cap->max_inline_data,
+	       srn_check_limit(errinfo, "max_inline_data", cap->max_inline_data,
 			       SRN_MAX_INLINE);
 }
 
@@ -93,16 +93,16 @@ static enum srn_service service_of(enum ib_qp_type type)
 	}
 }
 
-static struct srn_handle *alloc_qp(struct srn_adapter *adapter, enum ib_qp_type type,
-				   struct srn_call *call)
+static struct srn_ref *alloc_qp(struct srn_device *sdev, enum ib_qp_type type,
+				struct srn_call *call)
 {
 	const size_t size = sizeof(struct srn_qp);
 
 	if (type == IB_QPT_GSI)
-		return srn_table_alloc_at(&adapter->qps, SRN_GSI_QPN, size, call);
-	if (type == IB_QPT_XRC_TGT && adapter->backend->numbering.xrc_target_flag)
-		return srn_table_alloc_in(&adapter->qps, &adapter->xrc_targets, size, call);
-	return srn_table_alloc(&adapter->qps, size, call);
+		return srn_table_alloc_at(&sdev->qps, SRN_GSI_QPN, size, call);
+	if (type == IB_QPT_XRC_TGT && sdev->backend->numbering.xrc_target_flag)
+		return srn_table_alloc_in(&sdev->qps, &sdev->xrc_targets, size, call);
+	return srn_table_alloc(&sdev->qps, size, call);
 }
 
 static void count_as_user(const struct srn_qp *qp, int change)
@@ -130,28 +130,28 @@ static void init_qp(struct srn_qp *qp, const struct srn_qp_init *init)
 	qp->signal_all = init->signal_all;
 	qp->blocks_loopback = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
 	mutex_init(&qp->modify_lock);
-	srn_qp_init_engine(qp);
+	srn_qp_init_tasks(qp);
 	count_as_user(qp, 1);
 }
 
 struct srn_qp *srn_qp_create(struct srn_call *call, const struct srn_qp_init *init)
 {
-	struct srn_adapter *adapter = srn_call_adapter(call);
-	struct srn_handle *handle;
+	struct srn_device *sdev = srn_call_device(call);
+	struct srn_ref *ref;
 	struct srn_qp *qp;
 	int err;
 
-	err = srn_inject_verb(call, SRN_ON_CREATE_QP, 0) ?: check_attr(call->caps, init, call);
+	err = srn_inject_verb(call, SRN_ON_CREATE_QP, 0) ?: check_qp_attr(call->caps, init, call);
 	if (err)
 		return ERR_PTR(err);
-	handle = alloc_qp(adapter, init->type, call);
-	if (IS_ERR(handle))
-		return ERR_CAST(handle);
+	ref = alloc_qp(sdev, init->type, call);
+	if (IS_ERR(ref))
+		return ERR_CAST(ref);
 
-	qp = handle->object;
-	qp->adapter = adapter;
-	qp->handle = handle;
-	qp->qpn = handle->id;
+	qp = ref->object;
+	qp->sdev = sdev;
+	qp->ref = ref;
+	qp->qpn = ref->id;
 	srn_owner_init(&qp->owner, call);
 	if (call->context)
 		qp->memcg = get_mem_cgroup_from_mm(current->mm);
@@ -166,10 +166,10 @@ u32 srn_qp_number(const struct srn_qp *qp)
 }
 EXPORT_SYMBOL_GPL(srn_qp_number);
 
-static u32 max_recv_segments(const struct srn_qp *qp)
+static u32 max_recv_sges(const struct srn_qp *qp)
 {
 	if (qp->xrcd)
-		return SRN_MAX_RECV_SEGMENTS;
+		return SRN_MAX_RECV_SGE;
 	if (qp->srq)
 		return qp->srq->max_sge;
 	return qp->cap.max_recv_sge;
@@ -186,13 +186,13 @@ int srn_qp_publish(struct srn_qp *qp, struct srn_call *call, struct srn_wq *wq,
 		qp->context = call->context;
 		qp->cap = *cap;
 	}
-	recv->segments = srn_qp_alloc(qp, max_recv_segments(qp) * sizeof(*recv->segments),
-				      GFP_KERNEL);
-	if (!recv->segments)
-		return srn_no_memory(&call->cause);
+	recv->sges = srn_qp_alloc(qp, max_recv_sges(qp) * sizeof(*recv->sges),
+				  GFP_KERNEL);
+	if (!recv->sges)
+		return srn_no_memory(&call->errinfo);
 
-	srn_rules_see_qp(qp->adapter, &qp->owner, qp->qpn);
-	srn_handle_open(qp->handle);
+	srn_rules_see_qp(qp->sdev, &qp->owner, qp->qpn);
+	srn_ref_publish(qp->ref);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_qp_publish);
@@ -204,16 +204,16 @@ EXPORT_SYMBOL_GPL(srn_qp_publish);
  */
 void srn_qp_destroy(struct srn_qp *qp)
 {
-	srn_handle_close(qp->handle);
+	srn_ref_unpublish(qp->ref);
 	srn_qp_reset(qp);
 
-	kfree(qp->responder.recv.segments);
+	kfree(qp->responder.recv.sges);
 	if (qp->wq)
 		qp->wq->ops->destroy(qp->wq);
 	count_as_user(qp, -1);
 	mutex_destroy(&qp->modify_lock);
 	mem_cgroup_put(qp->memcg);
-	srn_table_free(&qp->adapter->qps, qp->handle);
+	srn_table_free(&qp->sdev->qps, qp->ref);
 }
 EXPORT_SYMBOL_GPL(srn_qp_destroy);
 
@@ -226,19 +226,19 @@ void *srn_qp_alloc(const struct srn_qp *qp, size_t size, gfp_t gfp)
 	return object;
 }
 
-void srn_fail_user_qps(struct srn_adapter *adapter)
+void srn_fail_user_qps(struct srn_device *sdev)
 {
 	unsigned long place = 0;
 	struct srn_qp *qp;
 
-	while ((qp = srn_table_next(&adapter->qps, &place))) {
+	while ((qp = srn_table_next(&sdev->qps, &place))) {
 		srn_qp_lock(qp);
 		if (qp->context && qp->state != IB_QPS_RESET) {
 			srn_qp_stop(qp);
 			srn_qp_run(qp);
 		}
-		srn_qp_unlock(qp);
-		srn_handle_put(qp->handle);
+		srn_qp_unlock_notify(qp);
+		srn_ref_put(qp->ref);
 		cond_resched();
 	}
 }

@@ -19,13 +19,13 @@ enum srn_error_side {
 };
 
 /* The request that an error concerns, as far as it is known. */
-struct srn_culprit {
+struct srn_error_wqe {
 	enum srn_error_side side;
 	enum ib_wc_status status;
 	const char *operation;
 	u32 index;
 	u32 psn;
-	struct srn_segment remote;
+	struct srn_sge remote;
 };
 
 /* Exists from a QP's first error until its reset. */
@@ -36,8 +36,8 @@ struct srn_qp_error {
 
 struct srn_qp {
 	/* Fixed at creation. */
-	struct srn_adapter *adapter;
-	struct srn_handle *handle;
+	struct srn_device *sdev;
+	struct srn_ref *ref;
 	struct srn_context *context;	/* NULL if no doorbell may reach it */
 	struct srn_wq *wq;		/* NULL for an XRC target */
 	struct srn_pd *pd;		/* NULL for an XRC target */
@@ -81,10 +81,10 @@ struct srn_qp {
 	} attr;
 	struct srn_requester requester;
 	struct srn_responder responder;
-	struct srn_fault fault;
+	struct srn_odp_fault odp_fault;
 	struct srn_qp_error *error;
 	bool failed;		/* an error moved it to ERR, and not its owner */
-	u32 events_due;		/* BIT(IB_EVENT_*), for srn_qp_unlock() */
+	u32 events_due;		/* BIT(IB_EVENT_*), for srn_qp_unlock_notify() */
 	u32 events_held;	/* of a failure, until both sides have flushed */
 	bool completed;		/* its CQs may have to notify */
 
@@ -118,17 +118,17 @@ static inline bool srn_qp_sends_flush(const struct srn_qp *qp)
 /* The most payload in one packet. */
 static inline u32 srn_qp_mtu(const struct srn_qp *qp)
 {
-	return qp->service == SRN_SERVICE_UD ? qp->adapter->caps->max_mtu :
+	return qp->service == SRN_SERVICE_UD ? qp->sdev->caps->max_mtu :
 					       qp->attr.mtu;
 }
 
 /* The QP as a user of the keys in @pd. */
-static inline struct srn_accessor srn_qp_accessor(const struct srn_qp *qp,
-						  const struct srn_pd *pd)
+static inline struct srn_access_context srn_qp_access_context(const struct srn_qp *qp,
+							      const struct srn_pd *pd)
 {
-	return (struct srn_accessor) {
-		.adapter = qp->adapter,
-		.domain = pd->domain,
+	return (struct srn_access_context) {
+		.sdev = qp->sdev,
+		.pd_id = pd->pd_id,
 		.qpn = qp->qpn,
 	};
 }

@@ -20,7 +20,7 @@ const char *srn_state_name(enum ib_qp_state state)
 
 static int check_ranges(const struct srn_caps *caps,
 			const struct ib_qp_attr *attr, int mask,
-			struct srn_cause *cause)
+			struct srn_error_info *errinfo)
 {
 	const struct {
 		int mask;
@@ -47,34 +47,34 @@ static int check_ranges(const struct srn_caps *caps,
 	}, *r;
 
 	if (mask & ~IB_QP_ATTR_STANDARD_BITS)
-		return srn_blame(cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "attributes %#x are not offered",
-				 (u32)(mask & ~IB_QP_ATTR_STANDARD_BITS));
+		return srn_set_error(errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				     "attributes %#x are not offered",
+				     (u32)(mask & ~IB_QP_ATTR_STANDARD_BITS));
 
 	for (r = ranges; r < ranges + ARRAY_SIZE(ranges); r++)
 		if (mask & r->mask && (r->value < r->min || r->value > r->max))
-			return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-					 "%s is %u, the range is %u to %u",
-					 r->name, r->value, r->min, r->max);
+			return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+					     "%s is %u, the range is %u to %u",
+					     r->name, r->value, r->min, r->max);
 	return 0;
 }
 
 static int check_transition(const struct srn_qp *qp,
 			    const struct ib_qp_attr *attr, int mask,
-			    enum ib_qp_state next, struct srn_cause *cause)
+			    enum ib_qp_state next, struct srn_error_info *errinfo)
 {
 	lockdep_assert_held(&qp->lock);
 	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state)
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "qp %#x is in %s, not in %s", qp->qpn,
-				 srn_state_name(qp->state),
-				 srn_state_name(attr->cur_qp_state));
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "qp %#x is in %s, not in %s", qp->qpn,
+				     srn_state_name(qp->state),
+				     srn_state_name(attr->cur_qp_state));
 	if (next > IB_QPS_ERR ||
 	    !ib_modify_qp_is_ok(qp->state, next, qp->type, mask))
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "qp %#x cannot go from %s to %s with attribute mask %#x",
-				 qp->qpn, srn_state_name(qp->state),
-				 srn_state_name(next), mask);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "qp %#x cannot go from %s to %s with attribute mask %#x",
+				     qp->qpn, srn_state_name(qp->state),
+				     srn_state_name(next), mask);
 	return 0;
 }
 
@@ -158,21 +158,21 @@ static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 	if (mask != IB_QP_STATE ||
 	    (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
 		err = srn_inject_verb(call, SRN_ON_MODIFY_QP, qp->qpn);
-	err = err ?: check_ranges(call->caps, attr, mask, &call->cause);
-	if (!err && call->context && qp->adapter->backend->ops.modify_qp)
-		err = qp->adapter->backend->ops.modify_qp(call, &options);
+	err = err ?: check_ranges(call->caps, attr, mask, &call->errinfo);
+	if (!err && call->context && qp->sdev->backend->ops.modify_qp)
+		err = qp->sdev->backend->ops.modify_qp(call, &options);
 	if (err)
 		return err;
 
 	srn_qp_lock(qp);
 	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
-	err = check_transition(qp, attr, mask, next, &call->cause);
+	err = check_transition(qp, attr, mask, next, &call->errinfo);
 	if (!err && next != IB_QPS_RESET) {
 		qp->attr.options = options;
 		store_attributes(qp, attr, mask);
 		enter_state(qp, attr, mask, next);
 	}
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 
 	if (!err && next == IB_QPS_RESET)
 		reset_with_cqs(qp);
@@ -239,6 +239,6 @@ void srn_qp_query(struct srn_qp *qp, struct ib_qp_attr *attr)
 	};
 	srn_qp_lock(qp);
 	query_attributes(qp, attr);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 }
 EXPORT_SYMBOL_GPL(srn_qp_query);

@@ -19,25 +19,25 @@ bool srn_receive_use_srq(struct srn_qp *qp)
 		return true;
 
 	if (qp->srq) {
-		resp->srq = srn_handle_get(qp->srq->handle);
+		resp->srq = srn_ref_get(qp->srq->ref);
 	} else if (qp->xrcd) {
-		srq = srn_table_get(&qp->adapter->srqs, resp->srqn);
+		srq = srn_table_get(&qp->sdev->srqs, resp->srqn);
 		if (srq && srq->xrcd == qp->xrcd)
 			resp->srq = srq;
 		else if (srq)
-			srn_handle_put(srq->handle);
+			srn_ref_put(srq->ref);
 	}
 	return resp->srq;
 }
 
 /* For the keys in a peer's request. An XRC target borrows its SRQ's PD. */
-struct srn_accessor srn_responder_accessor(struct srn_qp *qp)
+struct srn_access_context srn_responder_access_context(struct srn_qp *qp)
 {
-	return srn_qp_accessor(qp, qp->xrcd ? qp->responder.srq->pd :
+	return srn_qp_access_context(qp, qp->xrcd ? qp->responder.srq->pd :
 					      qp->pd);
 }
 
-static int take(struct srn_qp *qp, struct srn_cause *cause)
+static int take(struct srn_qp *qp, struct srn_error_info *errinfo)
 {
 	struct srn_responder *resp = &qp->responder;
 	u64 capacity = 0;
@@ -45,37 +45,37 @@ static int take(struct srn_qp *qp, struct srn_cause *cause)
 	u32 i;
 
 	err = srn_receive_use_srq(qp) ?
-	      srn_srq_take(resp->srq, &resp->recv, cause) :
-	      qp->wq->ops->take_recv(qp->wq, &resp->recv, cause);
+	      srn_srq_take(resp->srq, &resp->recv, errinfo) :
+	      qp->wq->ops->take_recv(qp->wq, &resp->recv, errinfo);
 	if (err)
 		return err;
 
-	for (i = 0; i < resp->recv.segment_count; i++)
-		capacity += resp->recv.segments[i].length;
+	for (i = 0; i < resp->recv.num_sge; i++)
+		capacity += resp->recv.sges[i].length;
 	resp->capacity = min(capacity, qp->service == SRN_SERVICE_UD ?
-			     SRN_MAX_MESSAGE : qp->adapter->caps->max_message);
-	resp->holding = true;
+			     SRN_MAX_MESSAGE : qp->sdev->caps->max_message);
+	resp->has_recv_wqe = true;
 	resp->taken++;
 	return 0;
 }
 
 enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_header *request,
-				   struct srn_cause *cause)
+				   struct srn_error_info *errinfo)
 {
 	int err;
 
-	if (qp->responder.holding)
+	if (qp->responder.has_recv_wqe)
 		return SRN_DONE;
-	if (request && srn_has_rules(qp->adapter) &&
-	    srn_inject_rnr(qp, request, cause))
+	if (request && srn_has_rules(qp->sdev) &&
+	    srn_inject_rnr(qp, request, errinfo))
 		return SRN_NOT_READY;
-	err = take(qp, cause);
+	err = take(qp, errinfo);
 
 	if (err == -EAGAIN)
-		return srn_blame(cause, SRN_NOT_READY, SRN_REASON_NO_RECEIVE,
-				 "no receive is posted");
+		return srn_set_error(errinfo, SRN_NOT_READY, SRN_REASON_NO_RECEIVE,
+				     "no receive is posted");
 	if (err) {
-		srn_qp_corrupt(qp, cause);
+		srn_qp_corrupt(qp, errinfo);
 		return SRN_BAD_RECEIVE;
 	}
 	return SRN_DONE;
@@ -86,7 +86,7 @@ static void complete_receive(struct srn_qp *qp, struct srn_completion *wc)
 	struct srn_responder *resp = &qp->responder;
 	struct srn_srq *srq = srn_receive_use_srq(qp) ? resp->srq : NULL;
 
-	resp->holding = false;
+	resp->has_recv_wqe = false;
 	/* The receive went away with its XRC SRQ. */
 	if (qp->xrcd && !srq)
 		return;
@@ -124,63 +124,63 @@ void srn_receive_fail(struct srn_qp *qp, enum ib_wc_status status)
 	complete_receive(qp, &wc);
 }
 
-void srn_receive_blame(struct srn_qp *qp, enum ib_wc_status status,
-		       const struct srn_cause *cause)
+void srn_receive_report_error(struct srn_qp *qp, enum ib_wc_status status,
+			      const struct srn_error_info *errinfo)
 {
 	const struct srn_responder *resp = &qp->responder;
-	struct srn_culprit culprit = {
+	struct srn_error_wqe error_wqe = {
 		SRN_ERROR_IN_RECEIVE, status, "RECV", resp->recv.index, resp->psn,
 		{ .length = resp->capacity },
 	};
 
-	srn_qp_note_error(qp, &culprit, cause);
-	srn_report(qp->adapter, cause->reason, "qp %#x receive wqe %u: %s: %s",
+	srn_qp_note_error(qp, &error_wqe, errinfo);
+	srn_report(qp->sdev, errinfo->reason, "qp %#x receive wqe %u: %s: %s",
 		   qp->qpn, qp->responder.recv.index,
-		   ib_wc_status_msg(status), cause->text);
+		   ib_wc_status_msg(status), errinfo->text);
 	srn_receive_fail(qp, status);
 }
 
-enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_run *run,
+enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *burst,
 				  const void *prefix, u32 offset,
-				  struct srn_cause *cause)
+				  struct srn_error_info *errinfo)
 {
 	struct srn_responder *resp = &qp->responder;
 	bool shared = srn_receive_use_srq(qp);
-	struct srn_miss miss;
-	struct srn_buffers buffers = {
-		.who = srn_qp_accessor(qp, shared ? resp->srq->pd : qp->pd),
-		.segments = resp->recv.segments,
-		.count = resp->recv.segment_count,
+	struct srn_page_fault page_fault;
+	struct srn_sg_list sgl = {
+		.ctx = srn_qp_access_context(qp, shared ? resp->srq->pd : qp->pd),
+		.sges = resp->recv.sges,
+		.count = resp->recv.num_sge,
 		.access = IB_ACCESS_LOCAL_WRITE,
-		.no_paging = srn_fault_forbidden(qp, shared),
+		.no_paging = srn_odp_forbidden(qp, shared),
 		.oversized = true,
-		.miss = &miss,
+		.page_fault = &page_fault,
 	};
 	int err = 0;
 
-	if (offset + run->length > resp->capacity) {
-		srn_blame(cause, 0, SRN_REASON_RECEIVE_TOO_SHORT,
-			  "the buffer has %u bytes, the message has %s%u",
-			  resp->capacity,
-			  run->header.flags & SRN_LAST ? "" : "more than ",
-			  offset + run->length);
-		srn_receive_blame(qp, IB_WC_LOC_LEN_ERR, cause);
+	if (offset + burst->length > resp->capacity) {
+		srn_set_error(errinfo, 0, SRN_REASON_RECEIVE_TOO_SHORT,
+			      "the buffer has %u bytes, the message has %s%u",
+			      resp->capacity,
+			      burst->header.flags & SRN_LAST ? "" : "more than ",
+			      offset + burst->length);
+		srn_receive_report_error(qp, IB_WC_LOC_LEN_ERR, errinfo);
 		return SRN_TOO_LONG;
 	}
 
 	if (prefix)
-		err = srn_memory_put(&buffers, prefix, offset, cause);
-	err = err ?: srn_memory_place(&buffers, offset, run, run->header.flags & SRN_LAST,
-				      &resp->split_word, cause);
-	err = srn_fault_handle(qp, err, &miss, qp->service == SRN_SERVICE_UD ?
-			       SRN_RESPONDER_WAITS : SRN_PEER_WAITS, cause);
+		err = srn_memory_put(&sgl, prefix, offset, errinfo);
+	err = err ?: srn_memory_place(&sgl, offset, burst, burst->header.flags & SRN_LAST,
+				      &resp->split_word, errinfo);
+	err = srn_odp_fault_handle(qp, err, &page_fault, qp->service == SRN_SERVICE_UD ?
+			       SRN_RESPONDER_WAITS : SRN_PEER_WAITS, errinfo);
 	if (err == -EAGAIN)
-		return SRN_COLD;
+		return SRN_PAGE_FAULT;
 	if (err == -EACCES) {
-		srn_receive_blame(qp, IB_WC_LOC_PROT_ERR, cause);
+		srn_receive_report_error(qp, IB_WC_LOC_PROT_ERR, errinfo);
 		return SRN_BAD_RECEIVE;
 	}
-	return err ? SRN_LOST : SRN_DONE;
+	return err ? SRN_SOURCE_ABORTED : SRN_DONE;
 }
 
 /* Posts that ring no doorbell are looked for, ever less often. */
@@ -199,16 +199,16 @@ int srn_receive_flush(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
 	bool own_queue = qp->cap.max_recv_wr && !qp->srq;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 
 	lockdep_assert_held(&qp->lock);
-	if (resp->holding || (own_queue && !take(qp, &cause))) {
+	if (resp->has_recv_wqe || (own_queue && !take(qp, &errinfo))) {
 		srn_receive_fail(qp, IB_WC_WR_FLUSH_ERR);
 		resp->poll_jiffies = 0;
 		return SRN_MIN_COST;
 	}
 
-	srn_responder_forget_all(qp);
+	srn_responder_purge(qp);
 	if (qp->srq && !resp->last_wqe_reached)
 		srn_qp_raise(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 	resp->last_wqe_reached = true;

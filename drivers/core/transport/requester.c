@@ -12,7 +12,7 @@
 #define SRN_READ_PACKETS	(SRN_WINDOW / 2)
 #define SRN_QKEY_USE_OWN	BIT(31)
 #define SRN_TIMEOUT_UNIT_NS	4096ULL
-#define SRN_ASK_DELAY_MS	10
+#define SRN_SOLICIT_DELAY_MS	10
 #define SRN_BACK_OFF_PER_QP_US	4000
 
 /* Of all adapters, since they share the CPUs. */
@@ -85,8 +85,8 @@ static void seek(struct srn_requester *req, struct srn_wqe *wqe)
 static void go_back(struct srn_requester *req, u32 psn)
 {
 	req->next = psn;
-	req->repair_packets = 0;
-	req->unasked = false;
+	req->gap_packets = 0;
+	req->ack_req_clear = false;
 	while (req->reads &&
 	       srn_psn_diff(*srn_read_end(req, req->reads - 1), psn) > 0)
 		req->reads--;
@@ -100,19 +100,19 @@ void srn_requester_rewind(struct srn_qp *qp)
 	go_back(&qp->requester, qp->requester.acked);
 }
 
-void srn_requester_ask(struct srn_qp *qp)
+void srn_requester_solicit_ack(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
 
 	lockdep_assert_held(&qp->lock);
 	req->restart_timer = true;
-	WRITE_ONCE(req->streak, 0);
-	req->probe_due = req->unasked;
+	WRITE_ONCE(req->unsignaled_count, 0);
+	req->probe_due = req->ack_req_clear;
 }
 
 bool srn_requester_waits(const struct srn_qp *qp)
 {
-	return qp->requester.paused || qp->fault.waiters & SRN_REQUESTER_WAITS;
+	return qp->requester.paused || qp->odp_fault.waiters & SRN_REQUESTER_WAITS;
 }
 
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
@@ -161,20 +161,20 @@ static void plan_ack(struct srn_qp *qp, const struct srn_wqe *wqe)
 		     !(wqe->send.flags & SRN_SEND_SIGNALED) && wqe->packets == 1 &&
 		     req->next == req->sent;
 
-	WRITE_ONCE(req->streak, quiet ? req->streak + 1 : 0);
-	req->unasked_before = req->unasked;
-	req->unasked = srn_requester_streams(req) && req->streak % SRN_ACK_INTERVAL;
+	WRITE_ONCE(req->unsignaled_count, quiet ? req->unsignaled_count + 1 : 0);
+	req->ack_req_was_clear = req->ack_req_clear;
+	req->ack_req_clear = srn_requester_coalesces_acks(req) && req->unsignaled_count % SRN_ACK_INTERVAL;
 }
 
 /* Moves past @packets of @wqe, before the lock is dropped to send them. */
-static void advance(struct srn_qp *qp, struct srn_wqe *wqe, u32 packets)
+static void advance_requester(struct srn_qp *qp, struct srn_wqe *wqe, u32 packets)
 {
 	struct srn_requester *req = &qp->requester;
 	u32 again = srn_psn_diff(req->sent, req->next);
 
 	plan_ack(qp, wqe);
 	if (again)
-		srn_count(qp->adapter, SRN_RESENT_PACKETS,
+		srn_count(qp->sdev, SRN_RESENT_PACKETS,
 			  srn_wqe_is_read(wqe) ? 1 : min(again, packets));
 
 	req->next = srn_psn_add(req->next, packets);
@@ -190,14 +190,14 @@ static bool window_has_room(const struct srn_requester *req, u32 packets)
 	return srn_psn_diff(req->next, req->acked) + packets <= SRN_WINDOW;
 }
 
-static void describe(const struct srn_qp *qp, const struct srn_wqe *wqe,
-		     u32 psn, struct srn_header *header)
+static void fill_request_header(const struct srn_qp *qp, const struct srn_wqe *wqe,
+				u32 psn, struct srn_header *header)
 {
 	const struct srn_send *send = &wqe->send;
 
 	header->operation = wire_forms[send->opcode].operation;
 	header->psn = psn;
-	header->ack_request = srn_qp_is_reliable(qp) && !qp->requester.unasked;
+	header->ack_request = srn_qp_is_reliable(qp) && !qp->requester.ack_req_clear;
 	header->immediate = send->immediate;
 	header->invalidate_key = send->key;
 
@@ -226,32 +226,32 @@ static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 			  SRN_READ_PACKETS - done % SRN_READ_PACKETS);
 	u32 offset = done * qp->attr.mtu;
 	u32 length = min(wqe->length - offset, packets * qp->attr.mtu);
-	struct srn_run run = { .header.flags = SRN_ONLY, .packets = 1 };
+	struct srn_burst burst = { .header.flags = SRN_ONLY, .packets = 1 };
 
 	/* Like the cards, take a limit of 0 for 1. */
 	if (req->reads >= (qp->attr.max_rd_atomic ?: 1) ||
 	    !window_has_room(req, packets))
 		return 0;
 
-	describe(qp, wqe, req->next, &run.header);
-	run.header.address += offset;
-	run.header.length = length;
-	advance(qp, wqe, packets);
+	fill_request_header(qp, wqe, req->next, &burst.header);
+	burst.header.address += offset;
+	burst.header.length = length;
+	advance_requester(qp, wqe, packets);
 	*srn_read_end(req, req->reads++) = req->next;
 
 	/* On the local carrier, the response is copied within this call. */
-	return srn_qp_transmit(qp, &qp->attr.address, &run) + length;
+	return srn_qp_transmit(qp, &qp->attr.address, &burst) + length;
 }
 
 /* The run at @psn did not go out whole, for a cold page or a bad key. */
-static void take_back(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
-		      const struct srn_cursor *cursor)
+static void take_back_request(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
+			      const struct srn_sg_iter *iter)
 {
 	struct srn_requester *req = &qp->requester;
 
-	if (srn_fault_handle(qp, cursor->error, cursor->buffers.miss,
-			     SRN_REQUESTER_WAITS, cursor->cause) == -EACCES)
-		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, cursor->cause);
+	if (srn_odp_fault_handle(qp, iter->error, iter->sgl.page_fault,
+				 SRN_REQUESTER_WAITS, iter->errinfo) == -EACCES)
+		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, iter->errinfo);
 
 	if (!srn_qp_is_reliable(qp))
 		req->acked = psn;
@@ -259,63 +259,63 @@ static void take_back(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
 	if (srn_psn_diff(psn, req->acked) < 0)
 		psn = req->acked;
 	go_back(req, srn_psn_diff(psn, req->next) < 0 ? psn : req->next);
-	req->unasked = req->unasked_before && req->acked != req->next;
+	req->ack_req_clear = req->ack_req_was_clear && req->acked != req->next;
 }
 
-static int send_run(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets)
+static int send_burst(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets)
 {
-	struct srn_run run = { .packets = packets, .mtu = srn_qp_mtu(qp) };
+	struct srn_burst burst = { .packets = packets, .mtu = srn_qp_mtu(qp) };
 	u32 done = srn_psn_diff(psn, wqe->first_psn);
-	struct srn_buffers buffers __uninitialized;
-	struct srn_cursor cursor __uninitialized;
+	struct srn_sg_list sgl __uninitialized;
+	struct srn_sg_iter iter __uninitialized;
 	int cost = SRN_MIN_COST;
-	struct srn_cause cause __uninitialized;
-	struct srn_miss miss;
+	struct srn_error_info errinfo __uninitialized;
+	struct srn_page_fault page_fault;
 
-	run.length = min(wqe->length - done * run.mtu, packets * run.mtu);
-	run.payload = &cursor.payload;
-	describe(qp, wqe, psn, &run.header);
+	burst.length = min(wqe->length - done * burst.mtu, packets * burst.mtu);
+	burst.payload = &iter.payload;
+	fill_request_header(qp, wqe, psn, &burst.header);
 	if (!done)
-		run.header.flags = SRN_FIRST;
+		burst.header.flags = SRN_FIRST;
 	if (done + packets == wqe->packets) {
-		run.header.flags |= SRN_LAST | wire_forms[wqe->send.opcode].last_flags;
-		run.header.solicited = wqe->send.flags & SRN_SEND_SOLICITED &&
+		burst.header.flags |= SRN_LAST | wire_forms[wqe->send.opcode].last_flags;
+		burst.header.solicited = wqe->send.flags & SRN_SEND_SOLICITED &&
 				       wqe->send.opcode != SRN_OP_WRITE;
 	}
 
 	/* Only this runner retires requests, so @wqe outlives the transmission. */
-	buffers = srn_wqe_buffers(qp, wqe, &miss);
-	if (!srn_cursor_open(&cursor, &buffers, done * run.mtu, run.length, &cause))
+	sgl = srn_wqe_sg_list(qp, wqe, &page_fault);
+	if (!srn_sg_iter_start(&iter, &sgl, done * burst.mtu, burst.length, &errinfo))
 		cost = srn_qp_transmit(qp, qp->service == SRN_SERVICE_UD ?
 				       &wqe->send.datagram.address :
-				       &qp->attr.address, &run);
-	srn_cursor_close(&cursor);
-	if (cursor.error)
-		take_back(qp, wqe, psn, &cursor);
+				       &qp->attr.address, &burst);
+	srn_sg_iter_stop(&iter);
+	if (iter.error)
+		take_back_request(qp, wqe, psn, &iter);
 	return cost;
 }
 
-static u32 run_packets(const struct srn_qp *qp, const struct srn_wqe *wqe, u32 psn)
+static u32 burst_packets(const struct srn_qp *qp, const struct srn_wqe *wqe, u32 psn)
 {
 	return min_t(u32, srn_psn_diff(srn_wqe_end(wqe), psn),
-		     srn_run_max_packets(srn_qp_mtu(qp)));
+		     srn_burst_max_packets(srn_qp_mtu(qp)));
 }
 
 static int send_data(struct srn_qp *qp, struct srn_wqe *wqe)
 {
-	u32 psn = qp->requester.next, packets = run_packets(qp, wqe, psn);
+	u32 psn = qp->requester.next, packets = burst_packets(qp, wqe, psn);
 
 	if (!window_has_room(&qp->requester, packets))
 		return 0;
-	advance(qp, wqe, packets);
-	return send_run(qp, wqe, psn, packets);
+	advance_requester(qp, wqe, packets);
+	return send_burst(qp, wqe, psn, packets);
 }
 
 /* Selective retransmission: sends part of the gap, and nothing after it. */
-static int repair(struct srn_qp *qp)
+static int retransmit_gap(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
-	u32 psn = req->repair_psn, packets;
+	u32 psn = req->gap_psn, packets;
 	struct srn_wqe *wqe = srn_send_queue_find(qp, psn);
 
 	if (srn_wqe_is_read(wqe) || wqe->status != IB_WC_SUCCESS) {
@@ -323,13 +323,13 @@ static int repair(struct srn_qp *qp)
 		return SRN_MIN_COST;
 	}
 
-	packets = min(req->repair_packets, run_packets(qp, wqe, psn));
-	req->repair_psn = srn_psn_add(psn, packets);
-	req->repair_packets -= packets;
-	req->unasked_before = req->unasked;
-	req->unasked = false;
-	srn_count(qp->adapter, SRN_RESENT_PACKETS, packets);
-	return send_run(qp, wqe, psn, packets);
+	packets = min(req->gap_packets, burst_packets(qp, wqe, psn));
+	req->gap_psn = srn_psn_add(psn, packets);
+	req->gap_packets -= packets;
+	req->ack_req_was_clear = req->ack_req_clear;
+	req->ack_req_clear = false;
+	srn_count(qp->sdev, SRN_RESENT_PACKETS, packets);
+	return send_burst(qp, wqe, psn, packets);
 }
 
 /*
@@ -340,7 +340,7 @@ static int repair(struct srn_qp *qp)
 static int send_probe(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_run run = {
+	struct srn_burst burst = {
 		.header = {
 			.operation = SRN_WRITE,
 			.flags = SRN_ONLY,
@@ -353,33 +353,33 @@ static int send_probe(struct srn_qp *qp)
 	};
 
 	req->probe_due = false;
-	req->unasked = false;
-	srn_count(qp->adapter, SRN_RESENT_PACKETS, 1);
-	return srn_qp_transmit(qp, &qp->attr.address, &run);
+	req->ack_req_clear = false;
+	srn_count(qp->sdev, SRN_RESENT_PACKETS, 1);
+	return srn_qp_transmit(qp, &qp->attr.address, &burst);
 }
 
 static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
 {
-	struct srn_accessor who = srn_qp_accessor(qp, qp->pd);
-	struct srn_cause cause __uninitialized;
+	struct srn_access_context ctx = srn_qp_access_context(qp, qp->pd);
+	struct srn_error_info errinfo __uninitialized;
 	int err = 0;
 
 	switch (wqe->send.opcode) {
 	case SRN_OP_BIND_MW:
-		err = srn_mw_bind(&who, &wqe->send, &cause);
+		err = srn_mw_bind(&ctx, &wqe->send, &errinfo);
 		break;
 	case SRN_OP_REG_MR:
-		err = srn_mr_fast_register(&who, &wqe->send, &cause);
+		err = srn_mr_fast_register(&ctx, &wqe->send, &errinfo);
 		break;
 	case SRN_OP_LOCAL_INV:
 		/* An earlier request may need the key again, for a retry. */
 		if (!list_is_first(&wqe->link, &qp->requester.queue))
 			return 0;
-		err = srn_key_invalidate(&who, wqe->send.key, &cause);
+		err = srn_key_invalidate(&ctx, wqe->send.key, &errinfo);
 		break;
 	}
 	if (err)
-		srn_wqe_fail(qp, wqe, IB_WC_MW_BIND_ERR, &cause);
+		srn_wqe_fail(qp, wqe, IB_WC_MW_BIND_ERR, &errinfo);
 	wqe->executed = true;
 	seek(&qp->requester, wqe);
 	return SRN_MIN_COST;
@@ -390,18 +390,18 @@ static int flush_one(struct srn_qp *qp)
 {
 	if (!srn_send_queue_next(qp))
 		return 0;
-	srn_send_queue_retire(qp);
+	srn_send_queue_complete(qp);
 	return SRN_MIN_COST;
 }
 
-static int step(struct srn_qp *qp)
+static int requester_step(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
 	struct srn_wqe *wqe;
 
 	if (qp->state < IB_QPS_RTS)
 		return 0;
-	srn_send_queue_retire(qp);
+	srn_send_queue_complete(qp);
 
 	if (srn_qp_sends_flush(qp))
 		return flush_one(qp);
@@ -409,8 +409,8 @@ static int step(struct srn_qp *qp)
 		return 0;
 	if (req->probe_due)
 		return send_probe(qp);
-	if (req->repair_packets)
-		return repair(qp);
+	if (req->gap_packets)
+		return retransmit_gap(qp);
 	if (!req->current_wqe && qp->state == IB_QPS_RTS)
 		req->current_wqe = srn_send_queue_next(qp);
 	/* Fetching can fail the QP. */
@@ -422,8 +422,8 @@ static int step(struct srn_qp *qp)
 	/* A failed request holds up the queue until it is the oldest. */
 	if (wqe->status != IB_WC_SUCCESS)
 		return list_is_first(&wqe->link, &req->queue) ? SRN_MIN_COST : 0;
-	if (wqe->doom != IB_WC_SUCCESS)
-		return list_is_first(&wqe->link, &req->queue) ? srn_inject_doom(qp, wqe) : 0;
+	if (wqe->injected_status != IB_WC_SUCCESS)
+		return list_is_first(&wqe->link, &req->queue) ? srn_inject_status(qp, wqe) : 0;
 	if (wqe->send.flags & SRN_SEND_FENCE && req->reads &&
 	    req->next == wqe->first_psn)
 		return 0;
@@ -438,14 +438,14 @@ static void update_timer(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
 	u64 ns = SRN_TIMEOUT_UNIT_NS << max(qp->attr.timeout,
-					    qp->adapter->firmware.min_ack_timeout);
+					    qp->sdev->firmware.min_ack_timeout);
 
-	if (req->unasked)
-		ns = SRN_ASK_DELAY_MS * NSEC_PER_MSEC;
-	req->restart_timer |= req->timer_asks != req->unasked;
-	req->timer_asks = req->unasked;
+	if (req->ack_req_clear)
+		ns = SRN_SOLICIT_DELAY_MS * NSEC_PER_MSEC;
+	req->restart_timer |= req->timer_solicits != req->ack_req_clear;
+	req->timer_solicits = req->ack_req_clear;
 
-	if (req->acked == req->next || (!qp->attr.timeout && !req->unasked)) {
+	if (req->acked == req->next || (!qp->attr.timeout && !req->ack_req_clear)) {
 		if (timer_pending(&qp->timer))
 			timer_delete(&qp->timer);
 		req->restart_timer = true;
@@ -459,7 +459,7 @@ void srn_requester_run(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
 
-	if (!qp->wq || !srn_qp_take_turn(qp, &req->runner, step))
+	if (!qp->wq || !srn_qp_run_task(qp, &req->task, requester_step))
 		return;
 
 	if (srn_qp_sends(qp))

@@ -22,13 +22,13 @@ struct srn_qp;
 struct srn_wqe {
 	struct list_head link;
 	enum ib_wc_status status;	/* reported once all before it are done */
-	enum ib_wc_status doom;		/* a fault rule's; the status once it is oldest */
+	enum ib_wc_status injected_status;		/* a fault rule's; the status once it is oldest */
 	bool executed;			/* of one that sends no packet */
 	u32 first_psn;
 	u32 packets;
 	u32 length;
 	struct srn_send send;
-	struct srn_segment segments[];	/* then the inline bytes */
+	struct srn_sge sges[];	/* then the inline bytes */
 };
 
 struct srn_requester {
@@ -49,8 +49,8 @@ struct srn_requester {
 	u32 assigned;		/* the first that no request has */
 
 	/* The gap that selective retransmission is filling. */
-	u32 repair_psn;
-	u32 repair_packets;
+	u32 gap_psn;
+	u32 gap_packets;
 
 	/* Where the responses to the READs and atomics in flight end. */
 	u32 read_ends[SRN_MAX_RD_ATOMIC];
@@ -58,15 +58,15 @@ struct srn_requester {
 	u8 reads;
 	struct srn_partial_word split_word;	/* of the response in progress */
 
-	u32 streak;		/* small, unsignalled WRITEs in a row */
-	bool unasked;		/* the newest packet asked for no ACK */
-	bool unasked_before;	/* nor did the one before it */
+	u32 unsignaled_count;		/* small, unsignalled WRITEs in a row */
+	bool ack_req_clear;		/* the newest packet asked for no ACK */
+	bool ack_req_was_clear;	/* nor did the one before it */
 	bool probe_due;		/* a packet is to ask for that ACK */
-	bool timer_asks;	/* the timer is set to ask for it, not for a timeout */
+	bool timer_solicits;	/* the timer is set to ask for it, not for a timeout */
 
 	u8 retries;		/* since the last progress */
 	u8 rnr_retries;
-	struct srn_runner runner;
+	struct srn_task task;
 	bool paused;		/* until the RNR timer fires */
 	bool backing_off;	/* in that pause, as one of endless retries */
 	u32 back_off_us;	/* the last such pause since any progress */
@@ -83,9 +83,9 @@ static inline u32 *srn_read_end(struct srn_requester *req, unsigned int nth)
 }
 
 /* Whether its program keeps posting small WRITEs that nobody waits for. Needs no lock. */
-static inline bool srn_requester_streams(const struct srn_requester *req)
+static inline bool srn_requester_coalesces_acks(const struct srn_requester *req)
 {
-	return READ_ONCE(req->streak) > SRN_ACK_INTERVAL / 2;
+	return READ_ONCE(req->unsignaled_count) > SRN_ACK_INTERVAL / 2;
 }
 
 static inline bool srn_wqe_is_read(const struct srn_wqe *wqe)
@@ -105,14 +105,14 @@ static inline u32 srn_wqe_end(const struct srn_wqe *wqe)
 struct srn_wqe *srn_send_queue_next(struct srn_qp *qp);
 /* The function of the QP's @spare_work, which takes the lock itself. */
 void srn_send_queue_alloc_spare(struct work_struct *work);
-struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe,
-				   struct srn_miss *miss);
+struct srn_sg_list srn_wqe_sg_list(struct srn_qp *qp, const struct srn_wqe *wqe,
+				   struct srn_page_fault *page_fault);
 /* The request that has @psn, if any has. */
 struct srn_wqe *srn_send_queue_find(struct srn_qp *qp, u32 psn);
 void srn_wqe_report(struct srn_qp *qp, const struct srn_wqe *wqe,
-		    enum ib_wc_status status, const struct srn_cause *cause);
+		    enum ib_wc_status status, const struct srn_error_info *errinfo);
 void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
-		  enum ib_wc_status status, const struct srn_cause *cause);
+		  enum ib_wc_status status, const struct srn_error_info *errinfo);
 
 /* requester.c */
 void srn_requester_start(struct srn_qp *qp, u32 psn);
@@ -122,7 +122,7 @@ void srn_requester_run(struct srn_qp *qp);
 /* Goes on from the oldest unacknowledged packet. */
 void srn_requester_rewind(struct srn_qp *qp);
 /* Asks for the ACK that the newest packet did not ask for. */
-void srn_requester_ask(struct srn_qp *qp);
+void srn_requester_solicit_ack(struct srn_qp *qp);
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds);
 /* Pauses for an RNR NAK that costs no retry, and for longer each time. */
 void srn_requester_back_off(struct srn_qp *qp, u32 microseconds);
@@ -131,7 +131,7 @@ void srn_requester_end_pause(struct srn_qp *qp);
 bool srn_requester_waits(const struct srn_qp *qp);
 
 /* acknowledge.c. These only take note; the caller then runs the requester. */
-void srn_requester_receive(struct srn_qp *qp, struct srn_run *run);
+void srn_requester_receive(struct srn_qp *qp, struct srn_burst *burst);
 void srn_requester_timeout(struct srn_qp *qp);
 
 #endif

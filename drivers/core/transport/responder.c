@@ -7,34 +7,34 @@
 #include "net/backlog.h"
 #include "transport/transport.h"
 
-#define SRN_MAX_HELD_PER_CONTEXT	SZ_32M
+#define SRN_MAX_BACKLOG_PER_CONTEXT	SZ_32M
 #define SRN_MAX_OVERDRAFT		SZ_32M
 
-static void report(struct srn_qp *qp, const struct srn_header *request,
-		   const struct srn_cause *cause)
+static void report_refused_request(struct srn_qp *qp, const struct srn_header *request,
+				   const struct srn_error_info *errinfo)
 {
-	srn_report(qp->adapter, cause->reason, "qp %#x refused %s psn %#x: %s",
+	srn_report(qp->sdev, errinfo->reason, "qp %#x refused %s psn %#x: %s",
 		   qp->qpn, srn_header_name(request), request->psn,
-		   cause->text);
+		   errinfo->text);
 }
 
-static void fail(struct srn_qp *qp, const struct srn_header *request,
-		 enum srn_verdict verdict, const struct srn_cause *cause)
+static void fail_for_request(struct srn_qp *qp, const struct srn_header *request,
+			     enum srn_verdict verdict, const struct srn_error_info *errinfo)
 {
-	bool denied = verdict == SRN_DENIED;
-	struct srn_culprit culprit = {
+	bool access_error = verdict == SRN_ACCESS_ERROR;
+	struct srn_error_wqe error_wqe = {
 		.side = SRN_ERROR_IN_REQUEST,
-		.status = denied ? IB_WC_REM_ACCESS_ERR : IB_WC_REM_INV_REQ_ERR,
+		.status = access_error ? IB_WC_REM_ACCESS_ERR : IB_WC_REM_INV_REQ_ERR,
 		.operation = srn_header_name(request),
 		.psn = request->psn,
 	};
 
 	if (request->operation != SRN_SEND && request->flags & SRN_FIRST)
-		culprit.remote = (struct srn_segment) {
+		error_wqe.remote = (struct srn_sge) {
 			request->address, request->length, request->key,
 		};
-	srn_qp_note_error(qp, &culprit, cause);
-	srn_qp_fail_with(qp, denied ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
+	srn_qp_note_error(qp, &error_wqe, errinfo);
+	srn_qp_fail_with(qp, access_error ? IB_EVENT_QP_ACCESS_ERR : IB_EVENT_QP_REQ_ERR);
 }
 
 static u8 syndrome_for(const struct srn_qp *qp, enum srn_verdict verdict)
@@ -42,8 +42,8 @@ static u8 syndrome_for(const struct srn_qp *qp, enum srn_verdict verdict)
 	switch (verdict) {
 	case SRN_NOT_READY:
 		return SRN_KIND_RNR | qp->attr.min_rnr_timer;
-	case SRN_DENIED:
-	case SRN_RECEIVE_DENIED:
+	case SRN_ACCESS_ERROR:
+	case SRN_RECEIVE_ACCESS_ERROR:
 		return SRN_NAK_ACCESS;
 	case SRN_BAD_RECEIVE:
 		return SRN_NAK_OPERATION;
@@ -54,13 +54,13 @@ static u8 syndrome_for(const struct srn_qp *qp, enum srn_verdict verdict)
 
 void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 			  enum srn_verdict verdict,
-			  const struct srn_cause *cause)
+			  const struct srn_error_info *errinfo)
 {
 	struct srn_responder *resp = &qp->responder;
 
 	lockdep_assert_held(&qp->lock);
 	if (verdict < SRN_TOO_LONG)
-		report(qp, request, cause);
+		report_refused_request(qp, request, errinfo);
 
 	/* An unreliable service forgets the message and keeps the QP. */
 	if (!srn_qp_is_reliable(qp)) {
@@ -69,164 +69,164 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 	}
 
 	resp->nak_sent = true;
-	srn_reply_acknowledge(qp, syndrome_for(qp, verdict), request->psn);
-	if (verdict == SRN_DENIED || verdict == SRN_INVALID)
-		fail(qp, request, verdict, cause);
+	srn_responder_acknowledge(qp, syndrome_for(qp, verdict), request->psn);
+	if (verdict == SRN_ACCESS_ERROR || verdict == SRN_INVALID)
+		fail_for_request(qp, request, verdict, errinfo);
 }
 
 /* An XRC target has no context, and holds at most a window of packets. */
-static bool count_held_bytes(struct srn_qp *qp, int change)
+static bool count_backlog_bytes(struct srn_qp *qp, int change)
 {
-	atomic_add(change, &qp->adapter->held_bytes);
+	atomic_add(change, &qp->sdev->backlog_bytes);
 	return !qp->context ||
-	       atomic_add_return(change, &qp->context->held_bytes) <= SRN_MAX_HELD_PER_CONTEXT;
+	       atomic_add_return(change, &qp->context->backlog_bytes) <= SRN_MAX_BACKLOG_PER_CONTEXT;
 }
 
 /*
  * A cgroup that is full of page cache refuses every charge that cannot reclaim.
  * GFP_ATOMIC may overdraw it, which is allowed only while little is held.
  */
-static struct srn_held *copy_charged(struct srn_qp *qp, const struct srn_run *run,
-				     struct srn_cause *cause)
+static struct srn_backlog_entry *copy_charged(struct srn_qp *qp, const struct srn_burst *burst,
+					      struct srn_error_info *errinfo)
 {
-	bool may_overdraw = atomic_read(&qp->adapter->held_bytes) <= SRN_MAX_OVERDRAFT;
+	bool may_overdraw = atomic_read(&qp->sdev->backlog_bytes) <= SRN_MAX_OVERDRAFT;
 	struct mem_cgroup *old = set_active_memcg(qp->memcg);
-	struct srn_held *held;
+	struct srn_backlog_entry *entry;
 
-	held = srn_hold(run, (may_overdraw ? GFP_ATOMIC : GFP_NOWAIT) | __GFP_ACCOUNT, cause);
+	entry = srn_backlog_copy(burst, (may_overdraw ? GFP_ATOMIC : GFP_NOWAIT) | __GFP_ACCOUNT, errinfo);
 	set_active_memcg(old);
-	return held;
+	return entry;
 }
 
-struct srn_held *srn_responder_keep(struct srn_qp *qp, const struct srn_run *run,
-				    struct list_head *after, struct srn_cause *cause)
+struct srn_backlog_entry *srn_responder_enqueue(struct srn_qp *qp, const struct srn_burst *burst,
+						struct list_head *after, struct srn_error_info *errinfo)
 {
-	struct srn_held *held;
+	struct srn_backlog_entry *entry;
 
 	lockdep_assert_held(&qp->lock);
-	if (count_held_bytes(qp, srn_held_size(run)))
-		held = copy_charged(qp, run, cause);
+	if (count_backlog_bytes(qp, srn_backlog_size(burst)))
+		entry = copy_charged(qp, burst, errinfo);
 	else
-		held = ERR_PTR(srn_blame(cause, -ENOMEM, SRN_REASON_HOLD_FULL,
-					 "the QP's context already holds %u MiB of packets",
-					 SRN_MAX_HELD_PER_CONTEXT / SZ_1M));
-	if (IS_ERR(held)) {
-		count_held_bytes(qp, -srn_held_size(run));
-		return held;
+		entry = ERR_PTR(srn_set_error(errinfo, -ENOMEM, SRN_REASON_HOLD_FULL,
+					      "the QP's context already holds %u MiB of packets",
+					      SRN_MAX_BACKLOG_PER_CONTEXT / SZ_1M));
+	if (IS_ERR(entry)) {
+		count_backlog_bytes(qp, -srn_backlog_size(burst));
+		return entry;
 	}
-	list_add(&held->link, after);
-	qp->responder.held_count++;
-	return held;
+	list_add(&entry->link, after);
+	qp->responder.backlog_length++;
+	return entry;
 }
 
-void srn_responder_forget(struct srn_qp *qp, struct srn_held *held)
+void srn_responder_dequeue(struct srn_qp *qp, struct srn_backlog_entry *entry)
 {
 	lockdep_assert_held(&qp->lock);
-	count_held_bytes(qp, -srn_held_size(&held->run));
-	list_del(&held->link);
-	kfree(held);
-	qp->responder.held_count--;
+	count_backlog_bytes(qp, -srn_backlog_size(&entry->burst));
+	list_del(&entry->link);
+	kfree(entry);
+	qp->responder.backlog_length--;
 }
 
-void srn_responder_forget_all(struct srn_qp *qp)
+void srn_responder_purge(struct srn_qp *qp)
 {
-	struct srn_held *held, *later;
+	struct srn_backlog_entry *entry, *later;
 
-	list_for_each_entry_safe(held, later, &qp->responder.held, link)
-		srn_responder_forget(qp, held);
+	list_for_each_entry_safe(entry, later, &qp->responder.backlog, link)
+		srn_responder_dequeue(qp, entry);
 }
 
-void srn_responder_ask_again(struct srn_qp *qp)
+void srn_responder_nak_sequence(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
 
 	resp->nak_sent = true;
 	resp->gap_end = srn_psn_add(resp->psn, srn_reorder_gap(qp));
-	srn_reply_acknowledge(qp, SRN_NAK_SEQUENCE, resp->psn);
+	srn_responder_acknowledge(qp, SRN_NAK_SEQUENCE, resp->psn);
 }
 
 static void out_of_sequence(struct srn_qp *qp, const struct srn_header *request)
 {
-	srn_report(qp->adapter, SRN_REASON_OUT_OF_SEQUENCE,
+	srn_report(qp->sdev, SRN_REASON_OUT_OF_SEQUENCE,
 		   "qp %#x got %s psn %#x too early: it expects %#x", qp->qpn,
 		   srn_header_name(request), request->psn, qp->responder.psn);
 }
 
 /* Answers again, and executes nothing twice but a READ. */
-static void duplicate(struct srn_qp *qp, const struct srn_run *run)
+static void duplicate(struct srn_qp *qp, const struct srn_burst *burst)
 {
-	const struct srn_header *request = &run->header;
+	const struct srn_header *request = &burst->header;
 
-	srn_report(qp->adapter, SRN_REASON_DUPLICATE,
+	srn_report(qp->sdev, SRN_REASON_DUPLICATE,
 		   "qp %#x has had %s psn %#x: it expects %#x", qp->qpn,
 		   srn_header_name(request), request->psn, qp->responder.psn);
 
 	if (request->operation != SRN_SEND && request->operation != SRN_WRITE)
-		srn_reply_repeat(qp, request);
+		srn_resource_replay(qp, request);
 	else if (!qp->responder.ack_due)
-		srn_reply_acknowledge(qp, SRN_SYNDROME_ACK, srn_psn_add(qp->responder.psn, -1));
+		srn_responder_acknowledge(qp, SRN_SYNDROME_ACK, srn_psn_add(qp->responder.psn, -1));
 }
 
-/* These two return whether what is left of @run is to be executed. */
-static bool sequence_reliable(struct srn_qp *qp, struct srn_run *run)
+/* These two return whether what is left of @burst is to be executed. */
+static bool sequence_reliable(struct srn_qp *qp, struct srn_burst *burst)
 {
 	struct srn_responder *resp = &qp->responder;
-	s32 behind = srn_psn_diff(resp->psn, run->header.psn);
+	s32 behind = srn_psn_diff(resp->psn, burst->header.psn);
 
 	if (behind < 0) {
-		out_of_sequence(qp, &run->header);
+		out_of_sequence(qp, &burst->header);
 		if (srn_qp_is_selective(qp))
-			srn_reorder_hold(qp, run);
+			srn_reorder_enqueue(qp, burst);
 		if (!resp->nak_sent)
-			srn_responder_ask_again(qp);
+			srn_responder_nak_sequence(qp);
 		return false;
 	}
-	if (behind >= run->packets) {
-		duplicate(qp, run);
+	if (behind >= burst->packets) {
+		duplicate(qp, burst);
 		return false;
 	}
-	return !behind || !srn_run_trim(run, behind);
+	return !behind || !srn_burst_trim(burst, behind);
 }
 
-static bool sequence_unreliable(struct srn_qp *qp, const struct srn_run *run)
+static bool sequence_unreliable(struct srn_qp *qp, const struct srn_burst *burst)
 {
 	struct srn_responder *resp = &qp->responder;
 
-	if (run->header.flags & SRN_FIRST) {
+	if (burst->header.flags & SRN_FIRST) {
 		resp->operation = 0;
-		resp->psn = run->header.psn;
-	} else if (!resp->operation || run->header.psn != resp->psn) {
-		out_of_sequence(qp, &run->header);
+		resp->psn = burst->header.psn;
+	} else if (!resp->operation || burst->header.psn != resp->psn) {
+		out_of_sequence(qp, &burst->header);
 		resp->operation = 0;
 		return false;
 	}
 	return true;
 }
 
-bool srn_responder_execute(struct srn_qp *qp, const struct srn_run *run)
+bool srn_responder_execute(struct srn_qp *qp, const struct srn_burst *burst)
 {
-	bool waited = qp->fault.waiters & SRN_PEER_WAITS;
-	struct srn_cause cause __uninitialized;
-	enum srn_verdict verdict = srn_execute(qp, run, &cause);
+	bool waited = qp->odp_fault.waiters & SRN_PEER_WAITS;
+	struct srn_error_info errinfo __uninitialized;
+	enum srn_verdict verdict = srn_execute(qp, burst, &errinfo);
 
 	/*
 	 * The RNR NAK for a cold page waits until the fault is over, so that one
 	 * retry is enough, unless the peer has timed out and sent the run again.
 	 */
-	if (verdict == SRN_COLD && waited)
-		verdict = srn_blame(&cause, SRN_NOT_READY, SRN_REASON_ODP_PENDING,
-				    "a page fault is still being served");
-	if (verdict != SRN_COLD && verdict != SRN_LOST)
-		qp->fault.waiters &= ~SRN_PEER_WAITS;
+	if (verdict == SRN_PAGE_FAULT && waited)
+		verdict = srn_set_error(&errinfo, SRN_NOT_READY, SRN_REASON_ODP_PENDING,
+					"a page fault is still being served");
+	if (verdict != SRN_PAGE_FAULT && verdict != SRN_SOURCE_ABORTED)
+		qp->odp_fault.waiters &= ~SRN_PEER_WAITS;
 
-	if (verdict == SRN_DONE || verdict == SRN_COLD)
-		qp->responder.nak_sent = verdict == SRN_COLD;
-	else if (verdict != SRN_LOST)
-		srn_responder_refuse(qp, &run->header, verdict, &cause);
+	if (verdict == SRN_DONE || verdict == SRN_PAGE_FAULT)
+		qp->responder.nak_sent = verdict == SRN_PAGE_FAULT;
+	else if (verdict != SRN_SOURCE_ABORTED)
+		srn_responder_refuse(qp, &burst->header, verdict, &errinfo);
 	return verdict == SRN_DONE;
 }
 
-void srn_responder_receive(struct srn_qp *qp, struct srn_run *run)
+void srn_responder_receive(struct srn_qp *qp, struct srn_burst *burst)
 {
 	struct srn_responder *resp = &qp->responder;
 	bool reliable = srn_qp_is_reliable(qp);
@@ -236,30 +236,30 @@ void srn_responder_receive(struct srn_qp *qp, struct srn_run *run)
 		srn_qp_raise(qp, IB_EVENT_COMM_EST);
 	resp->established = true;
 	/* In a dialogue, the peer may act on any WRITE, and leave. */
-	WRITE_ONCE(qp->requester.streak, 0);
+	WRITE_ONCE(qp->requester.unsignaled_count, 0);
 
-	if (reliable ? !sequence_reliable(qp, run) : !sequence_unreliable(qp, run))
+	if (reliable ? !sequence_reliable(qp, burst) : !sequence_unreliable(qp, burst))
 		return;
 
-	if (srn_responder_execute(qp, run))
+	if (srn_responder_execute(qp, burst))
 		srn_reorder_release(qp);
 }
 
 void srn_responder_reset(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
-	struct srn_segment *segments = resp->recv.segments;
+	struct srn_sge *sges = resp->recv.sges;
 	struct srn_srq *srq;
 
 	lockdep_assert_held(&qp->lock);
 	/* A shared queue gets its entry back only through a completion. */
-	if (resp->holding && (qp->srq || qp->xrcd))
+	if (resp->has_recv_wqe && (qp->srq || qp->xrcd))
 		srn_receive_fail(qp, IB_WC_WR_FLUSH_ERR);
-	srn_responder_forget_all(qp);
+	srn_responder_purge(qp);
 
 	srq = resp->srq;
 	memset(resp, 0, sizeof(*resp));
-	INIT_LIST_HEAD(&resp->held);
-	resp->recv.segments = segments;
+	INIT_LIST_HEAD(&resp->backlog);
+	resp->recv.sges = sges;
 	resp->srq = srq;
 }

@@ -3,7 +3,7 @@
 #include "compat/compat.h"
 #include "transport/transport.h"
 
-void srn_reply_acknowledge(struct srn_qp *qp, u8 syndrome, u32 psn)
+void srn_responder_acknowledge(struct srn_qp *qp, u8 syndrome, u32 psn)
 {
 	struct srn_responder *resp = &qp->responder;
 
@@ -14,49 +14,49 @@ void srn_reply_acknowledge(struct srn_qp *qp, u8 syndrome, u32 psn)
 }
 
 /* A reply that is due only for a duplicate may make way. */
-bool srn_reply_has_room(const struct srn_qp *qp)
+bool srn_resource_available(const struct srn_qp *qp)
 {
 	const struct srn_responder *resp = &qp->responder;
 
-	return !(resp->replies_due & BIT(resp->oldest_reply)) ||
-	       resp->replies[resp->oldest_reply].answered;
+	return !(resp->resources_due & BIT(resp->oldest_resource)) ||
+	       resp->resources[resp->oldest_resource].answered;
 }
 
-struct srn_reply *srn_reply_add(struct srn_qp *qp, u32 packets)
+struct srn_resp_resource *srn_resource_add(struct srn_qp *qp, u32 packets)
 {
 	struct srn_responder *resp = &qp->responder;
-	struct srn_reply *reply = &resp->replies[resp->oldest_reply];
+	struct srn_resp_resource *res = &resp->resources[resp->oldest_resource];
 
 	lockdep_assert_held(&qp->lock);
-	*reply = (struct srn_reply) {
+	*res = (struct srn_resp_resource) {
 		.first_psn = resp->psn,
 		.packets = packets,
 		.msn = ++resp->msn,
 		.psn = resp->psn,
 	};
 	resp->psn = srn_psn_add(resp->psn, packets);
-	resp->replies_due |= BIT(resp->oldest_reply);
-	resp->oldest_reply = (resp->oldest_reply + 1) % SRN_MAX_RD_ATOMIC;
+	resp->resources_due |= BIT(resp->oldest_resource);
+	resp->oldest_resource = (resp->oldest_resource + 1) % SRN_MAX_RD_ATOMIC;
 	/* The reply acknowledges everything before it. */
 	resp->ack_due = false;
-	return reply;
+	return res;
 }
 
-static bool is_repeat_of(const struct srn_reply *reply,
+static bool is_repeat_of(const struct srn_resp_resource *res,
 			 const struct srn_header *request, u32 mtu)
 {
-	s32 skipped = srn_psn_diff(request->psn, reply->first_psn);
+	s32 skipped = srn_psn_diff(request->psn, res->first_psn);
 
-	if (skipped < 0 || skipped >= reply->packets)
+	if (skipped < 0 || skipped >= res->packets)
 		return false;
 	if (request->operation != SRN_READ)
-		return reply->atomic;
-	return !reply->atomic &&
-	       srn_packet_count(request->length, mtu) <= reply->packets - skipped;
+		return res->atomic;
+	return !res->atomic &&
+	       srn_packet_count(request->length, mtu) <= res->packets - skipped;
 }
 
 /* A duplicate that is too old to be remembered is one that nobody waits for. */
-void srn_reply_repeat(struct srn_qp *qp, const struct srn_header *request)
+void srn_resource_replay(struct srn_qp *qp, const struct srn_header *request)
 {
 	struct srn_responder *resp = &qp->responder;
 	unsigned int age, slot;
@@ -64,19 +64,19 @@ void srn_reply_repeat(struct srn_qp *qp, const struct srn_header *request)
 	lockdep_assert_held(&qp->lock);
 	/* Newest first: after a wrap, an old reply can have the same PSN. */
 	for (age = SRN_MAX_RD_ATOMIC; age--;) {
-		struct srn_reply *reply;
+		struct srn_resp_resource *res;
 
-		slot = (resp->oldest_reply + age) % SRN_MAX_RD_ATOMIC;
-		reply = &resp->replies[slot];
-		if (!is_repeat_of(reply, request, qp->attr.mtu))
+		slot = (resp->oldest_resource + age) % SRN_MAX_RD_ATOMIC;
+		res = &resp->resources[slot];
+		if (!is_repeat_of(res, request, qp->attr.mtu))
 			continue;
 
-		reply->psn = request->psn;
-		reply->started = false;
-		reply->range.address = request->address;
-		reply->range.length = request->length;
-		reply->range.key = request->key;
-		resp->replies_due |= BIT(slot);
+		res->psn = request->psn;
+		res->started = false;
+		res->range.address = request->address;
+		res->range.length = request->length;
+		res->range.key = request->key;
+		resp->resources_due |= BIT(slot);
 		return;
 	}
 }
@@ -85,22 +85,22 @@ void srn_reply_repeat(struct srn_qp *qp, const struct srn_header *request)
 void srn_responder_abandon_reads(struct srn_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
-	if (qp->responder.replies_due && qp->state != IB_QPS_ERR) {
-		qp->responder.replies_due = 0;
+	if (qp->responder.resources_due && qp->state != IB_QPS_ERR) {
+		qp->responder.resources_due = 0;
 		qp->responder.ack_due = false;
 	}
 }
 
-static int send_response(struct srn_qp *qp, struct srn_run *run)
+static int send_response(struct srn_qp *qp, struct srn_burst *burst)
 {
-	run->header.qpn = qp->attr.dest_qpn;
-	return srn_qp_transmit(qp, &qp->attr.address, run);
+	burst->header.qpn = qp->attr.dest_qpn;
+	return srn_qp_transmit(qp, &qp->attr.address, burst);
 }
 
 static int send_ack(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
-	struct srn_run run = {
+	struct srn_burst burst = {
 		.header = {
 			.operation = SRN_ACK,
 			.flags = SRN_ONLY,
@@ -112,127 +112,127 @@ static int send_ack(struct srn_qp *qp)
 	};
 
 	if (srn_qp_is_selective(qp) && resp->ack_syndrome == SRN_NAK_SEQUENCE)
-		run.header.msn = srn_reorder_gap(qp);
+		burst.header.msn = srn_reorder_gap(qp);
 	resp->ack_due = false;
-	return send_response(qp, &run);
+	return send_response(qp, &burst);
 }
 
-static void advance(struct srn_reply *reply, u32 packets, u32 length)
+static void advance_resource(struct srn_resp_resource *res, u32 packets, u32 length)
 {
-	reply->started |= packets > 0;
-	reply->psn = srn_psn_add(reply->psn, packets);
-	reply->range.address += length;
-	reply->range.length -= length;
+	res->started |= packets > 0;
+	res->psn = srn_psn_add(res->psn, packets);
+	res->range.address += length;
+	res->range.length -= length;
 }
 
-/* Takes the next run off @reply, before the lock is dropped to send it. */
-static void cut_run(struct srn_qp *qp, struct srn_reply *reply,
-		    struct srn_run *run)
+/* Takes the next run off @res, before the lock is dropped to send it. */
+static void cut_burst(struct srn_qp *qp, struct srn_resp_resource *res,
+		      struct srn_burst *burst)
 {
 	struct srn_responder *resp = &qp->responder;
-	u32 length = reply->atomic ? 0 : reply->range.length;
+	u32 length = res->atomic ? 0 : res->range.length;
 	u32 left = srn_packet_count(length, qp->attr.mtu);
 
-	run->mtu = qp->attr.mtu;
-	run->packets = min(left, srn_run_max_packets(run->mtu));
-	run->length = min(length, run->packets * run->mtu);
-	run->header.operation = reply->atomic ? SRN_ATOMIC_ACK : SRN_READ_RESPONSE;
-	run->header.flags = reply->started ? 0 : SRN_FIRST;
-	run->header.syndrome = SRN_SYNDROME_ACK;
-	run->header.psn = reply->psn;
-	run->header.msn = reply->msn;
+	burst->mtu = qp->attr.mtu;
+	burst->packets = min(left, srn_burst_max_packets(burst->mtu));
+	burst->length = min(length, burst->packets * burst->mtu);
+	burst->header.operation = res->atomic ? SRN_ATOMIC_ACK : SRN_READ_RESPONSE;
+	burst->header.flags = res->started ? 0 : SRN_FIRST;
+	burst->header.syndrome = SRN_SYNDROME_ACK;
+	burst->header.psn = res->psn;
+	burst->header.msn = res->msn;
 
-	advance(reply, run->packets, run->length);
-	if (run->packets == left) {
-		run->header.flags |= SRN_LAST;
-		reply->answered = true;
-		resp->replies_due &= ~BIT(reply - resp->replies);
+	advance_resource(res, burst->packets, burst->length);
+	if (burst->packets == left) {
+		burst->header.flags |= SRN_LAST;
+		res->answered = true;
+		resp->resources_due &= ~BIT(res - resp->resources);
 	}
 }
 
-static int send_atomic_ack(struct srn_qp *qp, struct srn_reply *reply)
+static int send_atomic_ack(struct srn_qp *qp, struct srn_resp_resource *res)
 {
-	struct srn_run run = { .header.operand = reply->original };
+	struct srn_burst burst = { .header.operand = res->original };
 
-	cut_run(qp, reply, &run);
-	return send_response(qp, &run);
+	cut_burst(qp, res, &burst);
+	return send_response(qp, &burst);
 }
 
 /* A run did not go out whole, and @rest is what the reply still owes. */
-static void take_back(struct srn_qp *qp, struct srn_reply *reply,
-		      const struct srn_reply *rest,
-		      const struct srn_cursor *cursor)
+static void take_back_response(struct srn_qp *qp, struct srn_resp_resource *res,
+			       const struct srn_resp_resource *rest,
+			       const struct srn_sg_iter *iter)
 {
 	struct srn_header request = { .operation = SRN_READ, .psn = rest->psn };
 	struct srn_responder *resp = &qp->responder;
 
-	if (srn_fault_handle(qp, cursor->error, cursor->buffers.miss,
-			     SRN_RESPONDER_WAITS, cursor->cause) == -EACCES) {
-		resp->replies_due = 0;
-		srn_responder_refuse(qp, &request, SRN_DENIED, cursor->cause);
-	} else if (reply->first_psn == rest->first_psn && reply->started) {
+	if (srn_odp_fault_handle(qp, iter->error, iter->sgl.page_fault,
+				 SRN_RESPONDER_WAITS, iter->errinfo) == -EACCES) {
+		resp->resources_due = 0;
+		srn_responder_refuse(qp, &request, SRN_ACCESS_ERROR, iter->errinfo);
+	} else if (res->first_psn == rest->first_psn && res->started) {
 		/* No duplicate has restarted the reply in the meantime. */
-		*reply = *rest;
-		resp->replies_due |= BIT(reply - resp->replies);
+		*res = *rest;
+		resp->resources_due |= BIT(res - resp->resources);
 	}
 }
 
-static int send_read_response(struct srn_qp *qp, struct srn_reply *reply)
+static int send_read_response(struct srn_qp *qp, struct srn_resp_resource *res)
 {
-	struct srn_reply before = *reply;
-	struct srn_miss miss;
-	struct srn_buffers buffers = {
-		.who = { qp->adapter, reply->domain, qp->qpn },
-		.segments = &before.range,
+	struct srn_resp_resource before = *res;
+	struct srn_page_fault page_fault;
+	struct srn_sg_list sgl = {
+		.ctx = { qp->sdev, res->pd_id, qp->qpn },
+		.sges = &before.range,
 		.count = 1,
 		.access = IB_ACCESS_REMOTE_READ,
-		.miss = &miss,
+		.page_fault = &page_fault,
 	};
-	struct srn_cursor cursor __uninitialized;
-	struct srn_run run = { .payload = &cursor.payload };
+	struct srn_sg_iter iter __uninitialized;
+	struct srn_burst burst = { .payload = &iter.payload };
 	int cost = SRN_MIN_COST;
-	struct srn_cause cause __uninitialized;
+	struct srn_error_info errinfo __uninitialized;
 
-	cut_run(qp, reply, &run);
-	if (!srn_cursor_open(&cursor, &buffers, 0, run.length, &cause))
-		cost = send_response(qp, &run);
-	srn_cursor_close(&cursor);
-	if (cursor.error) {
+	cut_burst(qp, res, &burst);
+	if (!srn_sg_iter_start(&iter, &sgl, 0, burst.length, &errinfo))
+		cost = send_response(qp, &burst);
+	srn_sg_iter_stop(&iter);
+	if (iter.error) {
 		/* The peer would take a NAK for what it already has as stale. */
-		advance(&before, run.departed, run.departed * run.mtu);
-		take_back(qp, reply, &before, &cursor);
+		advance_resource(&before, burst.departed, burst.departed * burst.mtu);
+		take_back_response(qp, res, &before, &iter);
 	}
 	return cost;
 }
 
-static int send_oldest_reply(struct srn_qp *qp)
+static int send_oldest_response(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
-	unsigned int slot = resp->oldest_reply;
+	unsigned int slot = resp->oldest_resource;
 
-	while (!(resp->replies_due & BIT(slot)))
+	while (!(resp->resources_due & BIT(slot)))
 		slot = (slot + 1) % SRN_MAX_RD_ATOMIC;
-	if (resp->replies[slot].atomic)
-		return send_atomic_ack(qp, &resp->replies[slot]);
-	return send_read_response(qp, &resp->replies[slot]);
+	if (resp->resources[slot].atomic)
+		return send_atomic_ack(qp, &resp->resources[slot]);
+	return send_read_response(qp, &resp->resources[slot]);
 }
 
 /* A QP that a request has failed still answers the ones before it. */
-static int step(struct srn_qp *qp)
+static int responder_step(struct srn_qp *qp)
 {
-	bool waits = qp->fault.waiters & SRN_RESPONDER_WAITS;
+	bool waits = qp->odp_fault.waiters & SRN_RESPONDER_WAITS;
 	struct srn_responder *resp = &qp->responder;
 
 	if (qp->state == IB_QPS_RESET)
 		return 0;
-	if (resp->replies_due && !waits)
-		return send_oldest_reply(qp);
-	if (resp->ack_due && !resp->replies_due)
+	if (resp->resources_due && !waits)
+		return send_oldest_response(qp);
+	if (resp->ack_due && !resp->resources_due)
 		return send_ack(qp);
 	if (qp->state == IB_QPS_ERR)
 		return srn_receive_flush(qp);
-	if (qp->service == SRN_SERVICE_UD && resp->held_count && !waits)
-		return srn_datagram_place_held(qp);
+	if (qp->service == SRN_SERVICE_UD && resp->backlog_length && !waits)
+		return srn_datagram_place_backlog(qp);
 	return 0;
 }
 
@@ -240,6 +240,6 @@ void srn_responder_run(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
 
-	if (resp->replies_due || resp->ack_due || resp->held_count || qp->state == IB_QPS_ERR)
-		srn_qp_take_turn(qp, &resp->runner, step);
+	if (resp->resources_due || resp->ack_due || resp->backlog_length || qp->state == IB_QPS_ERR)
+		srn_qp_run_task(qp, &resp->task, responder_step);
 }

@@ -19,7 +19,7 @@
 /* A draft is too large for a softirq's stack. */
 struct srn_scratch {
 	local_lock_t lock;
-	struct srn_send_draft draft;
+	struct srn_parsed_wqe parsed;
 };
 
 static DEFINE_PER_CPU(struct srn_scratch, srn_scratch) = {
@@ -43,49 +43,49 @@ static const char * const opcode_names[] = {
 };
 
 void srn_wqe_report(struct srn_qp *qp, const struct srn_wqe *wqe,
-		    enum ib_wc_status status, const struct srn_cause *cause)
+		    enum ib_wc_status status, const struct srn_error_info *errinfo)
 {
 	const struct srn_send *send = &wqe->send;
-	struct srn_culprit culprit = {
+	struct srn_error_wqe error_wqe = {
 		SRN_ERROR_IN_SEND, status, opcode_names[send->opcode], send->index,
 		wqe->first_psn, { .length = wqe->length },
 	};
 	char target[64] = "";
 
 	if (send->opcode >= SRN_OP_WRITE && send->opcode <= SRN_OP_FETCH_ADD) {
-		culprit.remote.address = srn_public_address(send->remote.address);
-		culprit.remote.key = send->remote.key;
+		error_wqe.remote.address = srn_public_address(send->remote.address);
+		error_wqe.remote.key = send->remote.key;
 		snprintf(target, sizeof(target), " (%u bytes at %#llx, rkey %#x)",
-			 wqe->length, culprit.remote.address, send->remote.key);
+			 wqe->length, error_wqe.remote.address, send->remote.key);
 	}
-	srn_qp_note_error(qp, &culprit, cause);
-	srn_report(qp->adapter, cause->reason, "qp %#x wqe %u %s: %s: %s%s",
-		   qp->qpn, send->index, culprit.operation,
-		   ib_wc_status_msg(status), cause->text, target);
+	srn_qp_note_error(qp, &error_wqe, errinfo);
+	srn_report(qp->sdev, errinfo->reason, "qp %#x wqe %u %s: %s: %s%s",
+		   qp->qpn, send->index, error_wqe.operation,
+		   ib_wc_status_msg(status), errinfo->text, target);
 }
 
 void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
-		  enum ib_wc_status status, const struct srn_cause *cause)
+		  enum ib_wc_status status, const struct srn_error_info *errinfo)
 {
 	lockdep_assert_held(&qp->lock);
 	if (wqe->status != IB_WC_SUCCESS)
 		return;
 	wqe->status = status;
-	srn_wqe_report(qp, wqe, status, cause);
+	srn_wqe_report(qp, wqe, status, errinfo);
 }
 
-struct srn_buffers srn_wqe_buffers(struct srn_qp *qp, const struct srn_wqe *wqe,
-				   struct srn_miss *miss)
+struct srn_sg_list srn_wqe_sg_list(struct srn_qp *qp, const struct srn_wqe *wqe,
+				   struct srn_page_fault *page_fault)
 {
-	return (struct srn_buffers) {
-		.who = srn_qp_accessor(qp, qp->pd),
-		.segments = wqe->segments,
-		.count = wqe->send.segment_count,
+	return (struct srn_sg_list) {
+		.ctx = srn_qp_access_context(qp, qp->pd),
+		.sges = wqe->sges,
+		.count = wqe->send.num_sge,
 		.access = srn_wqe_is_read(wqe) ? IB_ACCESS_LOCAL_WRITE : 0,
 		.inline_mask = wqe->send.inline_mask,
-		.inline_data = (u8 *)&wqe->segments[wqe->send.segment_count],
-		.no_paging = srn_fault_forbidden(qp, false),
-		.miss = miss,
+		.inline_data = (u8 *)&wqe->sges[wqe->send.num_sge],
+		.no_paging = srn_odp_forbidden(qp, false),
+		.page_fault = page_fault,
 	};
 }
 
@@ -101,7 +101,7 @@ struct srn_wqe *srn_send_queue_find(struct srn_qp *qp, u32 psn)
 }
 
 static int check_opcode(const struct srn_qp *qp, const struct srn_wqe *wqe,
-			struct srn_cause *cause)
+			struct srn_error_info *errinfo)
 {
 	u32 offered = qp->service == SRN_SERVICE_UD ? UD_OPCODES :
 		      qp->service == SRN_SERVICE_UC ? UC_OPCODES : RC_OPCODES;
@@ -109,37 +109,37 @@ static int check_opcode(const struct srn_qp *qp, const struct srn_wqe *wqe,
 	if (wqe->send.opcode == SRN_OP_MALFORMED)
 		return -EINVAL;
 	if (srn_qp_is_reliable(qp) &&
-	    qp->adapter->caps->features & SRN_FEATURE_ATOMICS)
+	    qp->sdev->caps->features & SRN_FEATURE_ATOMICS)
 		offered |= ATOMIC_OPCODES;
 
 	if (!(offered & BIT(wqe->send.opcode)))
-		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
-				 "a QP of this type cannot do that");
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				     "a QP of this type cannot do that");
 	if (srn_wqe_is_read(wqe) && wqe->send.inline_mask)
-		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-				 "its result cannot go into inline data");
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				     "its result cannot go into inline data");
 	return 0;
 }
 
 static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
-			struct srn_cause *cause)
+			struct srn_error_info *errinfo)
 {
 	u32 limit = qp->service == SRN_SERVICE_UD ?
-		    srn_qp_mtu(qp) : qp->adapter->caps->max_message;
+		    srn_qp_mtu(qp) : qp->sdev->caps->max_message;
 	u64 length = 0;
 	u32 i;
 
-	for (i = 0; i < wqe->send.segment_count; i++)
-		length += wqe->segments[i].length;
+	for (i = 0; i < wqe->send.num_sge; i++)
+		length += wqe->sges[i].length;
 
 	if (BIT(wqe->send.opcode) & ATOMIC_OPCODES && length != sizeof(u64))
-		return srn_blame(cause, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
-				 "the buffer has %llu bytes, an atomic needs 8",
-				 length);
+		return srn_set_error(errinfo, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
+				     "the buffer has %llu bytes, an atomic needs 8",
+				     length);
 	if (length > limit)
-		return srn_blame(cause, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
-				 "the message has %llu bytes, the limit is %u",
-				 length, limit);
+		return srn_set_error(errinfo, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
+				     "the message has %llu bytes, the limit is %u",
+				     length, limit);
 	wqe->length = length;
 	return 0;
 }
@@ -149,51 +149,51 @@ static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
  * READ or atomic are first used for its response, after the peer has executed it.
  */
 static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
-		      struct srn_cause *cause)
+		      struct srn_error_info *errinfo)
 {
-	struct srn_buffers buffers __uninitialized;
+	struct srn_sg_list sgl __uninitialized;
 
 	/* Sending opens the key of a lone segment anyway. */
-	if (srn_wqe_is_read(wqe) || (wqe->send.segment_count <= 1 && wqe->packets <= 1))
+	if (srn_wqe_is_read(wqe) || (wqe->send.num_sge <= 1 && wqe->packets <= 1))
 		return 0;
 
-	buffers = srn_wqe_buffers(qp, wqe, NULL);
-	return srn_memory_check(&buffers, cause);
+	sgl = srn_wqe_sg_list(qp, wqe, NULL);
+	return srn_memory_check(&sgl, errinfo);
 }
 
 static int complete_address(const struct srn_qp *qp, struct srn_send *send,
-			    struct srn_cause *cause)
+			    struct srn_error_info *errinfo)
 {
-	struct srn_accessor who = srn_qp_accessor(qp, qp->pd);
+	struct srn_access_context ctx = srn_qp_access_context(qp, qp->pd);
 	struct srn_address *address = &send->datagram.address;
 
-	if (send->flags & SRN_SEND_BY_HANDLE)
-		return srn_ah_resolve(&who, send->datagram.handle, address, cause);
+	if (send->flags & SRN_SEND_BY_AH_NUMBER)
+		return srn_ah_resolve(&ctx, send->datagram.ah_number, address, errinfo);
 	if (!address->udp_source_port)
 		address->udp_source_port = rdma_get_udp_sport(address->flow_label,
-							      who.qpn,
+							      ctx.qpn,
 							      send->datagram.qpn);
 	return 0;
 }
 
-static void admit(struct srn_qp *qp, struct srn_wqe *wqe,
-		  struct srn_cause *cause)
+static void validate_wqe(struct srn_qp *qp, struct srn_wqe *wqe,
+			 struct srn_error_info *errinfo)
 {
 	struct srn_requester *req = &qp->requester;
 
-	if (check_opcode(qp, wqe, cause))
-		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, cause);
+	if (check_opcode(qp, wqe, errinfo))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, errinfo);
 	if (wqe->send.opcode >= SRN_OP_NOP)
 		return;
-	if (qp->service == SRN_SERVICE_UD && complete_address(qp, &wqe->send, cause))
-		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, cause);
-	if (check_length(qp, wqe, cause))
-		return srn_wqe_fail(qp, wqe, IB_WC_LOC_LEN_ERR, cause);
+	if (qp->service == SRN_SERVICE_UD && complete_address(qp, &wqe->send, errinfo))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, errinfo);
+	if (check_length(qp, wqe, errinfo))
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_LEN_ERR, errinfo);
 
 	wqe->packets = srn_packet_count(wqe->length, srn_qp_mtu(qp));
 	req->assigned = srn_wqe_end(wqe);
-	if (check_keys(qp, wqe, cause))
-		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, cause);
+	if (check_keys(qp, wqe, errinfo))
+		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, errinfo);
 }
 
 /* Only kernel consumers may draw on the reserves: GFP_ATOMIC overdraws a cgroup. */
@@ -207,37 +207,37 @@ static struct srn_wqe *alloc_wqe(struct srn_qp *qp, size_t size)
 	return wqe ?: srn_qp_alloc(qp, size, GFP_NOWAIT);
 }
 
-static struct srn_wqe *copy_draft(struct srn_qp *qp, const struct srn_send_draft *draft)
+static struct srn_wqe *copy_parsed_wqe(struct srn_qp *qp, const struct srn_parsed_wqe *parsed)
 {
-	u32 count = draft->send.segment_count;
+	u32 count = parsed->send.num_sge;
 	struct srn_wqe *wqe;
 
 	/* A program that overruns its ring gets no more copies than the ring holds. */
-	if (qp->requester.ring_bytes + draft->send.ring_bytes > qp->wq->send_ring_bytes)
+	if (qp->requester.ring_bytes + parsed->send.ring_bytes > qp->wq->send_ring_bytes)
 		return ERR_PTR(-EAGAIN);
-	wqe = alloc_wqe(qp, struct_size(wqe, segments, count) + draft->send.inline_length);
+	wqe = alloc_wqe(qp, struct_size(wqe, sges, count) + parsed->send.inline_length);
 	if (!wqe)
 		return ERR_PTR(-ENOMEM);
 
-	*wqe = (struct srn_wqe) { .send = draft->send };
-	memcpy(wqe->segments, draft->segments, count * sizeof(*wqe->segments));
-	memcpy(&wqe->segments[count], draft->inline_data,
-	       draft->send.inline_length);
+	*wqe = (struct srn_wqe) { .send = parsed->send };
+	memcpy(wqe->sges, parsed->sges, count * sizeof(*wqe->sges));
+	memcpy(&wqe->sges[count], parsed->inline_data,
+	       parsed->send.inline_length);
 	return wqe;
 }
 
-static struct srn_wqe *take_send(struct srn_qp *qp, struct srn_cause *cause)
+static struct srn_wqe *take_send(struct srn_qp *qp, struct srn_error_info *errinfo)
 {
-	struct srn_send_draft *draft;
+	struct srn_parsed_wqe *parsed;
 	struct srn_wq *wq = qp->wq;
 	struct srn_wqe *wqe;
 	int err;
 
 	local_lock(&srn_scratch.lock);
-	draft = this_cpu_ptr(&srn_scratch.draft);
-	memset(&draft->send, 0, sizeof(draft->send));
-	err = wq->ops->peek_send(wq, draft, cause);
-	wqe = err ? ERR_PTR(err) : copy_draft(qp, draft);
+	parsed = this_cpu_ptr(&srn_scratch.parsed);
+	memset(&parsed->send, 0, sizeof(parsed->send));
+	err = wq->ops->peek_send(wq, parsed, errinfo);
+	wqe = err ? ERR_PTR(err) : copy_parsed_wqe(qp, parsed);
 	local_unlock(&srn_scratch.lock);
 
 	if (!IS_ERR(wqe))
@@ -247,7 +247,7 @@ static struct srn_wqe *take_send(struct srn_qp *qp, struct srn_cause *cause)
 
 static void retry_without_memory(struct srn_qp *qp)
 {
-	srn_report(qp->adapter, SRN_REASON_NO_MEMORY,
+	srn_report(qp->sdev, SRN_REASON_NO_MEMORY,
 		   "qp %#x waits for memory to copy a request", qp->qpn);
 	if (!qp->requester.paused)
 		srn_requester_back_off(qp, SRN_NO_MEMORY_PAUSE_US);
@@ -255,11 +255,11 @@ static void retry_without_memory(struct srn_qp *qp)
 
 static noinline_for_stack void fail_without_memory(struct srn_qp *qp)
 {
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 
-	srn_blame(&cause, 0, SRN_REASON_NO_MEMORY,
-		  "its memory cgroup, or the machine, has no room for the copy of a request");
-	srn_qp_corrupt(qp, &cause);
+	srn_set_error(&errinfo, 0, SRN_REASON_NO_MEMORY,
+		      "its memory cgroup, or the machine, has no room for the copy of a request");
+	srn_qp_corrupt(qp, &errinfo);
 	/* The flush needs copies too. */
 	retry_without_memory(qp);
 }
@@ -270,8 +270,8 @@ void srn_send_queue_alloc_spare(struct work_struct *work)
 	struct srn_qp *qp = container_of(work, struct srn_qp, spare_work);
 	struct srn_wqe *spare;
 
-	spare = srn_qp_alloc(qp, struct_size(spare, segments, SRN_MAX_SEND_SEGMENTS) +
-				 SRN_MAX_INLINE, GFP_KERNEL | __GFP_RETRY_MAYFAIL);
+	spare = srn_qp_alloc(qp, struct_size(spare, sges, SRN_MAX_SEND_SGE) +
+			     SRN_MAX_INLINE, GFP_KERNEL | __GFP_RETRY_MAYFAIL);
 	srn_qp_lock(qp);
 	qp->requester.awaits_spare = false;
 	qp->requester.spare = spare;
@@ -279,7 +279,7 @@ void srn_send_queue_alloc_spare(struct work_struct *work)
 		srn_qp_run(qp);
 	else if (qp->state != IB_QPS_RESET)
 		fail_without_memory(qp);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 }
 
 static void wait_for_memory(struct srn_qp *qp)
@@ -287,19 +287,19 @@ static void wait_for_memory(struct srn_qp *qp)
 	if (!qp->context)
 		return retry_without_memory(qp);
 	qp->requester.awaits_spare = true;
-	srn_fault_queue_work(&qp->spare_work);
+	srn_odp_queue_work(&qp->spare_work);
 }
 
 static bool fetch_one(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_cause cause __uninitialized;
-	struct srn_wqe *wqe = take_send(qp, &cause);
+	struct srn_error_info errinfo __uninitialized;
+	struct srn_wqe *wqe = take_send(qp, &errinfo);
 
 	if (PTR_ERR(wqe) == -ENOMEM)
 		wait_for_memory(qp);
 	else if (IS_ERR(wqe) && PTR_ERR(wqe) != -EAGAIN)
-		srn_qp_corrupt(qp, &cause);
+		srn_qp_corrupt(qp, &errinfo);
 	if (IS_ERR(wqe))
 		return false;
 
@@ -322,7 +322,7 @@ static void fetch_all(struct srn_qp *qp)
 struct srn_wqe *srn_send_queue_next(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_cause cause __uninitialized;
+	struct srn_error_info errinfo __uninitialized;
 	struct srn_wqe *wqe;
 
 	lockdep_assert_held(&qp->lock);
@@ -338,8 +338,8 @@ struct srn_wqe *srn_send_queue_next(struct srn_qp *qp)
 	req->taken++;
 	if (srn_qp_sends_flush(qp))
 		return wqe;
-	admit(qp, wqe, &cause);
-	if (srn_has_rules(qp->adapter) && wqe->status == IB_WC_SUCCESS)
+	validate_wqe(qp, wqe, &errinfo);
+	if (srn_has_rules(qp->sdev) && wqe->status == IB_WC_SUCCESS)
 		srn_inject_send(qp, wqe);
 	return wqe;
 }

@@ -19,30 +19,30 @@ void srn_qp_defer(struct srn_qp *qp)
 	queue_work(qp->owner.pid ? srn_user_workqueue : srn_kernel_workqueue, &qp->work);
 }
 
-bool srn_qp_take_turn(struct srn_qp *qp, struct srn_runner *runner,
-		      int (*step)(struct srn_qp *qp))
+bool srn_qp_run_task(struct srn_qp *qp, struct srn_task *task,
+		     int (*step)(struct srn_qp *qp))
 {
 	int budget = SRN_BUDGET, cost;
 
 	lockdep_assert_held(&qp->lock);
-	if (runner->running)
+	if (task->running)
 		return false;
-	runner->running = true;
-	runner->flushed = false;
+	task->running = true;
+	task->flushed = false;
 	do {
 		cost = step(qp);
 		budget -= cost;
-		if (runner->batch.skb && (!cost || budget <= 0))
-			cost = srn_qp_transmit_batch(qp, &runner->batch);
+		if (task->batch.skb && (!cost || budget <= 0))
+			cost = srn_qp_transmit_batch(qp, &task->batch);
 	} while (cost && budget > 0);
-	runner->running = false;
-	runner->flushed = qp->state == IB_QPS_ERR && !cost;
+	task->running = false;
+	task->flushed = qp->state == IB_QPS_ERR && !cost;
 
 	if (qp->state == IB_QPS_RESET)
 		wake_up_var(qp);
 	else if (cost)
 		srn_qp_defer(qp);
-	else if (runner->flushed)
+	else if (task->flushed)
 		srn_qp_announce_failure(qp);
 	return true;
 }
@@ -54,7 +54,7 @@ static void srn_qp_work(struct work_struct *work)
 	srn_qp_lock(qp);
 	srn_requester_timeout(qp);
 	srn_qp_run(qp);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 }
 
 /*
@@ -69,7 +69,7 @@ static void srn_qp_timer(struct timer_list *timer)
 	qp->requester.expired = true;
 	if (qp->state != IB_QPS_RESET)
 		srn_qp_defer(qp);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 }
 
 static enum hrtimer_restart srn_qp_rnr_timer(struct hrtimer *timer)
@@ -80,17 +80,17 @@ static enum hrtimer_restart srn_qp_rnr_timer(struct hrtimer *timer)
 	srn_requester_end_pause(qp);
 	if (qp->state != IB_QPS_RESET)
 		srn_qp_defer(qp);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 	return HRTIMER_NORESTART;
 }
 
-void srn_qp_init_engine(struct srn_qp *qp)
+void srn_qp_init_tasks(struct srn_qp *qp)
 {
 	spin_lock_init(&qp->lock);
 	INIT_LIST_HEAD(&qp->requester.fetched);
 	INIT_LIST_HEAD(&qp->requester.queue);
-	INIT_LIST_HEAD(&qp->responder.held);
-	srn_fault_init(qp);
+	INIT_LIST_HEAD(&qp->responder.backlog);
+	srn_odp_fault_init(qp);
 	INIT_WORK(&qp->work, srn_qp_work);
 	INIT_WORK(&qp->spare_work, srn_send_queue_alloc_spare);
 	timer_setup(&qp->timer, srn_qp_timer, 0);
@@ -98,13 +98,13 @@ void srn_qp_init_engine(struct srn_qp *qp)
 		      HRTIMER_MODE_REL_SOFT);
 }
 
-static bool runners_gone(struct srn_qp *qp)
+static bool tasks_idle(struct srn_qp *qp)
 {
 	bool gone;
 
 	srn_qp_lock(qp);
-	gone = !qp->requester.runner.running && !qp->responder.runner.running;
-	srn_qp_unlock(qp);
+	gone = !qp->requester.task.running && !qp->responder.task.running;
+	srn_qp_unlock_notify(qp);
 	return gone;
 }
 
@@ -113,11 +113,11 @@ void srn_qp_reset(struct srn_qp *qp)
 	srn_qp_lock(qp);
 	WRITE_ONCE(qp->state, IB_QPS_RESET);
 	srn_qp_release_events(qp);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 
 	/* In RESET, a runner starts no timer and no work. */
-	wait_var_event(qp, runners_gone(qp));
-	srn_fault_cancel(qp);
+	wait_var_event(qp, tasks_idle(qp));
+	srn_odp_fault_cancel(qp);
 	cancel_work_sync(&qp->spare_work);
 	timer_delete_sync(&qp->timer);
 	hrtimer_cancel(&qp->rnr_timer);
@@ -132,10 +132,10 @@ void srn_qp_reset(struct srn_qp *qp)
 	qp->failed = false;
 	if (qp->wq)
 		qp->wq->ops->reset(qp->wq);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 }
 
-int srn_engine_init(void)
+int srn_workqueues_init(void)
 {
 	/*
 	 * Storage drivers wait for their QPs while memory is being reclaimed,
@@ -155,7 +155,7 @@ int srn_engine_init(void)
 	return 0;
 }
 
-void srn_engine_exit(void)
+void srn_workqueues_exit(void)
 {
 	destroy_workqueue(srn_kernel_workqueue);
 	destroy_workqueue(srn_user_workqueue);

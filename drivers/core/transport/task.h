@@ -5,7 +5,7 @@
 
 #include "net/net.h"
 
-struct srn_runner {
+struct srn_task {
 	/* Guarded by the QP's lock. */
 	bool running;
 	bool flushed;		/* its last turn, in ERR, left nothing to do */

@@ -3,47 +3,47 @@
 #include "memory/odp.h"
 #include "verbs/verbs.h"
 
-static int fault_in(struct srn_key *key, const struct srn_segment *range,
-		    enum srn_odp_need need, bool must, struct srn_cause *cause)
+static int fault_in(struct srn_key *key, const struct srn_sge *range,
+		    enum srn_odp_need need, bool must, struct srn_error_info *errinfo)
 {
-	struct srn_grant grant;
+	struct srn_key_attr key_attr;
 	u64 address;
 	s64 covered;
 
-	srn_key_read(key, &grant);
+	srn_key_read(key, &key_attr);
 	if (srn_key_is_window(key))
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "key %#x is a window", range->key);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "key %#x is a window", range->key);
 	if (!key->odp)
-		return srn_blame(cause, -ENOENT, SRN_REASON_KEY_STATE,
-				 "key %#x is not on demand", range->key);
-	if (srn_grant_check(&grant, range,
-			    need == SRN_ODP_WRITE ? IB_ACCESS_LOCAL_WRITE : 0, cause))
-		return cause->reason == SRN_REASON_KEY_UNKNOWN ? -ENOENT :
-		       cause->reason == SRN_REASON_KEY_RIGHTS ? -EPERM : -EFAULT;
+		return srn_set_error(errinfo, -ENOENT, SRN_REASON_KEY_STATE,
+				     "key %#x is not on demand", range->key);
+	if (srn_key_attr_check(&key_attr, range,
+			       need == SRN_ODP_WRITE ? IB_ACCESS_LOCAL_WRITE : 0, errinfo))
+		return errinfo->reason == SRN_REASON_KEY_UNKNOWN ? -ENOENT :
+		       errinfo->reason == SRN_REASON_KEY_RIGHTS ? -EPERM : -EFAULT;
 	if (!range->length)
 		return 0;
 
-	address = range->address - grant.start + grant.origin;
-	covered = srn_odp_fault(key->odp, address, range->length, need,
-				SRN_ODP_PREFETCHES);
+	address = range->address - key_attr.start + key_attr.origin;
+	covered = srn_odp_map_pages(key->odp, address, range->length, need,
+				    SRN_ODP_PREFETCHES);
 	if (!must || covered == range->length)
 		return 0;
-	return srn_blame(cause, -EFAULT, SRN_REASON_ODP_UNMAPPED,
-			 "key %#x: the page at %#llx cannot be faulted in",
-			 range->key, address + max(covered, 0LL));
+	return srn_set_error(errinfo, -EFAULT, SRN_REASON_ODP_UNMAPPED,
+			     "key %#x: the page at %#llx cannot be faulted in",
+			     range->key, address + max(covered, 0LL));
 }
 
-static int advise(const struct srn_accessor *who, const struct ib_sge *sge,
-		  enum srn_odp_need need, bool must, struct srn_cause *cause)
+static int advise(const struct srn_access_context *ctx, const struct ib_sge *sge,
+		  enum srn_odp_need need, bool must, struct srn_error_info *errinfo)
 {
-	struct srn_segment range = { sge->addr, sge->length, sge->lkey };
-	struct srn_key *key = srn_key_get(who, range.key, cause);
+	struct srn_sge range = { sge->addr, sge->length, sge->lkey };
+	struct srn_key *key = srn_key_get(ctx, range.key, errinfo);
 	int err;
 
 	if (!key)
-		return cause->reason == SRN_REASON_KEY_DOMAIN ? -EPERM : -ENOENT;
-	err = fault_in(key, &range, need, must, cause);
+		return errinfo->reason == SRN_REASON_KEY_DOMAIN ? -EPERM : -ENOENT;
+	err = fault_in(key, &range, need, must, errinfo);
 	srn_key_put(key);
 	return err;
 }
@@ -61,19 +61,19 @@ int srn_advise_mr(struct ib_pd *ibpd, enum ib_uverbs_advise_mr_advice advice,
 		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_WRITE] = SRN_ODP_WRITE,
 		[IB_UVERBS_ADVISE_MR_ADVICE_PREFETCH_NO_FAULT] = SRN_ODP_PRESENT,
 	};
-	struct srn_accessor who = {
-		.adapter = to_srn_adapter(ibpd->device),
-		.domain = srn_pd_of(ibpd)->domain,
+	struct srn_access_context ctx = {
+		.sdev = to_srn_device(ibpd->device),
+		.pd_id = srn_pd_of(ibpd)->pd_id,
 	};
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	int err = 0;
 	u32 i;
 
 	if (advice >= ARRAY_SIZE(needs))
-		err = srn_blame(&cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				"advice %u is not offered", advice);
+		err = srn_set_error(&errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				    "advice %u is not offered", advice);
 	for (i = 0; i < count && !err; i++)
-		err = advise(&who, &list[i], needs[advice],
-			     flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH, &cause);
-	return err ? srn_refuse(ibpd->device, "advise_mr", &cause, err) : 0;
+		err = advise(&ctx, &list[i], needs[advice],
+			     flags & IB_UVERBS_ADVISE_MR_FLAG_FLUSH, &errinfo);
+	return err ? srn_refuse(ibpd->device, "advise_mr", &errinfo, err) : 0;
 }

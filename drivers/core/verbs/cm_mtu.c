@@ -85,7 +85,7 @@ static bool leads_to(const struct srn_pending_req *pending, const struct ib_qp *
 u32 srn_cm_mtu_find(const struct ib_qp *ibqp, const struct ib_qp_attr *attr, int mask)
 {
 	const int needed = IB_QP_PATH_MTU | IB_QP_AV | IB_QP_DEST_QPN;
-	struct srn_cm_mtus *mtus = to_srn_adapter(ibqp->device)->cm_mtus;
+	struct srn_cm_mtus *mtus = to_srn_device(ibqp->device)->cm_mtus;
 	const struct srn_pending_req *pending;
 	u32 age, mtu = 0;
 
@@ -106,7 +106,7 @@ u32 srn_cm_mtu_find(const struct ib_qp *ibqp, const struct ib_qp_attr *attr, int
 /* A REQ that was sent again has several entries. */
 void srn_cm_mtu_forget(const struct ib_qp *ibqp, const struct ib_qp_attr *attr)
 {
-	struct srn_cm_mtus *mtus = to_srn_adapter(ibqp->device)->cm_mtus;
+	struct srn_cm_mtus *mtus = to_srn_device(ibqp->device)->cm_mtus;
 	u32 i;
 
 	spin_lock_irq(&mtus->lock);
@@ -116,9 +116,9 @@ void srn_cm_mtu_forget(const struct ib_qp *ibqp, const struct ib_qp_attr *attr)
 	spin_unlock_irq(&mtus->lock);
 }
 
-int srn_cm_mtus_create(struct srn_adapter *adapter)
+int srn_cm_mtus_create(struct srn_device *sdev)
 {
-	enum ib_mtu max_mtu = ib_mtu_int_to_enum(adapter->caps->max_mtu);
+	enum ib_mtu max_mtu = ib_mtu_int_to_enum(sdev->caps->max_mtu);
 	struct srn_cm_mtus *mtus;
 
 	if (max_mtu == IB_MTU_4096)
@@ -129,11 +129,11 @@ int srn_cm_mtus_create(struct srn_adapter *adapter)
 		return -ENOMEM;
 	mtus->max_mtu = max_mtu;
 	spin_lock_init(&mtus->lock);
-	adapter->cm_mtus = mtus;
+	sdev->cm_mtus = mtus;
 	return 0;
 }
 
-void srn_cm_mtus_destroy(struct srn_adapter *adapter)
+void srn_cm_mtus_destroy(struct srn_device *sdev)
 {
-	kvfree(adapter->cm_mtus);
+	kvfree(sdev->cm_mtus);
 }

@@ -5,8 +5,8 @@
 
 #include "device/device.h"
 
-int srn_cm_mtus_create(struct srn_adapter *adapter);
-void srn_cm_mtus_destroy(struct srn_adapter *adapter);
+int srn_cm_mtus_create(struct srn_device *sdev);
+void srn_cm_mtus_destroy(struct srn_device *sdev);
 
 /* Both take any whole MAD, in any context. The first may change it. */
 void srn_cm_mtu_outgoing(struct srn_cm_mtus *mtus, void *mad);

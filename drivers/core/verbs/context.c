@@ -11,16 +11,16 @@
 void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
 		    struct ib_udata *udata)
 {
-	struct srn_adapter *adapter = to_srn_adapter(ibdev);
+	struct srn_device *sdev = to_srn_device(ibdev);
 	/* No profile may keep QP 1, and with it rdma_cm, from working. */
-	bool exempt = READ_ONCE(adapter->founder) == current;
+	bool exempt = READ_ONCE(sdev->registering_task) == current;
 
 	*call = (struct srn_call) {
 		.ibdev = ibdev,
 		.context = rdma_udata_to_drv_context(udata, struct srn_context,
 						     ibcontext),
 		.udata = udata,
-		.caps = exempt ? &adapter->backend->caps : adapter->caps,
+		.caps = exempt ? &sdev->backend->caps : sdev->caps,
 		.exempt = exempt,
 	};
 }
@@ -31,8 +31,8 @@ int srn_call_request(struct srn_call *call, void *request, size_t size)
 	memset(request, 0, size);
 	if (ib_copy_from_udata(request, call->udata,
 			       min(size, call->udata->inlen)))
-		return srn_blame(&call->cause, -EFAULT, SRN_REASON_VERB_INVALID,
-				 "cannot read the vendor's part of the request");
+		return srn_set_error(&call->errinfo, -EFAULT, SRN_REASON_VERB_INVALID,
+				     "cannot read the vendor's part of the request");
 	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_call_request);
@@ -41,8 +41,8 @@ int srn_call_reply(struct srn_call *call, const void *reply, size_t size)
 {
 	if (copy_to_user(call->udata->outbuf, reply,
 			 min(size, call->udata->outlen)))
-		return srn_blame(&call->cause, -EFAULT, SRN_REASON_VERB_INVALID,
-				 "cannot write the vendor's part of the reply");
+		return srn_set_error(&call->errinfo, -EFAULT, SRN_REASON_VERB_INVALID,
+				     "cannot write the vendor's part of the reply");
 	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_call_reply);
@@ -50,24 +50,24 @@ EXPORT_SYMBOL_GPL(srn_call_reply);
 static void close_backend(struct srn_context *context)
 {
 	const struct srn_backend *backend =
-		to_srn_adapter(context->ibcontext.device)->backend;
+		to_srn_device(context->ibcontext.device)->backend;
 
 	if (backend->ops.close)
 		backend->ops.close(context);
 }
 
-static int open_context(struct srn_adapter *adapter, struct srn_call *call)
+static int open_context(struct srn_device *sdev, struct srn_call *call)
 {
 	int err;
 
 	if (in_compat_syscall())
-		return srn_blame(&call->cause, -EOPNOTSUPP,
-				 SRN_REASON_VERB_UNSUPPORTED,
-				 "the doorbell trap decodes 64-bit programs only");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP,
+				     SRN_REASON_VERB_UNSUPPORTED,
+				     "the doorbell trap decodes 64-bit programs only");
 
 	call->context->caps = call->caps;
-	call->context->resets = READ_ONCE(adapter->resets);
-	err = adapter->backend->ops.open ? adapter->backend->ops.open(call) : 0;
+	call->context->resets = READ_ONCE(sdev->resets);
+	err = sdev->backend->ops.open ? sdev->backend->ops.open(call) : 0;
 	if (err)
 		return err;
 	/* After the back end, or a library's probe would count as a match. */
@@ -84,9 +84,9 @@ int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		.ibdev = ibdev,
 		.context = to_srn_context(ibcontext),
 		.udata = udata,
-		.caps = to_srn_adapter(ibdev)->caps,
+		.caps = to_srn_device(ibdev)->caps,
 	};
-	int err = open_context(to_srn_adapter(ibdev), &call);
+	int err = open_context(to_srn_device(ibdev), &call);
 
 	if (err)
 		srn_release_opener(ibcontext);
@@ -97,7 +97,7 @@ int srn_query_ucontext(struct ib_ucontext *ibcontext,
 		       struct uverbs_attr_bundle *attrs)
 {
 	const struct srn_backend *backend =
-		to_srn_adapter(ibcontext->device)->backend;
+		to_srn_device(ibcontext->device)->backend;
 
 	return backend->ops.query_context(to_srn_context(ibcontext), attrs);
 }
@@ -120,7 +120,7 @@ void srn_disassociate_ucontext(struct ib_ucontext *ibcontext)
 int srn_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 {
 	struct srn_call call = { .ibdev = ibcontext->device, .context = to_srn_context(ibcontext) };
-	struct srn_adapter *adapter = to_srn_adapter(ibcontext->device);
+	struct srn_device *sdev = to_srn_device(ibcontext->device);
 	int err;
 
 	/* No other operation sees the file, and every library maps as it opens. */
@@ -129,24 +129,24 @@ int srn_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	vm_flags_clear(vma, VM_MAYEXEC);
 	vm_flags_set(vma, VM_DONTEXPAND);
 	if (!(vma->vm_flags & VM_MAYSHARE) || vma->vm_flags & VM_EXEC)
-		err = srn_blame(&call.cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				"a mapping must be shared and not executable");
+		err = srn_set_error(&call.errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				    "a mapping must be shared and not executable");
 	else
-		err = adapter->backend->ops.mmap(&call, vma);
+		err = sdev->backend->ops.mmap(&call, vma);
 	return srn_call_end(&call, "mmap", err);
 }
 
 int srn_map_pages(struct srn_call *call, struct vm_area_struct *vma,
 		  void * const *pages, u32 count)
 {
-	int err = srn_check_limit(&call->cause, "the number of pages",
+	int err = srn_check_limit(&call->errinfo, "the number of pages",
 				  vma_pages(vma), count);
 	unsigned long i;
 
 	for (i = 0; !err && i < vma_pages(vma); i++)
 		if (vm_insert_page(vma, vma->vm_start + i * PAGE_SIZE,
 				   virt_to_page(pages[i])))
-			err = srn_no_memory(&call->cause);
+			err = srn_no_memory(&call->errinfo);
 	return err;
 }
 EXPORT_SYMBOL_GPL(srn_map_pages);
@@ -158,12 +158,12 @@ int srn_map_constant(struct srn_call *call, struct vm_area_struct *vma,
 	int err;
 
 	if (vma->vm_flags & VM_WRITE)
-		return srn_blame(&call->cause, -EPERM, SRN_REASON_VERB_INVALID,
-				 "this page can only be read");
+		return srn_set_error(&call->errinfo, -EPERM, SRN_REASON_VERB_INVALID,
+				     "this page can only be read");
 
 	page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
 	if (!page)
-		return srn_no_memory(&call->cause);
+		return srn_no_memory(&call->errinfo);
 	memcpy(page, contents, size);
 
 	vm_flags_clear(vma, VM_MAYWRITE);

@@ -23,7 +23,7 @@ static void notify_completion(void *owner)
 static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		     struct srn_call *call)
 {
-	const struct srn_backend_ops *ops = &srn_call_adapter(call)->backend->ops;
+	const struct srn_backend_ops *ops = &srn_call_device(call)->backend->ops;
 	struct srn_event_handler handler = { raise_cq_event, notify_completion, ibcq };
 	struct srn_cq *cq = srn_cq_create(call, attr, &handler);
 	struct srn_cq_ring *ring;

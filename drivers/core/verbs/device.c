@@ -13,16 +13,16 @@
 #define SRN_ACK_DELAY		16
 #define SRN_MAX_COMP_VECTORS	64U
 
-static u64 device_flags(const struct srn_adapter *adapter)
+static u64 device_flags(const struct srn_device *sdev)
 {
-	const struct srn_caps *caps = adapter->caps;
-	u64 flags = adapter->backend->device_flags;
+	const struct srn_caps *caps = sdev->caps;
+	u64 flags = sdev->backend->device_flags;
 
 	/*
 	 * The RDMA core keeps the answer that it gets during registration for
 	 * kernel consumers, whose requests pass through no vendor's library.
 	 */
-	if (READ_ONCE(adapter->founder) == current)
+	if (READ_ONCE(sdev->registering_task) == current)
 		flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
 	if (caps->features & SRN_FEATURE_WINDOWS)
 		flags |= IB_DEVICE_MEM_WINDOW | IB_DEVICE_MEM_WINDOW_TYPE_2B;
@@ -91,9 +91,9 @@ static void report_paging(u32 features, struct ib_odp_caps *odp)
 static int srn_query_device(struct ib_device *ibdev,
 			    struct ib_device_attr *attr, struct ib_udata *udata)
 {
-	struct srn_adapter *adapter = to_srn_adapter(ibdev);
-	const struct srn_identity *identity = &adapter->backend->identity;
-	const struct srn_caps *caps = adapter->caps;
+	struct srn_device *sdev = to_srn_device(ibdev);
+	const struct srn_identity *identity = &sdev->backend->identity;
+	const struct srn_caps *caps = sdev->caps;
 	/* The RDMA core's own query has a udata with no context behind it. */
 	struct srn_call call = { .ibdev = ibdev, .udata = udata, .caps = caps };
 
@@ -102,7 +102,7 @@ static int srn_query_device(struct ib_device *ibdev,
 	attr->vendor_id = identity->vendor_oui;
 	attr->vendor_part_id = identity->part_id ?: identity->pci_device;
 	attr->sys_image_guid = ibdev->node_guid;
-	attr->device_cap_flags = device_flags(adapter);
+	attr->device_cap_flags = device_flags(sdev);
 	attr->kernel_cap_flags = IBK_ALLOW_USER_UNREG;
 	attr->local_ca_ack_delay = SRN_ACK_DELAY;
 	if (caps->features & SRN_FEATURE_ATOMICS)
@@ -119,35 +119,35 @@ static int srn_query_device(struct ib_device *ibdev,
 	}
 	report_limits(caps, attr);
 	attr->max_ah = caps->max_ah ?: INT_MAX;
-	if (!udata || !udata->outlen || !adapter->backend->ops.query_device)
+	if (!udata || !udata->outlen || !sdev->backend->ops.query_device)
 		return 0;
 	return srn_call_end(&call, "query_device",
-			    adapter->backend->ops.query_device(&call));
+			    sdev->backend->ops.query_device(&call));
 }
 
 static int srn_query_port(struct ib_device *ibdev, u32 port,
 			  struct ib_port_attr *attr)
 {
-	struct srn_adapter *adapter = to_srn_adapter(ibdev);
-	const struct srn_identity *identity = &adapter->backend->identity;
-	bool active = srn_port_active(adapter);
+	struct srn_device *sdev = to_srn_device(ibdev);
+	const struct srn_identity *identity = &sdev->backend->identity;
+	bool active = srn_port_active(sdev);
 
 	attr->state = active ? IB_PORT_ACTIVE : IB_PORT_DOWN;
 	attr->phys_state = active ? IB_PORT_PHYS_STATE_LINK_UP :
 				    IB_PORT_PHYS_STATE_DISABLED;
-	attr->max_mtu = ib_mtu_int_to_enum(adapter->caps->max_mtu);
-	attr->phys_mtu = READ_ONCE(adapter->ndev->mtu);
+	attr->max_mtu = ib_mtu_int_to_enum(sdev->caps->max_mtu);
+	attr->phys_mtu = READ_ONCE(sdev->ndev->mtu);
 	attr->active_mtu = clamp_t(int, iboe_get_mtu(attr->phys_mtu), IB_MTU_256,
 				   attr->max_mtu);
 	attr->active_width = identity->link_width;
 	attr->active_speed = identity->link_speed;
-	attr->max_msg_sz = adapter->caps->max_message;
+	attr->max_msg_sz = sdev->caps->max_message;
 	attr->port_cap_flags = IB_PORT_CM_SUP;
 	attr->ip_gids = true;
 	attr->gid_tbl_len = identity->gids;
 	attr->pkey_tbl_len = 1;
-	attr->bad_pkey_cntr = srn_counter_read(adapter, SRN_FIRST_REASON + SRN_REASON_PKEY);
-	attr->qkey_viol_cntr = srn_counter_read(adapter, SRN_FIRST_REASON + SRN_REASON_QKEY);
+	attr->bad_pkey_cntr = srn_counter_read(sdev, SRN_FIRST_REASON + SRN_REASON_PKEY);
+	attr->qkey_viol_cntr = srn_counter_read(sdev, SRN_FIRST_REASON + SRN_REASON_QKEY);
 	return 0;
 }
 
@@ -155,9 +155,9 @@ static int srn_get_port_immutable(struct ib_device *ibdev, u32 port,
 				  struct ib_port_immutable *immutable)
 {
 	immutable->core_cap_flags = RDMA_CORE_PORT_IBA_ROCE_UDP_ENCAP;
-	if (to_srn_adapter(ibdev)->caps->features & SRN_FEATURE_ROCE_V1)
+	if (to_srn_device(ibdev)->caps->features & SRN_FEATURE_ROCE_V1)
 		immutable->core_cap_flags |= RDMA_CORE_PORT_IBA_ROCE;
-	immutable->gid_tbl_len = to_srn_adapter(ibdev)->backend->identity.gids;
+	immutable->gid_tbl_len = to_srn_device(ibdev)->backend->identity.gids;
 	immutable->pkey_tbl_len = 1;
 	immutable->max_mad_size = IB_MGMT_MAD_SIZE;
 	return 0;
@@ -184,7 +184,7 @@ static enum rdma_link_layer srn_get_link_layer(struct ib_device *ibdev,
  */
 static struct net_device *srn_get_netdev(struct ib_device *ibdev, u32 port)
 {
-	struct net_device *ndev = to_srn_adapter(ibdev)->ndev;
+	struct net_device *ndev = to_srn_device(ibdev)->ndev;
 
 	dev_hold(ndev);
 	return ndev;
@@ -192,7 +192,7 @@ static struct net_device *srn_get_netdev(struct ib_device *ibdev, u32 port)
 
 static void srn_get_firmware(struct ib_device *ibdev, char *text)
 {
-	strscpy(text, to_srn_adapter(ibdev)->backend->identity.firmware,
+	strscpy(text, to_srn_device(ibdev)->backend->identity.firmware,
 		IB_FW_VERSION_NAME_MAX);
 }
 
@@ -302,27 +302,27 @@ static const struct {
 	{ SRN_FEATURE_MULTICAST, &srn_multicast_ops },
 };
 
-void srn_device_setup(struct srn_adapter *adapter)
+void srn_verbs_setup(struct srn_device *sdev)
 {
-	const struct srn_backend *backend = adapter->backend;
-	struct ib_device *ibdev = &adapter->ibdev;
+	const struct srn_backend *backend = sdev->backend;
+	struct ib_device *ibdev = &sdev->ibdev;
 	unsigned int i;
 
 	ibdev->node_type = RDMA_NODE_IB_CA;
 	ibdev->phys_port_cnt = 1;
 	ibdev->num_comp_vectors = min(num_online_cpus(), SRN_MAX_COMP_VECTORS);
-	srn_uverbs_setup(adapter);
+	srn_uverbs_setup(sdev);
 	snprintf(ibdev->node_desc, sizeof(ibdev->node_desc),
 		 "softrnic (emulated %s)", backend->identity.model);
 
 	ib_set_device_ops(ibdev, &srn_device_ops);
 	for (i = 0; i < ARRAY_SIZE(feature_ops); i++)
-		if (adapter->caps->features & feature_ops[i].feature)
+		if (sdev->caps->features & feature_ops[i].feature)
 			ib_set_device_ops(ibdev, feature_ops[i].ops);
 
 	if (backend->ops.query_context)
 		ibdev->ops.query_ucontext = srn_query_ucontext;
-	ibdev->ops.owner = adapter->type->owner;
+	ibdev->ops.owner = sdev->type->owner;
 	ibdev->ops.driver_id = backend->driver_id;
 	ibdev->ops.uverbs_abi_ver = backend->abi_version;
 	ibdev->ops.size_ib_ucontext += backend->context_size;

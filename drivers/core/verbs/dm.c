@@ -8,7 +8,7 @@
 
 struct srn_dm {
 	struct ib_dm ibdm;
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	struct srn_context *context;
 	u32 charged;
 	u32 page_count;
@@ -21,67 +21,67 @@ static struct srn_dm *to_srn_dm(struct ib_dm *ibdm)
 }
 
 /* Pages that a program still has mapped live on until it unmaps them. */
-static void free_dm(struct srn_adapter *adapter, struct srn_dm *dm)
+static void free_dm(struct srn_device *sdev, struct srn_dm *dm)
 {
-	srn_handle_close(dm->handle);
+	srn_ref_unpublish(dm->ref);
 	while (dm->page_count--)
 		put_page(virt_to_page(dm->pages[dm->page_count]));
-	atomic_sub(dm->charged, &adapter->dm_bytes);
-	srn_table_free(&adapter->dms, dm->handle);
+	atomic_sub(dm->charged, &sdev->dm_bytes);
+	srn_table_free(&sdev->dms, dm->ref);
 }
 
-static int fill_dm(struct srn_adapter *adapter, struct srn_dm *dm, u32 length,
+static int fill_dm(struct srn_device *sdev, struct srn_dm *dm, u32 length,
 		   struct srn_call *call)
 {
 	dm->context = call->context;
 	dm->charged = round_up(length, SRN_DM_BLOCK);
-	if (atomic_add_return(dm->charged, &adapter->dm_bytes) > call->caps->max_dm_size)
-		return srn_blame(&call->cause, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
-				 "fewer than %u of the adapter's %llu bytes are free",
-				 dm->charged, call->caps->max_dm_size);
+	if (atomic_add_return(dm->charged, &sdev->dm_bytes) > call->caps->max_dm_size)
+		return srn_set_error(&call->errinfo, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
+				     "fewer than %u of the adapter's %llu bytes are free",
+				     dm->charged, call->caps->max_dm_size);
 
 	while (dm->page_count < PFN_UP(length)) {
 		struct page *page = alloc_page(GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 
 		if (!page)
-			return srn_no_memory(&call->cause);
+			return srn_no_memory(&call->errinfo);
 		dm->pages[dm->page_count++] = page_address(page);
 	}
 	return 0;
 }
 
-static struct srn_dm *alloc_dm(struct srn_adapter *adapter,
+static struct srn_dm *alloc_dm(struct srn_device *sdev,
 			       const struct ib_dm_alloc_attr *attr,
 			       struct uverbs_attr_bundle *attrs,
 			       struct srn_call *call)
 {
-	struct srn_handle *handle;
+	struct srn_ref *ref;
 	struct srn_dm *dm;
 	int err;
 
 	if (!attr->length)
-		return ERR_PTR(srn_blame(&call->cause, -EINVAL,
-					 SRN_REASON_VERB_INVALID, "the length is 0"));
+		return ERR_PTR(srn_set_error(&call->errinfo, -EINVAL,
+					     SRN_REASON_VERB_INVALID, "the length is 0"));
 	err = srn_inject_verb(call, SRN_ON_ALLOC_DM, 0) ?:
-	      srn_check_limit(&call->cause, "the length", attr->length,
+	      srn_check_limit(&call->errinfo, "the length", attr->length,
 			      call->caps->max_dm_size) ?:
-	      srn_check_limit(&call->cause, "log_align_req", attr->alignment,
+	      srn_check_limit(&call->errinfo, "log_align_req", attr->alignment,
 			      PAGE_SHIFT);
 	if (err)
 		return ERR_PTR(err);
 
-	handle = srn_table_alloc(&adapter->dms, struct_size(dm, pages, PFN_UP(attr->length)), call);
-	if (IS_ERR(handle))
-		return ERR_CAST(handle);
-	dm = handle->object;
-	dm->handle = handle;
-	err = fill_dm(adapter, dm, attr->length, call) ?:
-	      adapter->backend->ops.alloc_dm(call, attrs, handle->id);
+	ref = srn_table_alloc(&sdev->dms, struct_size(dm, pages, PFN_UP(attr->length)), call);
+	if (IS_ERR(ref))
+		return ERR_CAST(ref);
+	dm = ref->object;
+	dm->ref = ref;
+	err = fill_dm(sdev, dm, attr->length, call) ?:
+	      sdev->backend->ops.alloc_dm(call, attrs, ref->id);
 	if (err) {
-		free_dm(adapter, dm);
+		free_dm(sdev, dm);
 		return ERR_PTR(err);
 	}
-	srn_handle_open(handle);
+	srn_ref_publish(ref);
 	return dm;
 }
 
@@ -93,7 +93,7 @@ struct ib_dm *srn_alloc_dm(struct ib_device *ibdev, struct ib_ucontext *ibcontex
 	struct srn_dm *dm;
 
 	srn_call_begin(&call, ibdev, &attrs->driver_udata);
-	dm = alloc_dm(to_srn_adapter(ibdev), attr, attrs, &call);
+	dm = alloc_dm(to_srn_device(ibdev), attr, attrs, &call);
 	if (IS_ERR(dm))
 		return ERR_PTR(srn_call_end(&call, "alloc_dm", PTR_ERR(dm)));
 	return &dm->ibdm;
@@ -102,29 +102,29 @@ struct ib_dm *srn_alloc_dm(struct ib_device *ibdev, struct ib_ucontext *ibcontex
 /* The RDMA core refuses this while a region uses the memory. */
 int srn_dealloc_dm(struct ib_dm *ibdm, struct uverbs_attr_bundle *attrs)
 {
-	free_dm(to_srn_adapter(ibdm->device), to_srn_dm(ibdm));
+	free_dm(to_srn_device(ibdm->device), to_srn_dm(ibdm));
 	return 0;
 }
 
 u16 srn_dm_number(struct ib_dm *ibdm)
 {
-	return to_srn_dm(ibdm)->handle->id;
+	return to_srn_dm(ibdm)->ref->id;
 }
 EXPORT_SYMBOL_GPL(srn_dm_number);
 
 int srn_map_dm(struct srn_call *call, struct vm_area_struct *vma, u16 number)
 {
-	struct srn_adapter *adapter = srn_call_adapter(call);
-	struct srn_dm *dm = srn_table_get(&adapter->dms, number);
+	struct srn_device *sdev = srn_call_device(call);
+	struct srn_dm *dm = srn_table_get(&sdev->dms, number);
 	int err;
 
 	if (dm && dm->context == call->context)
 		err = srn_map_pages(call, vma, dm->pages, dm->page_count);
 	else
-		err = srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				"this context has no device memory %u", number);
+		err = srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				    "this context has no device memory %u", number);
 	if (dm)
-		srn_handle_put(dm->handle);
+		srn_ref_put(dm->ref);
 	return err;
 }
 EXPORT_SYMBOL_GPL(srn_map_dm);
@@ -143,12 +143,12 @@ struct ib_mr *srn_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm,
 	key = srn_key_create_page_list(&call, srn_pd_of(ibpd), SRN_KEY_USER, dm->page_count);
 	if (!IS_ERR(key)) {
 		memcpy(key->buffer.pages, dm->pages, dm->page_count * sizeof(*dm->pages));
-		key->grant.length = attr->length;
-		key->grant.access = attr->access_flags;
-		key->grant.origin = attr->offset;
-		key->grant.page_shift = PAGE_SHIFT;
-		key->grant.valid = true;
-		srn_handle_open(key->handle);
+		key->attr.length = attr->length;
+		key->attr.access = attr->access_flags;
+		key->attr.origin = attr->offset;
+		key->attr.page_shift = PAGE_SHIFT;
+		key->attr.valid = true;
+		srn_ref_publish(key->ref);
 	}
 	ibmr = srn_wrap_key(&call, key);
 	if (!IS_ERR(ibmr))

@@ -28,14 +28,14 @@ static inline void *srn_kernel_slot(const struct srn_kernel_ring *ring, u32 n)
 
 /* Raises @depth to that of the ring. The owner frees ->slots with kvfree(). */
 int srn_kernel_ring_init(struct srn_kernel_ring *ring, u32 *depth, u32 max_sge,
-			 size_t slot_size, struct srn_cause *cause);
+			 size_t slot_size, struct srn_error_info *errinfo);
 int srn_kernel_ring_check(const struct srn_kernel_ring *ring, int sge_count,
-			  struct srn_cause *cause);
-void srn_kernel_copy_sges(struct srn_segment *to, const struct ib_sge *from,
+			  struct srn_error_info *errinfo);
+void srn_kernel_copy_sges(struct srn_sge *to, const struct ib_sge *from,
 			  int count);
 
 int srn_kernel_recv_init(struct srn_kernel_ring *ring, u32 *depth, u32 max_sge,
-			 struct srn_cause *cause);
+			 struct srn_error_info *errinfo);
 int srn_kernel_recv_post(struct srn_kernel_ring *ring, struct ib_device *ibdev,
 			 const struct ib_recv_wr *wr,
 			 const struct ib_recv_wr **bad_wr);

@@ -25,9 +25,9 @@ static const u8 send_opcodes[] = {
 };
 
 static const u8 network_types[] = {
-	[SRN_FRAMING_GRH] = RDMA_NETWORK_ROCE_V1,
-	[SRN_FRAMING_IPV6] = RDMA_NETWORK_IPV6,
-	[SRN_FRAMING_IPV4] = RDMA_NETWORK_IPV4,
+	[SRN_NETWORK_ROCE_V1] = RDMA_NETWORK_ROCE_V1,
+	[SRN_NETWORK_IPV6] = RDMA_NETWORK_IPV6,
+	[SRN_NETWORK_IPV4] = RDMA_NETWORK_IPV4,
 };
 
 static struct srn_kernel_cq *to_kernel_cq(struct srn_cq_ring *ring)
@@ -57,7 +57,7 @@ static void describe_receive(struct ib_wc *entry,
 
 	entry->wc_flags |= IB_WC_GRH | IB_WC_WITH_NETWORK_HDR_TYPE;
 	entry->src_qp = wc->source_qpn;
-	entry->network_hdr_type = network_types[wc->framing];
+	entry->network_hdr_type = network_types[wc->network_type];
 	if (wc->vlan_id != SRN_NO_VLAN) {
 		entry->wc_flags |= IB_WC_WITH_VLAN;
 		entry->vlan_id = wc->vlan_id;
@@ -109,7 +109,7 @@ struct srn_cq_ring *srn_kernel_cq_create(struct srn_call *call, u32 entries)
 	entries = roundup_pow_of_two(entries ?: 1);
 	kcq = kvzalloc(struct_size(kcq, entries, entries), GFP_KERNEL);
 	if (!kcq)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	kcq->ring.ops = &kernel_cq_ops;
 	kcq->ring.capacity = entries;
 	return &kcq->ring;

@@ -5,8 +5,8 @@
 
 struct srn_kernel_recv {
 	u64 cookie;
-	u32 segment_count;
-	struct srn_segment segments[];
+	u32 num_sge;
+	struct srn_sge sges[];
 };
 
 struct srn_kernel_srq {
@@ -15,7 +15,7 @@ struct srn_kernel_srq {
 };
 
 int srn_kernel_ring_init(struct srn_kernel_ring *ring, u32 *depth, u32 max_sge,
-			 size_t slot_size, struct srn_cause *cause)
+			 size_t slot_size, struct srn_error_info *errinfo)
 {
 	spin_lock_init(&ring->lock);
 	ring->size = *depth ? roundup_pow_of_two(*depth) : 0;
@@ -23,20 +23,20 @@ int srn_kernel_ring_init(struct srn_kernel_ring *ring, u32 *depth, u32 max_sge,
 	ring->slot_size = ALIGN(slot_size, sizeof(u64));
 	ring->slots = kvcalloc(ring->size, ring->slot_size, GFP_KERNEL);
 	*depth = ring->size;
-	return ring->slots ? 0 : srn_no_memory(cause);
+	return ring->slots ? 0 : srn_no_memory(errinfo);
 }
 
 int srn_kernel_ring_check(const struct srn_kernel_ring *ring, int sge_count,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
 	lockdep_assert_held(&ring->lock);
 	if (ring->posted - ring->taken == ring->size)
-		return srn_blame(cause, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
-				 "the queue's %u entries are in use", ring->size);
-	return srn_check_limit(cause, "num_sge", sge_count, ring->max_sge);
+		return srn_set_error(errinfo, -ENOMEM, SRN_REASON_LIMIT_EXCEEDED,
+				     "the queue's %u entries are in use", ring->size);
+	return srn_check_limit(errinfo, "num_sge", sge_count, ring->max_sge);
 }
 
-void srn_kernel_copy_sges(struct srn_segment *to, const struct ib_sge *from,
+void srn_kernel_copy_sges(struct srn_sge *to, const struct ib_sge *from,
 			  int count)
 {
 	for (; count > 0; count--, from++, to++) {
@@ -47,12 +47,12 @@ void srn_kernel_copy_sges(struct srn_segment *to, const struct ib_sge *from,
 }
 
 int srn_kernel_recv_init(struct srn_kernel_ring *ring, u32 *depth, u32 max_sge,
-			 struct srn_cause *cause)
+			 struct srn_error_info *errinfo)
 {
 	struct srn_kernel_recv *slot;
 
 	return srn_kernel_ring_init(ring, depth, max_sge,
-				    struct_size(slot, segments, max_sge), cause);
+				    struct_size(slot, sges, max_sge), errinfo);
 }
 
 int srn_kernel_recv_post(struct srn_kernel_ring *ring, struct ib_device *ibdev,
@@ -60,26 +60,26 @@ int srn_kernel_recv_post(struct srn_kernel_ring *ring, struct ib_device *ibdev,
 			 const struct ib_recv_wr **bad_wr)
 {
 	struct srn_kernel_recv *slot;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	unsigned long flags;
 	int err = 0;
 
 	spin_lock_irqsave(&ring->lock, flags);
 	for (; wr; wr = wr->next) {
-		err = srn_kernel_ring_check(ring, wr->num_sge, &cause);
+		err = srn_kernel_ring_check(ring, wr->num_sge, &errinfo);
 		if (err)
 			break;
 		slot = srn_kernel_slot(ring, ring->posted++);
 		slot->cookie = wr->wr_id;
-		slot->segment_count = wr->num_sge;
-		srn_kernel_copy_sges(slot->segments, wr->sg_list, wr->num_sge);
+		slot->num_sge = wr->num_sge;
+		srn_kernel_copy_sges(slot->sges, wr->sg_list, wr->num_sge);
 	}
 	spin_unlock_irqrestore(&ring->lock, flags);
 	if (!err)
 		return 0;
 
 	*bad_wr = wr;
-	return srn_refuse(ibdev, "post_recv", &cause, err);
+	return srn_refuse(ibdev, "post_recv", &errinfo, err);
 }
 
 int srn_kernel_recv_take(struct srn_kernel_ring *ring, struct srn_recv *recv)
@@ -93,9 +93,9 @@ int srn_kernel_recv_take(struct srn_kernel_ring *ring, struct srn_recv *recv)
 		recv->index = ring->taken;
 		slot = srn_kernel_slot(ring, ring->taken++);
 		recv->cookie = slot->cookie;
-		recv->segment_count = slot->segment_count;
-		memcpy(recv->segments, slot->segments,
-		       slot->segment_count * sizeof(*slot->segments));
+		recv->num_sge = slot->num_sge;
+		memcpy(recv->sges, slot->sges,
+		       slot->num_sge * sizeof(*slot->sges));
 		left = ring->posted - ring->taken;
 	}
 	spin_unlock_irqrestore(&ring->lock, flags);
@@ -108,7 +108,7 @@ static struct srn_kernel_srq *to_kernel_srq(struct srn_srq_ring *ring)
 }
 
 static int kernel_srq_take(struct srn_srq_ring *ring, struct srn_recv *recv,
-			   struct srn_cause *cause)
+			   struct srn_error_info *errinfo)
 {
 	return srn_kernel_recv_take(&to_kernel_srq(ring)->receives, recv);
 }
@@ -133,9 +133,9 @@ struct srn_srq_ring *srn_kernel_srq_create(struct srn_call *call,
 	int err;
 
 	if (!ksrq)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	err = srn_kernel_recv_init(&ksrq->receives, &attr->max_wr,
-				   attr->max_sge, &call->cause);
+				   attr->max_sge, &call->errinfo);
 	if (err) {
 		kfree(ksrq);
 		return ERR_PTR(err);

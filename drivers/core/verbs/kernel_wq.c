@@ -9,7 +9,7 @@
 
 struct srn_kernel_send {
 	struct srn_send send;
-	struct srn_segment segments[];	/* inline bytes follow the first */
+	struct srn_sge sges[];	/* inline bytes follow the first */
 };
 
 struct srn_kernel_wq {
@@ -33,8 +33,8 @@ struct ib_qp *srn_kernel_wq_owner(struct srn_wq *wq)
 	return to_kernel_wq(wq)->ibqp;
 }
 
-static int kernel_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
-			    struct srn_cause *cause)
+static int kernel_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
+			    struct srn_error_info *errinfo)
 {
 	struct srn_kernel_ring *ring = &to_kernel_wq(wq)->sends;
 	const struct srn_kernel_send *slot;
@@ -44,10 +44,10 @@ static int kernel_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 	spin_lock_irqsave(&ring->lock, flags);
 	if (ring->taken != ring->posted) {
 		slot = srn_kernel_slot(ring, ring->taken);
-		draft->send = slot->send;
-		memcpy(draft->segments, slot->segments,
-		       slot->send.segment_count * sizeof(*slot->segments));
-		memcpy(draft->inline_data, slot->segments + 1,
+		parsed->send = slot->send;
+		memcpy(parsed->sges, slot->sges,
+		       slot->send.num_sge * sizeof(*slot->sges));
+		memcpy(parsed->inline_data, slot->sges + 1,
 		       slot->send.inline_length);
 		err = 0;
 	}
@@ -66,15 +66,15 @@ static void kernel_pop_send(struct srn_wq *wq)
 }
 
 static int kernel_take_recv(struct srn_wq *wq, struct srn_recv *recv,
-			    struct srn_cause *cause)
+			    struct srn_error_info *errinfo)
 {
 	struct srn_kernel_wq *kwq = to_kernel_wq(wq);
 	int left = srn_kernel_recv_take(&kwq->receives, recv);
 
 	/* The MAD layer posts one buffer, and its DMA address is a pointer. */
 	if (kwq->cm_mtus && left >= 0)
-		kwq->mad = recv->segment_count != 1 ? NULL :
-			   (void *)(uintptr_t)recv->segments[0].address + SRN_GRH_SIZE;
+		kwq->mad = recv->num_sge != 1 ? NULL :
+			   (void *)(uintptr_t)recv->sges[0].address + SRN_GRH_SIZE;
 	return min(left, 0);
 }
 
@@ -134,20 +134,20 @@ struct srn_wq *srn_kernel_wq_create(struct srn_call *call, struct ib_qp *ibqp,
 	int err;
 
 	if (!kwq)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	kwq->wq.ops = &kernel_wq_ops;
 	kwq->ibqp = ibqp;
 	if (attr->qp_type == IB_QPT_GSI)
-		kwq->cm_mtus = to_srn_adapter(ibqp->device)->cm_mtus;
+		kwq->cm_mtus = to_srn_device(ibqp->device)->cm_mtus;
 	kwq->max_inline = max_t(u32, cap->max_inline_data,
 				kwq->cm_mtus ? IB_MGMT_MAD_SIZE : 0);
 
-	slot_size = max(struct_size(slot, segments, cap->max_send_sge),
-			struct_size(slot, segments, 1) + kwq->max_inline);
+	slot_size = max(struct_size(slot, sges, cap->max_send_sge),
+			struct_size(slot, sges, 1) + kwq->max_inline);
 	err = srn_kernel_ring_init(&kwq->sends, &cap->max_send_wr,
-				   cap->max_send_sge, slot_size, &call->cause) ?:
+				   cap->max_send_sge, slot_size, &call->errinfo) ?:
 	      srn_kernel_recv_init(&kwq->receives, &cap->max_recv_wr,
-				   cap->max_recv_sge, &call->cause);
+				   cap->max_recv_sge, &call->errinfo);
 	if (err) {
 		kernel_wq_destroy(&kwq->wq);
 		return ERR_PTR(err);
@@ -225,24 +225,24 @@ static void convert_operands(struct srn_send *send, const struct ib_send_wr *wr,
 }
 
 static int copy_inline(struct srn_kernel_send *slot, const struct ib_send_wr *wr,
-		       u32 limit, struct srn_cause *cause)
+		       u32 limit, struct srn_error_info *errinfo)
 {
-	u8 *data = (u8 *)(slot->segments + 1);
+	u8 *data = (u8 *)(slot->sges + 1);
 	u64 length = 0;
 	int i, err;
 
 	for (i = 0; i < wr->num_sge; i++) {
 		const struct ib_sge *sge = &wr->sg_list[i];
 
-		err = srn_check_limit(cause, "the inline length",
+		err = srn_check_limit(errinfo, "the inline length",
 				      length + sge->length, limit);
 		if (err)
 			return err;
 		memcpy(data + length, (void *)(uintptr_t)sge->addr, sge->length);
 		length += sge->length;
 	}
-	slot->segments[0] = (struct srn_segment) { .length = length };
-	slot->send.segment_count = 1;
+	slot->sges[0] = (struct srn_sge) { .length = length };
+	slot->send.num_sge = 1;
 	slot->send.inline_mask = BIT(0);
 	slot->send.inline_length = length;
 	return 0;
@@ -250,25 +250,25 @@ static int copy_inline(struct srn_kernel_send *slot, const struct ib_send_wr *wr
 
 /* A MAD goes inline, since the sender's buffer is not ours to change. */
 static int copy_mad(struct srn_kernel_wq *kwq, struct srn_kernel_send *slot,
-		    const struct ib_send_wr *wr, struct srn_cause *cause)
+		    const struct ib_send_wr *wr, struct srn_error_info *errinfo)
 {
-	int err = copy_inline(slot, wr, kwq->max_inline, cause);
+	int err = copy_inline(slot, wr, kwq->max_inline, errinfo);
 
 	if (!err && slot->send.inline_length == IB_MGMT_MAD_SIZE)
-		srn_cm_mtu_outgoing(kwq->cm_mtus, slot->segments + 1);
+		srn_cm_mtu_outgoing(kwq->cm_mtus, slot->sges + 1);
 	return err;
 }
 
 static int fill_slot(struct srn_qp *qp, struct srn_kernel_send *slot,
-		     const struct ib_send_wr *wr, struct srn_cause *cause)
+		     const struct ib_send_wr *wr, struct srn_error_info *errinfo)
 {
 	struct srn_kernel_wq *kwq = to_kernel_wq(qp->wq);
 	int opcode = convert_opcode(wr->opcode);
 	struct srn_send *send = &slot->send;
 
 	if (opcode < 0)
-		return srn_blame(cause, opcode, SRN_REASON_WQE_UNSUPPORTED,
-				 "opcode %d is not offered", wr->opcode);
+		return srn_set_error(errinfo, opcode, SRN_REASON_WQE_UNSUPPORTED,
+				     "opcode %d is not offered", wr->opcode);
 
 	*send = (struct srn_send) {
 		.cookie = wr->wr_id,
@@ -284,26 +284,26 @@ static int fill_slot(struct srn_qp *qp, struct srn_kernel_send *slot,
 	convert_operands(send, wr, qp->service == SRN_SERVICE_UD);
 
 	if (kwq->cm_mtus)
-		return copy_mad(kwq, slot, wr, cause);
+		return copy_mad(kwq, slot, wr, errinfo);
 	if (wr->send_flags & IB_SEND_INLINE)
-		return copy_inline(slot, wr, kwq->max_inline, cause);
-	send->segment_count = wr->num_sge;
-	srn_kernel_copy_sges(slot->segments, wr->sg_list, wr->num_sge);
+		return copy_inline(slot, wr, kwq->max_inline, errinfo);
+	send->num_sge = wr->num_sge;
+	srn_kernel_copy_sges(slot->sges, wr->sg_list, wr->num_sge);
 	return 0;
 }
 
 static int queue_send(struct srn_qp *qp, const struct ib_send_wr *wr,
-		      struct srn_cause *cause)
+		      struct srn_error_info *errinfo)
 {
 	struct srn_kernel_ring *ring = &to_kernel_wq(qp->wq)->sends;
 	int err;
 
 	if (READ_ONCE(qp->state) < IB_QPS_RTS)
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "qp %#x has not reached RTS", qp->qpn);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "qp %#x has not reached RTS", qp->qpn);
 
-	err = srn_kernel_ring_check(ring, wr->num_sge, cause) ?:
-	      fill_slot(qp, srn_kernel_slot(ring, ring->posted), wr, cause);
+	err = srn_kernel_ring_check(ring, wr->num_sge, errinfo) ?:
+	      fill_slot(qp, srn_kernel_slot(ring, ring->posted), wr, errinfo);
 	if (!err)
 		ring->posted++;
 	return err;
@@ -314,13 +314,13 @@ int srn_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 {
 	struct srn_qp *qp = to_srn_qp(ibqp);
 	struct srn_kernel_ring *ring = &to_kernel_wq(qp->wq)->sends;
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	unsigned long flags;
 	int err = 0;
 
 	spin_lock_irqsave(&ring->lock, flags);
 	for (; wr; wr = wr->next) {
-		err = queue_send(qp, wr, &cause);
+		err = queue_send(qp, wr, &errinfo);
 		if (err)
 			break;
 	}
@@ -331,7 +331,7 @@ int srn_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		return 0;
 
 	*bad_wr = wr;
-	return srn_refuse(ibqp->device, "post_send", &cause, err);
+	return srn_refuse(ibqp->device, "post_send", &errinfo, err);
 }
 
 int srn_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,

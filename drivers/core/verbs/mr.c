@@ -27,7 +27,7 @@ struct ib_mr *srn_wrap_key(struct srn_call *call, struct srn_key *key)
 	mr = kzalloc(sizeof(*mr), call->context ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
 	if (!mr) {
 		srn_key_destroy(key);
-		return ERR_PTR(srn_call_end(call, "reg_mr", srn_no_memory(&call->cause)));
+		return ERR_PTR(srn_call_end(call, "reg_mr", srn_no_memory(&call->errinfo)));
 	}
 	mr->key = key;
 	mr->ibmr.lkey = srn_key_number(key);
@@ -54,8 +54,8 @@ struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 	if (call.context)
 		key = srn_key_create_region(&call, srn_pd_of(ibpd), &region);
 	else
-		key = ERR_PTR(srn_blame(&call.cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-					"kernel consumers cannot register user memory"));
+		key = ERR_PTR(srn_set_error(&call.errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+					    "kernel consumers cannot register user memory"));
 	ibmr = srn_wrap_key(&call, key);
 	if (!IS_ERR(ibmr)) {
 		ibmr->iova = iova;
@@ -76,7 +76,7 @@ struct ib_mr *srn_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address,
 
 	if (flags & IB_MR_REREG_TRANS)
 		region = (struct srn_region) { address, length, iova };
-	region.access = flags & IB_MR_REREG_ACCESS ? access : key->grant.access;
+	region.access = flags & IB_MR_REREG_ACCESS ? access : key->attr.access;
 
 	srn_call_begin(&call, ibmr->device, udata);
 	err = srn_key_modify_region(key, &call, srn_pd_of(ibpd), &region,
@@ -97,15 +97,15 @@ static struct srn_key *create_dma_key(struct srn_call *call, struct srn_pd *pd, 
 	struct srn_key *key;
 
 	if (access & (SRN_REMOTE_ACCESS | IB_ACCESS_MW_BIND))
-		return ERR_PTR(srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-					 "a DMA region cannot have remote rights"));
+		return ERR_PTR(srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+					     "a DMA region cannot have remote rights"));
 	key = srn_key_create(call, pd, SRN_KEY_DMA);
 	if (IS_ERR(key))
 		return key;
-	key->grant.length = U64_MAX;
-	key->grant.access = access;
-	key->grant.valid = true;
-	srn_handle_open(key->handle);
+	key->attr.length = U64_MAX;
+	key->attr.access = access;
+	key->attr.valid = true;
+	srn_ref_publish(key->ref);
 	return key;
 }
 
@@ -124,15 +124,15 @@ static struct srn_key *create_fast_key(struct srn_call *call, struct srn_pd *pd,
 	int err;
 
 	if (type != IB_MR_TYPE_MEM_REG)
-		return ERR_PTR(srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-					 "region type %d is not offered", type));
-	err = srn_check_limit(&call->cause, "max_num_sg", max_pages, SRN_MAX_FAST_REG_PAGES);
+		return ERR_PTR(srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+					     "region type %d is not offered", type));
+	err = srn_check_limit(&call->errinfo, "max_num_sg", max_pages, SRN_MAX_FAST_REG_PAGES);
 	if (err)
 		return ERR_PTR(err);
 
 	key = srn_key_create_page_list(call, pd, SRN_KEY_FAST, max_pages);
 	if (!IS_ERR(key))
-		srn_handle_open(key->handle);
+		srn_ref_publish(key->ref);
 	return key;
 }
 
@@ -170,7 +170,7 @@ int srn_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_count,
 	 * mapping, whose key must not reach the new pages.
 	 */
 	write_seqlock_irqsave(&mr->key->lock, flags);
-	mr->key->grant.valid = false;
+	mr->key->attr.valid = false;
 	write_sequnlock_irqrestore(&mr->key->lock, flags);
 
 	mr->page_count = 0;
@@ -220,7 +220,7 @@ int srn_fill_mr_stats(struct sk_buff *msg, struct ib_mr *ibmr)
 	int err;
 
 	/* A rereg may be replacing the table. */
-	if (!srn_handle_get(key->handle))
+	if (!srn_ref_get(key->ref))
 		return 0;
 	err = key->odp ? put_odp_counters(msg, key->odp) : 0;
 	srn_key_put(key);

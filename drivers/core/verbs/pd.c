@@ -11,7 +11,7 @@ EXPORT_SYMBOL_GPL(srn_pd_of);
 
 static int alloc_pd(struct srn_verbs_pd *wrapper, struct srn_call *call)
 {
-	const struct srn_backend_ops *ops = &srn_call_adapter(call)->backend->ops;
+	const struct srn_backend_ops *ops = &srn_call_device(call)->backend->ops;
 	struct srn_pd *pd = srn_pd_create(call);
 	int err;
 
@@ -41,7 +41,7 @@ int srn_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 /* The RDMA core shares a domain between processes, and counts its users. */
 int srn_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
-	container_of(ibxrcd, struct srn_verbs_xrcd, ibxrcd)->domain = srn_new_domain();
+	container_of(ibxrcd, struct srn_verbs_xrcd, ibxrcd)->id = srn_new_domain_id();
 	return 0;
 }
 
@@ -52,18 +52,18 @@ int srn_dealloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 
 static int create_user_ah(struct srn_verbs_ah *wrapper, struct srn_call *call)
 {
-	const struct srn_backend_ops *ops = &srn_call_adapter(call)->backend->ops;
+	const struct srn_backend_ops *ops = &srn_call_device(call)->backend->ops;
 	struct srn_ah *ah;
 	int err;
 
 	if (!ops->create_ah)
-		return srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "this card's kernel driver makes no AHs for programs");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				     "this card's kernel driver makes no AHs for programs");
 	ah = srn_ah_create(call, srn_pd_of(wrapper->ibah.pd), &wrapper->address);
 	if (IS_ERR(ah))
 		return PTR_ERR(ah);
 	wrapper->ah = ah;
-	err = ops->create_ah(call, &ah->address, ah->handle->id);
+	err = ops->create_ah(call, &ah->address, ah->ref->id);
 	if (err)
 		srn_ah_destroy(ah);
 	return err;

@@ -41,7 +41,7 @@ static struct srn_wq *create_rings(struct ib_qp *ibqp, struct ib_qp_init_attr *a
 		return NULL;
 	if (!call->context)
 		return srn_kernel_wq_create(call, ibqp, attr);
-	return srn_call_adapter(call)->backend->ops.create_qp(call, ibqp->qp_num, attr);
+	return srn_call_device(call)->backend->ops.create_qp(call, ibqp->qp_num, attr);
 }
 
 static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct srn_call *call)
@@ -52,8 +52,8 @@ static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct sr
 	int err;
 
 	if (attr->rwq_ind_tbl)
-		return srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
-				 "RSS QPs are not offered");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				     "RSS QPs are not offered");
 	qp = srn_qp_create(call, &init);
 	if (IS_ERR(qp))
 		return PTR_ERR(qp);
@@ -137,18 +137,18 @@ int srn_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 int srn_attach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 {
 	struct srn_qp *qp = to_srn_qp(ibqp);
-	struct srn_cause cause;
-	int err = srn_group_attach(qp->adapter, mgid, qp->qpn, qp->blocks_loopback, &cause);
+	struct srn_error_info errinfo;
+	int err = srn_group_attach(qp->sdev, mgid, qp->qpn, qp->blocks_loopback, &errinfo);
 
-	return err ? srn_refuse(ibqp->device, "attach_mcast", &cause, err) : 0;
+	return err ? srn_refuse(ibqp->device, "attach_mcast", &errinfo, err) : 0;
 }
 
 int srn_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 {
-	struct srn_cause cause;
-	int err = srn_group_detach(to_srn_adapter(ibqp->device), mgid, ibqp->qp_num, &cause);
+	struct srn_error_info errinfo;
+	int err = srn_group_detach(to_srn_device(ibqp->device), mgid, ibqp->qp_num, &errinfo);
 
-	return err ? srn_refuse(ibqp->device, "detach_mcast", &cause, err) : 0;
+	return err ? srn_refuse(ibqp->device, "detach_mcast", &errinfo, err) : 0;
 }
 
 /* What "rdma -dd resource show qp" adds. */
@@ -165,7 +165,7 @@ int srn_fill_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 	srn_qp_lock(qp);
 	options = qp->attr.options;
 	selective = srn_qp_is_selective(qp);
-	srn_qp_unlock(qp);
+	srn_qp_unlock_notify(qp);
 
 	table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
 	if (!table || rdma_nl_put_driver_u32_hex(msg, "ece_options", options) ||

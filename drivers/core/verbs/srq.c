@@ -15,7 +15,7 @@ static void raise_srq_event(void *owner, enum ib_event_type type)
 static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 		      struct srn_call *call)
 {
-	const struct srn_backend_ops *ops = &srn_call_adapter(call)->backend->ops;
+	const struct srn_backend_ops *ops = &srn_call_device(call)->backend->ops;
 	bool xrc = attr->srq_type == IB_SRQT_XRC;
 	struct srn_srq_init init = {
 		.type = attr->srq_type,
@@ -55,15 +55,15 @@ int srn_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 int srn_modify_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr,
 		   enum ib_srq_attr_mask mask, struct ib_udata *udata)
 {
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 	int err = 0;
 
 	if (mask == IB_SRQ_LIMIT)
-		err = srn_srq_set_limit(to_srn_srq(ibsrq), attr->srq_limit, &cause);
+		err = srn_srq_set_limit(to_srn_srq(ibsrq), attr->srq_limit, &errinfo);
 	else if (mask)
-		err = srn_blame(&cause, -EINVAL, SRN_REASON_VERB_UNSUPPORTED,
-				"only the limit can change");
-	return err ? srn_refuse(ibsrq->device, "modify_srq", &cause, err) : 0;
+		err = srn_set_error(&errinfo, -EINVAL, SRN_REASON_VERB_UNSUPPORTED,
+				    "only the limit can change");
+	return err ? srn_refuse(ibsrq->device, "modify_srq", &errinfo, err) : 0;
 }
 
 int srn_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)

@@ -14,15 +14,15 @@ struct srn_parent {
 
 static DEFINE_IDA(srn_parent_numbers);
 
-static struct srn_adapter *adapter_of(struct device *dev)
+static struct srn_device *device_of_sysfs(struct device *dev)
 {
-	return rdma_device_to_drv_device(dev, struct srn_adapter, ibdev);
+	return rdma_device_to_drv_device(dev, struct srn_device, ibdev);
 }
 
 static ssize_t board_id_show(struct device *dev, struct device_attribute *attr,
 			     char *buf)
 {
-	return sysfs_emit(buf, "%s\n", adapter_of(dev)->type->link_ops.type);
+	return sysfs_emit(buf, "%s\n", device_of_sysfs(dev)->type->link_ops.type);
 }
 static DEVICE_ATTR_RO(board_id);
 
@@ -30,21 +30,21 @@ static ssize_t hca_type_show(struct device *dev, struct device_attribute *attr,
 			     char *buf)
 {
 	return sysfs_emit(buf, "%s\n",
-			  adapter_of(dev)->backend->identity.hca_type);
+			  device_of_sysfs(dev)->backend->identity.hca_type);
 }
 static DEVICE_ATTR_RO(hca_type);
 
 static ssize_t hw_rev_show(struct device *dev, struct device_attribute *attr,
 			   char *buf)
 {
-	return sysfs_emit(buf, "0x%x\n", adapter_of(dev)->ibdev.attrs.hw_ver);
+	return sysfs_emit(buf, "0x%x\n", device_of_sysfs(dev)->ibdev.attrs.hw_ver);
 }
 static DEVICE_ATTR_RO(hw_rev);
 
 static ssize_t parent_show(struct device *dev, struct device_attribute *attr,
 			   char *buf)
 {
-	return sysfs_emit(buf, "%s\n", adapter_of(dev)->ndev->name);
+	return sysfs_emit(buf, "%s\n", device_of_sysfs(dev)->ndev->name);
 }
 static DEVICE_ATTR_RO(parent);
 
@@ -56,7 +56,7 @@ static ssize_t management_show(struct device *dev, struct device_attribute *attr
 	ssize_t length = 0;
 
 	rcu_read_lock();
-	ndev = rcu_dereference(adapter_of(dev)->management);
+	ndev = rcu_dereference(device_of_sysfs(dev)->management);
 	if (ndev)
 		length = sysfs_emit(buf, "%s net:[%u]\n", ndev->name,
 				    dev_net(ndev)->ns.inum);
@@ -78,9 +78,9 @@ const struct attribute_group srn_device_group = { .attrs = device_attrs };
 
 static const struct srn_identity *identity_of(struct device *parent)
 {
-	const struct srn_adapter *adapter = dev_get_drvdata(parent);
+	const struct srn_device *sdev = dev_get_drvdata(parent);
 
-	return &adapter->backend->identity;
+	return &sdev->backend->identity;
 }
 
 static ssize_t vendor_show(struct device *dev, struct device_attribute *attr,
@@ -150,7 +150,7 @@ static int link_netdev(struct srn_parent *parent, struct net_device *ndev)
 }
 
 /* On failure, srn_parent_destroy() removes what was made. */
-int srn_parent_create(struct srn_adapter *adapter)
+int srn_parent_create(struct srn_device *sdev)
 {
 	char name[sizeof(KBUILD_MODNAME) + 12];
 	struct srn_parent *parent;
@@ -158,12 +158,12 @@ int srn_parent_create(struct srn_adapter *adapter)
 	int err;
 
 	ASSERT_RTNL();
-	if (adapter->netdev_gone)
+	if (sdev->netdev_gone)
 		return -ENODEV;
 	parent = kzalloc(sizeof(*parent), GFP_KERNEL);
 	if (!parent)
 		return -ENOMEM;
-	adapter->parent = parent;
+	sdev->parent = parent;
 
 	parent->number = ida_alloc(&srn_parent_numbers, GFP_KERNEL);
 	if (parent->number < 0)
@@ -175,8 +175,8 @@ int srn_parent_create(struct srn_adapter *adapter)
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
 	parent->dev = dev;
-	adapter->ibdev.dev.parent = dev;
-	dev_set_drvdata(dev, adapter);
+	sdev->ibdev.dev.parent = dev;
+	dev_set_drvdata(dev, sdev);
 
 	err = sysfs_create_group(&dev->kobj, &parent_group);
 	if (err)
@@ -184,24 +184,24 @@ int srn_parent_create(struct srn_adapter *adapter)
 	parent->net = kobject_create_and_add("net", &dev->kobj);
 	if (!parent->net)
 		return -ENOMEM;
-	return link_netdev(parent, adapter->ndev);
+	return link_netdev(parent, sdev->ndev);
 }
 
-void srn_parent_relink(struct srn_adapter *adapter)
+void srn_parent_relink(struct srn_device *sdev)
 {
-	struct srn_parent *parent = adapter->parent;
+	struct srn_parent *parent = sdev->parent;
 
 	ASSERT_RTNL();
 	if (!parent || !parent->net)
 		return;
 	sysfs_remove_link(parent->net, parent->linked);
-	if (link_netdev(parent, adapter->ndev))
+	if (link_netdev(parent, sdev->ndev))
 		dev_warn(parent->dev, "cannot link to the renamed netdev\n");
 }
 
-void srn_parent_destroy(struct srn_adapter *adapter)
+void srn_parent_destroy(struct srn_device *sdev)
 {
-	struct srn_parent *parent = adapter->parent;
+	struct srn_parent *parent = sdev->parent;
 
 	ASSERT_RTNL();
 	if (!parent)

@@ -18,7 +18,7 @@ struct srn_verbs_pd {
 
 struct srn_verbs_xrcd {
 	struct ib_xrcd ibxrcd;
-	u64 domain;
+	u64 id;
 };
 
 struct srn_verbs_ah {
@@ -55,7 +55,7 @@ static inline struct srn_verbs_ah *to_verbs_ah(struct ib_ah *ibah)
 /* The first three give 0 or NULL for NULL. */
 static inline u64 srn_xrcd_of(struct ib_xrcd *ibxrcd)
 {
-	return ibxrcd ? container_of(ibxrcd, struct srn_verbs_xrcd, ibxrcd)->domain : 0;
+	return ibxrcd ? container_of(ibxrcd, struct srn_verbs_xrcd, ibxrcd)->id : 0;
 }
 
 static inline struct srn_cq *to_srn_cq(struct ib_cq *ibcq)
@@ -75,17 +75,17 @@ static inline struct srn_qp *to_srn_qp(struct ib_qp *ibqp)
 
 /* device.c, uverbs/query.c and sysfs.c */
 /* Fills in the ib_device ahead of its registration. */
-void srn_device_setup(struct srn_adapter *adapter);
+void srn_verbs_setup(struct srn_device *sdev);
 
 /* Gives the ib_device these commands and the back end's, ahead of its registration. */
-void srn_uverbs_setup(struct srn_adapter *adapter);
+void srn_uverbs_setup(struct srn_device *sdev);
 
 extern const struct attribute_group srn_device_group;
 
 /* The stand-in for a card's PCI function. All three need RTNL. */
-int srn_parent_create(struct srn_adapter *adapter);
-void srn_parent_relink(struct srn_adapter *adapter);
-void srn_parent_destroy(struct srn_adapter *adapter);
+int srn_parent_create(struct srn_device *sdev);
+void srn_parent_relink(struct srn_device *sdev);
+void srn_parent_destroy(struct srn_device *sdev);
 
 /* context.c */
 int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata);

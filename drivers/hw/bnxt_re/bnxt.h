@@ -39,8 +39,8 @@ struct bnxt_ring {
 
 /* How far the library has been told of the failure of one side of a QP. */
 struct bnxt_failure {
-	bool listed;		/* a CQE has made it flush that side */
-	bool owed;		/* it has requests to flush, and no CQE for them */
+	bool on_flush_list;		/* a CQE has made it flush that side */
+	bool flush_pending;		/* it has requests to flush, and no CQE for them */
 };
 
 struct bnxt_qp {
@@ -56,10 +56,10 @@ struct bnxt_qp {
 	struct bnxt_progress {
 		struct bnxt_failure send;
 		struct bnxt_failure recv;
-		u32 retired;	/* the sends that CQEs have covered */
+		u32 completed;	/* the sends that CQEs have covered */
 		bool sends_ended;	/* no send CQE may follow */
 		bool terminated;	/* and no receive CQE either */
-	} told;
+	} reported;
 };
 
 static inline struct bnxt_qp *to_bnxt_qp(struct srn_wq *wq)
@@ -68,24 +68,24 @@ static inline struct bnxt_qp *to_bnxt_qp(struct srn_wq *wq)
 }
 
 /* ring.c */
-void srn_bnxt_ring_rung(struct bnxt_ring *ring, u64 value);
+void srn_bnxt_ring_doorbell(struct bnxt_ring *ring, u64 value);
 int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
 		      const char *what, u64 address, u32 entries);
 /* Copies the oldest WQE, and returns how many there are, as peek_send() fails. */
 int srn_bnxt_ring_peek(const struct bnxt_ring *ring, struct bnxt_wqe *wqe,
-		       struct srn_cause *cause);
+		       struct srn_error_info *errinfo);
 void srn_bnxt_ring_pop(struct bnxt_ring *ring);
 void srn_bnxt_ring_reset(struct bnxt_ring *ring);
 /* Returns as an SRQ's take() does. */
 int srn_bnxt_ring_take_recv(struct bnxt_ring *ring, struct srn_recv *recv,
-			    struct srn_cause *cause);
+			    struct srn_error_info *errinfo);
 
 /* context.c */
 int srn_bnxt_open(struct srn_call *call);
 void srn_bnxt_close(struct srn_context *context);
 int srn_bnxt_mmap(struct srn_call *call, struct vm_area_struct *vma);
 int srn_bnxt_doorbell(struct srn_context *context, const struct srn_store *store,
-		      struct srn_cause *cause);
+		      struct srn_error_info *errinfo);
 int srn_bnxt_alloc_pd(struct srn_call *call, u32 pdn);
 int srn_bnxt_create_ah(struct srn_call *call, const struct srn_address *address,
 		       u32 number);

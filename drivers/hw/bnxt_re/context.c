@@ -26,7 +26,7 @@ int srn_bnxt_open(struct srn_call *call)
 	else
 		context->library = call->udata->inlen ? BNXT_50_TO_53 : BNXT_UP_TO_49;
 	context->shared_page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
-	return context->shared_page ? 0 : srn_no_memory(&call->cause);
+	return context->shared_page ? 0 : srn_no_memory(&call->errinfo);
 }
 
 /* A mapping has a reference of its own. */
@@ -46,34 +46,34 @@ int srn_bnxt_mmap(struct srn_call *call, struct vm_area_struct *vma)
 }
 
 int srn_bnxt_doorbell(struct srn_context *context, const struct srn_store *store,
-		      struct srn_cause *cause)
+		      struct srn_error_info *errinfo)
 {
 	u64 value = srn_store_le64(store);
 	u32 number = FIELD_GET(BNXT_DOORBELL_QUEUE, value);
 	u32 type = FIELD_GET(BNXT_DOORBELL_TYPE, value);
 
 	if (store->offset || store->width != sizeof(value))
-		return srn_ring_nothing(cause);
+		return srn_ring_nothing(errinfo);
 
 	switch (type) {
 	case BNXT_RING_SQ:
 	case BNXT_RING_RQ:
-		return srn_ring_qp(context, number, value, cause);
+		return srn_ring_qp(context, number, value, errinfo);
 	case BNXT_RING_SRQ:
-		return srn_ring_srq(context, number, value, cause);
+		return srn_ring_srq(context, number, value, errinfo);
 	case BNXT_RING_SRQ_ARM:
 		/* ibv_modify_srq() has armed it already. */
 		return 0;
 	case BNXT_RING_CQ:
 	case BNXT_RING_CUT_OFF_SEEN:
-		return srn_ring_cq(context, number, value, cause);
+		return srn_ring_cq(context, number, value, errinfo);
 	case BNXT_RING_ARM_SOLICITED:
 	case BNXT_RING_ARM:
 		return srn_ring_arm(context, number, type == BNXT_RING_ARM_SOLICITED,
-				    FIELD_GET(BNXT_DOORBELL_INDEX, value), cause);
+				    FIELD_GET(BNXT_DOORBELL_INDEX, value), errinfo);
 	default:
-		return srn_blame(cause, -EINVAL, SRN_REASON_DOORBELL_TARGET,
-				 "doorbells of type %u are not offered", type);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_DOORBELL_TARGET,
+				     "doorbells of type %u are not offered", type);
 	}
 }
 

@@ -60,9 +60,9 @@ static int publish_all(struct bnxt_cq *cq, const struct bnxt_cqe *cqes, int coun
 /* Retires the sends before number @end. Repeating an index would walk a lap. */
 static int cover(struct bnxt_qp *qp, u32 end, struct bnxt_cqe *cqe)
 {
-	if (qp->told.sends_ended || qp->told.retired == end)
+	if (qp->reported.sends_ended || qp->reported.completed == end)
 		return 0;
-	qp->told.retired = end;
+	qp->reported.completed = end;
 	srn_bnxt_build_send(cqe, qp->handle, end & (qp->send.entries - 1),
 			    IB_WC_SUCCESS);
 	return 1;
@@ -71,7 +71,7 @@ static int cover(struct bnxt_qp *qp, u32 end, struct bnxt_cqe *cqe)
 static int describe_send(struct bnxt_qp *qp, const struct srn_completion *wc,
 			 struct bnxt_cqe *cqes)
 {
-	struct bnxt_progress *told = &qp->told;
+	struct bnxt_progress *reported = &qp->reported;
 	int count;
 
 	if (wc->status == IB_WC_SUCCESS)
@@ -79,13 +79,13 @@ static int describe_send(struct bnxt_qp *qp, const struct srn_completion *wc,
 
 	/* A failed CQE blames the oldest request that the library has left. */
 	count = cover(qp, wc->cookie, cqes);
-	told->sends_ended = true;
+	reported->sends_ended = true;
 	/* A terminal CQE crashes libraries up to 56 if the QP has an SRQ. */
-	if (told->send.listed || (wc->status == IB_WC_WR_FLUSH_ERR && !qp->has_srq)) {
-		told->send.owed = true;
+	if (reported->send.on_flush_list || (wc->status == IB_WC_WR_FLUSH_ERR && !qp->has_srq)) {
+		reported->send.flush_pending = true;
 		return count;
 	}
-	told->send.listed = true;
+	reported->send.on_flush_list = true;
 	srn_bnxt_build_send(&cqes[count], qp->handle, 0, wc->status);
 	return count + 1;
 }
@@ -97,14 +97,14 @@ static int describe_send(struct bnxt_qp *qp, const struct srn_completion *wc,
 static int describe_recv(struct bnxt_qp *qp, const struct srn_completion *wc,
 			 struct bnxt_cqe *cqe)
 {
-	struct bnxt_progress *told = &qp->told;
+	struct bnxt_progress *reported = &qp->reported;
 
 	if (wc->status != IB_WC_SUCCESS && !qp->has_srq) {
-		if (told->recv.listed || told->terminated) {
-			told->recv.owed = true;
+		if (reported->recv.on_flush_list || reported->terminated) {
+			reported->recv.flush_pending = true;
 			return 0;
 		}
-		told->recv.listed = true;
+		reported->recv.on_flush_list = true;
 	}
 	srn_bnxt_build_recv(cqe, qp->handle, qp->datagram, wc);
 	return 1;
@@ -126,26 +126,26 @@ static int bnxt_cq_terminate(struct srn_cq_ring *ring, struct srn_wq *wq,
 			     bool receive)
 {
 	struct bnxt_qp *qp = to_bnxt_qp(wq);
-	struct bnxt_failure *side = receive ? &qp->told.recv : &qp->told.send;
+	struct bnxt_failure *side = receive ? &qp->reported.recv : &qp->reported.send;
 	struct bnxt_cqe cqes[2];
 	int count = 0;
 
 	if (!receive) {
 		/* Or unsignalled successes would be flushed. */
 		count = cover(qp, qp->send.taken, cqes);
-		qp->told.sends_ended = true;
+		qp->reported.sends_ended = true;
 	}
 	/* For a listed side, an entry of nobody's wakes whoever waits. */
-	if (side->owed && (!side->listed || qp->told.terminated))
+	if (side->flush_pending && (!side->on_flush_list || qp->reported.terminated))
 		srn_bnxt_build_marker(&cqes[count++], BNXT_CQE_TERMINAL,
-				      side->listed ? 0 : qp->handle);
-	side->listed |= side->owed;
-	side->owed = false;
-	qp->told.terminated |= receive;
+				      side->on_flush_list ? 0 : qp->handle);
+	side->on_flush_list |= side->flush_pending;
+	side->flush_pending = false;
+	qp->reported.terminated |= receive;
 	return publish_all(to_bnxt_cq(ring), cqes, count);
 }
 
-static void bnxt_cq_rung(struct srn_cq_ring *ring, u64 value)
+static void bnxt_cq_doorbell(struct srn_cq_ring *ring, u64 value)
 {
 	struct bnxt_cq *cq = to_bnxt_cq(ring);
 
@@ -158,7 +158,7 @@ static void bnxt_cq_rung(struct srn_cq_ring *ring, u64 value)
 /* Arming is also one of the few times that the library tells its index. */
 static u32 bnxt_cq_unpolled(struct srn_cq_ring *ring, u32 index)
 {
-	bnxt_cq_rung(ring, index);
+	bnxt_cq_doorbell(ring, index);
 	return used(to_bnxt_cq(ring));
 }
 
@@ -188,7 +188,7 @@ static struct srn_cq_ring *alloc_cq(struct srn_call *call, u32 wanted,
 	int err;
 
 	if (!cq)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	cq->ring.ops = ops;
 	cq->ring.refusal = refusals[library];
 	cq->entries = roundup_pow_of_two(wanted + 1);
@@ -216,14 +216,14 @@ static struct srn_cq_ring *bnxt_cq_prepare_resize(struct srn_cq_ring *ring,
 						  u32 entries)
 {
 	if (to_bnxt_cq(ring)->abandoned)
-		return ERR_PTR(srn_blame(&call->cause, -EIO, SRN_REASON_VERB_INVALID,
-					 "an earlier resize has left it with no ring"));
+		return ERR_PTR(srn_set_error(&call->errinfo, -EIO, SRN_REASON_VERB_INVALID,
+					     "an earlier resize has left it with no ring"));
 	return alloc_cq(call, entries, ring->ops);
 }
 
 /* The library saves what lies before the cut-off, so any size will do. */
 static int bnxt_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *other,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
 	struct bnxt_cq *cq = to_bnxt_cq(ring), *spare = to_bnxt_cq(other);
 	struct bnxt_cqe cqe;
@@ -259,7 +259,7 @@ static void bnxt_cq_abandon(struct srn_cq_ring *ring, struct srn_call *call)
 static const struct srn_cq_ops bnxt_cq_ops = {
 	.write = bnxt_cq_write,
 	.terminate = bnxt_cq_terminate,
-	.rung = bnxt_cq_rung,
+	.doorbell = bnxt_cq_doorbell,
 	.unpolled = bnxt_cq_unpolled,
 	.prepare_resize = bnxt_cq_prepare_resize,
 	.resize = bnxt_cq_resize,

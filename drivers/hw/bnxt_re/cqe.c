@@ -60,9 +60,9 @@ void srn_bnxt_build_recv(struct bnxt_cqe *cqe, u64 handle, bool datagram,
 			 const struct srn_completion *wc)
 {
 	static const u8 framing_flags[] = {
-		[SRN_FRAMING_GRH] = 0,
-		[SRN_FRAMING_IPV6] = BNXT_RECV_IPV6,
-		[SRN_FRAMING_IPV4] = BNXT_RECV_IPV4,
+		[SRN_NETWORK_ROCE_V1] = 0,
+		[SRN_NETWORK_IPV6] = BNXT_RECV_IPV6,
+		[SRN_NETWORK_IPV4] = BNXT_RECV_IPV4,
 	};
 	u32 tag = wc->cookie;
 	u16 flags = 0;
@@ -80,7 +80,7 @@ void srn_bnxt_build_recv(struct bnxt_cqe *cqe, u64 handle, bool datagram,
 	if (datagram) {
 		cqe->recv.source_qpn = cpu_to_le16(wc->source_qpn);
 		tag |= wc->source_qpn >> 16 << 24;
-		flags |= framing_flags[wc->framing];
+		flags |= framing_flags[wc->network_type];
 	}
 	cqe->flags = cpu_to_le16(flags);
 	cqe->tag = cpu_to_le32(tag);

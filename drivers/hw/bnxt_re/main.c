@@ -5,14 +5,14 @@
 /* Doorbells and WQEs have 20 bits for a number. */
 #define BNXT_LAST_ID (SZ_1M - 1)
 
-static int bnxt_check_caps(const struct srn_caps *caps, struct srn_cause *cause)
+static int bnxt_check_caps(const struct srn_caps *caps, struct srn_error_info *errinfo)
 {
 	if (caps->max_sge != BNXT_MAX_SGE)
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "max_sge cannot be %llu; libbnxt_re works only with %u",
-				 caps->max_sge, BNXT_MAX_SGE);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "max_sge cannot be %llu; libbnxt_re works only with %u",
+				     caps->max_sge, BNXT_MAX_SGE);
 	/* The library would cut its ring to the limit, and we would not. */
-	return srn_check_ring_limit("max_cqe", caps->max_cqe, 1, cause);
+	return srn_check_ring_limit("max_cqe", caps->max_cqe, 1, errinfo);
 }
 
 #define BNXT_CONTEXTS(id, kind, entry_size) \
@@ -32,7 +32,7 @@ static const struct srn_dump_segment bnxt_segments[] = {
 
 static const struct srn_backend srn_bnxt = {
 	.driver_id = RDMA_DRIVER_BNXT_RE,
-	.old_rival = "bnxt_re",
+	.conflicting_driver = "bnxt_re",
 	.abi_version = BNXT_ABI_VERSION,
 	.context_size = sizeof(struct bnxt_context),
 	.identity = {

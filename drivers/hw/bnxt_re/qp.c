@@ -6,19 +6,19 @@
 #define BNXT_FLUSHING_EVENTS (BIT(IB_EVENT_QP_FATAL) | BIT(IB_EVENT_QP_REQ_ERR) | \
 			      BIT(IB_EVENT_QP_ACCESS_ERR))
 
-static int bnxt_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
-			  struct srn_cause *cause)
+static int bnxt_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
+			  struct srn_error_info *errinfo)
 {
 	struct bnxt_qp *qp = to_bnxt_qp(wq);
 	struct bnxt_wqe wqe;
-	int posted = srn_bnxt_ring_peek(&qp->send, &wqe, cause);
+	int posted = srn_bnxt_ring_peek(&qp->send, &wqe, errinfo);
 
 	if (posted < 0)
 		return posted;
-	srn_bnxt_read_send(&wqe, qp->datagram, qp->either_addend, draft, cause);
-	draft->send.cookie = qp->send.taken;
-	draft->send.index = qp->send.taken;
-	draft->send.ring_bytes = sizeof(wqe);
+	srn_bnxt_read_send(&wqe, qp->datagram, qp->either_addend, parsed, errinfo);
+	parsed->send.cookie = qp->send.taken;
+	parsed->send.index = qp->send.taken;
+	parsed->send.ring_bytes = sizeof(wqe);
 	return 0;
 }
 
@@ -28,20 +28,20 @@ static void bnxt_pop_send(struct srn_wq *wq)
 }
 
 static int bnxt_take_recv(struct srn_wq *wq, struct srn_recv *recv,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
-	int left = srn_bnxt_ring_take_recv(&to_bnxt_qp(wq)->recv, recv, cause);
+	int left = srn_bnxt_ring_take_recv(&to_bnxt_qp(wq)->recv, recv, errinfo);
 
 	return min(left, 0);
 }
 
-static void bnxt_qp_rung(struct srn_wq *wq, u64 value)
+static void bnxt_qp_doorbell(struct srn_wq *wq, u64 value)
 {
 	struct bnxt_qp *qp = to_bnxt_qp(wq);
 	struct bnxt_ring *ring = FIELD_GET(BNXT_DOORBELL_TYPE, value) == BNXT_RING_SQ ?
 				 &qp->send : &qp->recv;
 
-	srn_bnxt_ring_rung(ring, value);
+	srn_bnxt_ring_doorbell(ring, value);
 }
 
 /* rdma-core 56 would then follow the NULL receive queue of a QP on an SRQ. */
@@ -56,7 +56,7 @@ static void bnxt_qp_reset(struct srn_wq *wq)
 
 	srn_bnxt_ring_reset(&qp->send);
 	srn_bnxt_ring_reset(&qp->recv);
-	memset(&qp->told, 0, sizeof(qp->told));
+	memset(&qp->reported, 0, sizeof(qp->reported));
 }
 
 static void bnxt_qp_destroy(struct srn_wq *wq)
@@ -72,7 +72,7 @@ static const struct srn_wq_ops bnxt_wq_ops = {
 	.peek_send = bnxt_peek_send,
 	.pop_send = bnxt_pop_send,
 	.take_recv = bnxt_take_recv,
-	.rung = bnxt_qp_rung,
+	.doorbell = bnxt_qp_doorbell,
 	.events = bnxt_qp_events,
 	.reset = bnxt_qp_reset,
 	.destroy = bnxt_qp_destroy,
@@ -105,12 +105,12 @@ struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
 	int err;
 
 	if (!qp)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	qp->wq.ops = &bnxt_wq_ops;
 	qp->datagram = attr->qp_type == IB_QPT_UD;
 	qp->either_addend = to_bnxt_context(call->context)->library == BNXT_UP_TO_49;
 	qp->has_srq = attr->srq;
-	err = srn_check_limit(&call->cause, "max_inline_data",
+	err = srn_check_limit(&call->errinfo, "max_inline_data",
 			      cap->max_inline_data, BNXT_MAX_INLINE) ?:
 	      pin_rings(qp, call, cap) ?:
 	      srn_call_reply(call, &reply, sizeof(reply));

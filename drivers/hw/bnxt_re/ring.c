@@ -12,7 +12,7 @@ int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
 			      sizeof(struct bnxt_wqe));
 }
 
-void srn_bnxt_ring_rung(struct bnxt_ring *ring, u64 value)
+void srn_bnxt_ring_doorbell(struct bnxt_ring *ring, u64 value)
 {
 	/* The library wrote the entries first; the peek relies on that order. */
 	smp_store_release(&ring->producer, FIELD_GET(BNXT_DOORBELL_INDEX, value));
@@ -21,19 +21,19 @@ void srn_bnxt_ring_rung(struct bnxt_ring *ring, u64 value)
 static struct bnxt_wqe *oldest(const struct bnxt_ring *ring)
 {
 	return srn_buffer_at(&ring->buffer, (ring->taken & (ring->entries - 1)) *
-					    sizeof(struct bnxt_wqe));
+			     sizeof(struct bnxt_wqe));
 }
 
 int srn_bnxt_ring_peek(const struct bnxt_ring *ring, struct bnxt_wqe *wqe,
-		       struct srn_cause *cause)
+		       struct srn_error_info *errinfo)
 {
 	u32 producer = smp_load_acquire(&ring->producer);	/* pairs with the doorbell */
 	u32 posted = (producer - ring->taken) & (ring->entries - 1);
 
 	if (producer && producer >= ring->entries)
-		return srn_blame(cause, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
-				 "a doorbell gave index %u in a ring of %u",
-				 producer, ring->entries);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
+				     "a doorbell gave index %u in a ring of %u",
+				     producer, ring->entries);
 	if (!posted)
 		return -EAGAIN;
 	memcpy(wqe, oldest(ring), sizeof(*wqe));
@@ -63,10 +63,10 @@ void srn_bnxt_ring_reset(struct bnxt_ring *ring)
 }
 
 int srn_bnxt_ring_take_recv(struct bnxt_ring *ring, struct srn_recv *recv,
-			    struct srn_cause *cause)
+			    struct srn_error_info *errinfo)
 {
 	struct bnxt_wqe wqe;
-	int posted = srn_bnxt_ring_peek(ring, &wqe, cause);
+	int posted = srn_bnxt_ring_peek(ring, &wqe, errinfo);
 
 	if (posted < 0)
 		return posted;

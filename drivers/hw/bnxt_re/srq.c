@@ -13,14 +13,14 @@ static struct bnxt_srq *to_bnxt_srq(struct srn_srq_ring *srq)
 }
 
 static int bnxt_srq_take(struct srn_srq_ring *srq, struct srn_recv *recv,
-			 struct srn_cause *cause)
+			 struct srn_error_info *errinfo)
 {
-	return srn_bnxt_ring_take_recv(&to_bnxt_srq(srq)->ring, recv, cause);
+	return srn_bnxt_ring_take_recv(&to_bnxt_srq(srq)->ring, recv, errinfo);
 }
 
-static void bnxt_srq_rung(struct srn_srq_ring *srq, u64 value)
+static void bnxt_srq_doorbell(struct srn_srq_ring *srq, u64 value)
 {
-	srn_bnxt_ring_rung(&to_bnxt_srq(srq)->ring, value);
+	srn_bnxt_ring_doorbell(&to_bnxt_srq(srq)->ring, value);
 }
 
 static void bnxt_srq_destroy(struct srn_srq_ring *srq)
@@ -31,7 +31,7 @@ static void bnxt_srq_destroy(struct srn_srq_ring *srq)
 
 static const struct srn_srq_ops bnxt_srq_ops = {
 	.take = bnxt_srq_take,
-	.rung = bnxt_srq_rung,
+	.doorbell = bnxt_srq_doorbell,
 	.destroy = bnxt_srq_destroy,
 };
 
@@ -44,7 +44,7 @@ struct srn_srq_ring *srn_bnxt_create_srq(struct srn_call *call, u32 srqn,
 	int err;
 
 	if (!srq)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	srq->srq.ops = &bnxt_srq_ops;
 	err = srn_call_request(call, &request, sizeof(request)) ?:
 	      srn_bnxt_ring_pin(&srq->ring, call, "ring", request.ring,

@@ -45,7 +45,7 @@ static enum srn_opcode convert_opcode(u8 type)
 }
 
 static void convert_sges(const struct bnxt_wqe *wqe, u32 count,
-			 struct srn_segment *to)
+			 struct srn_sge *to)
 {
 	u32 n;
 
@@ -56,28 +56,28 @@ static void convert_sges(const struct bnxt_wqe *wqe, u32 count,
 	}
 }
 
-static int read_payload(const struct bnxt_wqe *wqe, struct srn_send_draft *draft,
-			struct srn_cause *cause)
+static int read_payload(const struct bnxt_wqe *wqe, struct srn_parsed_wqe *parsed,
+			struct srn_error_info *errinfo)
 {
 	u32 count = wqe->slots - BNXT_HEADER_SLOTS;
 	u32 length = le32_to_cpu(wqe->send.length);
-	struct srn_send *send = &draft->send;
+	struct srn_send *send = &parsed->send;
 
 	if (!(wqe->flags & BNXT_WQE_INLINE)) {
 		if (count > BNXT_MAX_SGE)
-			return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-					 "it has %u slots, not 2 to 8", wqe->slots);
-		convert_sges(wqe, count, draft->segments);
-		send->segment_count = count;
+			return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+					     "it has %u slots, not 2 to 8", wqe->slots);
+		convert_sges(wqe, count, parsed->sges);
+		send->num_sge = count;
 		return 0;
 	}
 	if (length > BNXT_MAX_INLINE)
-		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-				 "it has %u inline bytes, the limit is %u",
-				 length, BNXT_MAX_INLINE);
-	memcpy(draft->inline_data, wqe->inline_data, length);
-	draft->segments[0] = (struct srn_segment) { .length = length };
-	send->segment_count = 1;
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				     "it has %u inline bytes, the limit is %u",
+				     length, BNXT_MAX_INLINE);
+	memcpy(parsed->inline_data, wqe->inline_data, length);
+	parsed->sges[0] = (struct srn_sge) { .length = length };
+	send->num_sge = 1;
 	send->inline_mask = 1;
 	send->inline_length = length;
 	return 0;
@@ -101,9 +101,9 @@ static void read_remote(const struct bnxt_wqe *wqe, bool either_addend,
 }
 
 void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool either_addend,
-			struct srn_send_draft *draft, struct srn_cause *cause)
+			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
-	struct srn_send *send = &draft->send;
+	struct srn_send *send = &parsed->send;
 
 	send->opcode = convert_opcode(wqe->type);
 	send->immediate = cpu_to_be32(le32_to_cpu(wqe->immediate));
@@ -115,19 +115,19 @@ void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool either_a
 		send->flags |= SRN_SEND_FENCE;
 
 	if (datagram) {
-		send->flags |= SRN_SEND_BY_HANDLE;
+		send->flags |= SRN_SEND_BY_AH_NUMBER;
 		send->datagram.qkey = le32_to_cpu(wqe->send.qkey);
 		send->datagram.qpn = le32_to_cpu(wqe->send.qpn) & 0xffffff;
-		send->datagram.handle = le32_to_cpu(wqe->send.ah) & BNXT_ID_MASK;
+		send->datagram.ah_number = le32_to_cpu(wqe->send.ah) & BNXT_ID_MASK;
 	} else {
 		read_remote(wqe, either_addend, send);
 	}
 
 	/* The library posts an opcode that it does not know as type 0xff. */
 	if (send->opcode == SRN_OP_MALFORMED)
-		srn_blame(cause, 0, SRN_REASON_WQE_UNSUPPORTED,
-			  "WQE type %#x is not offered", wqe->type);
-	else if (read_payload(wqe, draft, cause))
+		srn_set_error(errinfo, 0, SRN_REASON_WQE_UNSUPPORTED,
+			      "WQE type %#x is not offered", wqe->type);
+	else if (read_payload(wqe, parsed, errinfo))
 		send->opcode = SRN_OP_MALFORMED;
 }
 
@@ -136,7 +136,7 @@ void srn_bnxt_read_recv(const struct bnxt_wqe *wqe, struct srn_recv *recv)
 	u32 count = wqe->slots - BNXT_HEADER_SLOTS;
 
 	/* A count that makes no sense leaves no room, so the receive fails. */
-	recv->segment_count = count > BNXT_MAX_SGE ? 0 : count;
+	recv->num_sge = count > BNXT_MAX_SGE ? 0 : count;
 	recv->cookie = le32_to_cpu(wqe->tag) & BNXT_ID_MASK;
-	convert_sges(wqe, recv->segment_count, recv->segments);
+	convert_sges(wqe, recv->num_sge, recv->sges);
 }

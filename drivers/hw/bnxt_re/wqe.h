@@ -52,7 +52,7 @@ static_assert(sizeof(struct bnxt_wqe) == 128);
 
 /*
  * Both read a private copy. A send that makes no sense comes out as
- * SRN_OP_MALFORMED, with @cause.
+ * SRN_OP_MALFORMED, with @errinfo.
  *
  * The addend of a fetch-and-add moved from the compare field to the swap field
  * in rdma-core 47 and in stable releases of 39 to 46, and no command shows that
@@ -60,7 +60,7 @@ static_assert(sizeof(struct bnxt_wqe) == 128);
  * Later libraries must not have that: ibv_wr_abort() leaves a slot written.
  */
 void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool either_addend,
-			struct srn_send_draft *draft, struct srn_cause *cause);
+			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo);
 void srn_bnxt_read_recv(const struct bnxt_wqe *wqe, struct srn_recv *recv);
 
 #endif

@@ -26,7 +26,7 @@ static inline u32 cx_cq_unpolled(struct srn_cq_ring *ring, u32 index)
 
 static inline u32 cx_cq_consumed(const struct cx_cq *cq)
 {
-	return be32_to_cpu(READ_ONCE(*cx_record(&cq->queue, CX_RECORD_CQ_CONSUMED)));
+	return be32_to_cpu(READ_ONCE(*cx_dbrec(&cq->queue, CX_DBREC_CQ_CONSUMED)));
 }
 
 static inline bool cx_cq_full(struct cx_cq *cq)
@@ -57,7 +57,7 @@ static inline void cx_cq_publish(struct cx_cq *cq, const void *cqe, u32 size,
 	memcpy(last - body, cqe, body);
 	/* The program polls this byte; the data and the rest come first. */
 	smp_store_release(last, ((const u8 *)cqe)[body] |
-				(index & (cq->ring.capacity + 1) ? owner : 0));
+			  (index & (cq->ring.capacity + 1) ? owner : 0));
 }
 
 /*
@@ -66,17 +66,17 @@ static inline void cx_cq_publish(struct cx_cq *cq, const void *cqe, u32 size,
  */
 static inline int cx_cq_resize(struct cx_cq *cq, struct cx_cq *spare,
 			       const void *marker, u32 size, u8 owner,
-			       struct srn_cause *cause)
+			       struct srn_error_info *errinfo)
 {
 	u32 index = cx_cq_consumed(cq), unpolled = cx_cq_unpolled(&cq->ring, index);
 
 	if (unpolled > min(cq->ring.capacity, spare->ring.capacity))
-		return srn_blame(cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "%u completions are unpolled, too many to go from %u entries to %u",
-				 unpolled, cq->ring.capacity, spare->ring.capacity);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "%u completions are unpolled, too many to go from %u entries to %u",
+				     unpolled, cq->ring.capacity, spare->ring.capacity);
 	cx_cq_publish(cq, marker, size, owner);
 	/* The library would not update its record before the next poll. */
-	WRITE_ONCE(*cx_record(&cq->queue, CX_RECORD_CQ_CONSUMED),
+	WRITE_ONCE(*cx_dbrec(&cq->queue, CX_DBREC_CQ_CONSUMED),
 		   cpu_to_be32((index + 1) & CX_INDEX_MASK));
 	swap(cq->queue.ring, spare->queue.ring);
 	swap(cq->slot_size, spare->slot_size);
@@ -102,7 +102,7 @@ static inline struct cx_cq *cx_cq_alloc(struct srn_call *call, u32 capacity,
 		return ERR_PTR(err);
 	cq = kzalloc(sizeof(*cq), GFP_KERNEL_ACCOUNT);
 	if (!cq)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	cq->ring.ops = ops;
 	cq->ring.capacity = capacity;
 	cq->slot_size = slot_size;

@@ -12,35 +12,35 @@
 
 struct cx_queue {
 	struct srn_buffer ring;
-	struct srn_buffer record;
+	struct srn_buffer dbrec;
 };
 
-enum cx_record_word {
-	CX_RECORD_RECV = 0,
-	CX_RECORD_CQ_CONSUMED = 0,
-	CX_RECORD_SEND = 1,	/* from mlx5 on */
+enum cx_dbrec_word {
+	CX_DBREC_RECV = 0,
+	CX_DBREC_CQ_CONSUMED = 0,
+	CX_DBREC_SEND = 1,	/* from mlx5 on */
 };
 
-static inline __be32 *cx_record(const struct cx_queue *queue,
-				enum cx_record_word word)
+static inline __be32 *cx_dbrec(const struct cx_queue *queue,
+			       enum cx_dbrec_word word)
 {
-	return srn_buffer_at(&queue->record, word * sizeof(__be32));
+	return srn_buffer_at(&queue->dbrec, word * sizeof(__be32));
 }
 
 /* Pins the record up to its word @last. On failure too, the caller unpins. */
 static inline int cx_queue_pin(struct cx_queue *queue, struct srn_call *call,
-			       u64 ring, u64 size, u64 record,
-			       enum cx_record_word last)
+			       u64 ring, u64 size, u64 dbrec,
+			       enum cx_dbrec_word last)
 {
 	/* With these alignments, no CQE or record word crosses a page. */
 	return srn_buffer_pin(&queue->ring, call, "ring", ring, size, 64) ?:
-	       srn_buffer_pin(&queue->record, call, "doorbell record", record,
+	       srn_buffer_pin(&queue->dbrec, call, "doorbell record", dbrec,
 			      (last + 1) * sizeof(__be32), sizeof(__be32));
 }
 
 static inline void cx_queue_unpin(struct cx_queue *queue)
 {
-	srn_buffer_release(&queue->record);
+	srn_buffer_release(&queue->dbrec);
 	srn_buffer_release(&queue->ring);
 }
 
@@ -49,22 +49,22 @@ static inline void cx_queue_unpin(struct cx_queue *queue)
  * -EINVAL for more than the ring's @entries.
  */
 static inline int cx_queue_posted(const struct cx_queue *queue,
-				  enum cx_record_word word, u16 taken,
-				  u32 entries, struct srn_cause *cause)
+				  enum cx_dbrec_word word, u16 taken,
+				  u32 entries, struct srn_error_info *errinfo)
 {
-	u16 record, ahead;
+	u16 dbrec, ahead;
 
 	if (!entries)
 		return -EAGAIN;
-	record = be32_to_cpu(READ_ONCE(*cx_record(queue, word)));
+	dbrec = be32_to_cpu(READ_ONCE(*cx_dbrec(queue, word)));
 	/* The library wrote the entries before the record. */
 	smp_rmb();
-	ahead = record - taken;
+	ahead = dbrec - taken;
 	if (ahead > entries)
-		return srn_blame(cause, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
-				 "the %s doorbell record is %u, %u ahead in a ring of %u",
-				 word == CX_RECORD_SEND ? "send" : "receive",
-				 record, ahead, entries);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
+				     "the %s doorbell record is %u, %u ahead in a ring of %u",
+				     word == CX_DBREC_SEND ? "send" : "receive",
+				     dbrec, ahead, entries);
 	return ahead ?: -EAGAIN;
 }
 
@@ -78,10 +78,10 @@ struct cx_rq {
 };
 
 static inline int cx_rq_take(struct cx_rq *rq, const struct cx_queue *queue,
-			     struct srn_recv *recv, struct srn_cause *cause)
+			     struct srn_recv *recv, struct srn_error_info *errinfo)
 {
-	int posted = cx_queue_posted(queue, CX_RECORD_RECV, rq->taken,
-				     rq->entries, cause);
+	int posted = cx_queue_posted(queue, CX_DBREC_RECV, rq->taken,
+				     rq->entries, errinfo);
 	u8 wqe[CX_MAX_RECV_WQE] __aligned(8);
 
 	if (posted < 0)
@@ -105,11 +105,11 @@ static inline int cx_reply_number(struct srn_call *call, u32 number)
 
 /* The libraries round these up to one below a power of two before we see them. */
 static inline int cx_check_caps(const struct srn_caps *caps,
-				struct srn_cause *cause)
+				struct srn_error_info *errinfo)
 {
-	return srn_check_ring_limit("max_cqe", caps->max_cqe, 1, cause) ?:
-	       srn_check_ring_limit("max_srq_wr", caps->max_srq_wr, 1, cause) ?:
-	       srn_check_ring_limit("max_srq_sge", caps->max_srq_sge, 1, cause);
+	return srn_check_ring_limit("max_cqe", caps->max_cqe, 1, errinfo) ?:
+	       srn_check_ring_limit("max_srq_wr", caps->max_srq_wr, 1, errinfo) ?:
+	       srn_check_ring_limit("max_srq_sge", caps->max_srq_sge, 1, errinfo);
 }
 
 #endif

@@ -9,10 +9,10 @@ struct cx_srq_wqe {
 	u8 reserved0[2];
 	__be16 next;
 	u8 reserved1[12];
-	u8 segments[CX_MAX_RECV_WQE - CX_UNIT];
+	u8 sges[CX_MAX_RECV_WQE - CX_UNIT];
 } __aligned(8);
 
-static_assert(offsetof(struct cx_srq_wqe, segments) == CX_UNIT);
+static_assert(offsetof(struct cx_srq_wqe, sges) == CX_UNIT);
 
 struct cx_srq {
 	struct srn_srq_ring ring;
@@ -31,19 +31,19 @@ static inline struct cx_srq *to_cx_srq(struct srn_srq_ring *ring)
 }
 
 static inline int cx_srq_take(struct srn_srq_ring *ring, struct srn_recv *recv,
-			      struct srn_cause *cause)
+			      struct srn_error_info *errinfo)
 {
 	struct cx_srq *srq = to_cx_srq(ring);
 	struct cx_srq_wqe wqe;
 	int posted;
 
-	posted = cx_queue_posted(&srq->queue, CX_RECORD_RECV, srq->taken,
-				 srq->entries, cause);
+	posted = cx_queue_posted(&srq->queue, CX_DBREC_RECV, srq->taken,
+				 srq->entries, errinfo);
 	if (posted < 0)
 		return posted;
 	srn_buffer_read(&srq->queue.ring, srq->head * srq->stride, &wqe,
 			srq->stride);
-	cx_read_recv(wqe.segments, srq->max_sge, recv);
+	cx_read_recv(wqe.sges, srq->max_sge, recv);
 	recv->cookie = srq->head;
 	recv->index = srq->head;
 	/* Follow the link now: the library rewrites it after the completion. */
@@ -60,7 +60,7 @@ static inline void cx_srq_destroy(struct srn_srq_ring *ring)
 
 /* Raises the sizes in @attr to those of the ring. */
 static inline struct srn_srq_ring *cx_srq_create(struct srn_call *call, u64 ring,
-						 u64 record, u32 srqn, u32 name,
+						 u64 dbrec, u32 srqn, u32 name,
 						 struct ib_srq_attr *attr)
 {
 	static const struct srn_srq_ops ops = {
@@ -71,7 +71,7 @@ static inline struct srn_srq_ring *cx_srq_create(struct srn_call *call, u64 ring
 	int err;
 
 	if (!srq)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	srq->ring.ops = &ops;
 	srq->name = name;
 	/* One entry is always free, to end the list. */
@@ -80,7 +80,7 @@ static inline struct srn_srq_ring *cx_srq_create(struct srn_call *call, u64 ring
 	srq->max_sge = srq->stride / CX_UNIT - 1;
 
 	err = cx_queue_pin(&srq->queue, call, ring, srq->entries * srq->stride,
-			   record, CX_RECORD_RECV) ?:
+			   dbrec, CX_DBREC_RECV) ?:
 	      cx_reply_number(call, srqn);
 	if (err) {
 		cx_srq_destroy(&srq->ring);

@@ -52,7 +52,7 @@ struct cx_atomic {
 struct cx_reader {
 	const u8 *next;
 	u32 left;
-	struct srn_cause *cause;
+	struct srn_error_info *errinfo;
 };
 
 static inline const void *cx_take(struct cx_reader *r, u32 size, const char *what)
@@ -60,9 +60,9 @@ static inline const void *cx_take(struct cx_reader *r, u32 size, const char *wha
 	const void *segment = r->next;
 
 	if (size > r->left) {
-		srn_blame(r->cause, 0, SRN_REASON_WQE_MALFORMED,
-			  "its %s needs %u bytes, and the WQE has %u left", what,
-			  size, r->left);
+		srn_set_error(r->errinfo, 0, SRN_REASON_WQE_MALFORMED,
+			      "its %s needs %u bytes, and the WQE has %u left", what,
+			      size, r->left);
 		return NULL;
 	}
 	r->next += size;
@@ -97,7 +97,7 @@ static inline enum srn_opcode cx_convert_opcode(u8 opcode)
 }
 
 static inline void cx_convert_data(const struct cx_data *data,
-				   struct srn_segment *to)
+				   struct srn_sge *to)
 {
 	to->address = be64_to_cpu(data->address);
 	to->length = be32_to_cpu(data->length);
@@ -105,12 +105,12 @@ static inline void cx_convert_data(const struct cx_data *data,
 }
 
 /* Data and inline segments, in any mix. 63 units always fit in a draft. */
-static inline int cx_read_payload(struct cx_reader *r, struct srn_send_draft *draft)
+static inline int cx_read_payload(struct cx_reader *r, struct srn_parsed_wqe *parsed)
 {
-	struct srn_send *send = &draft->send;
+	struct srn_send *send = &parsed->send;
 
 	while (r->left) {
-		struct srn_segment *segment = &draft->segments[send->segment_count];
+		struct srn_sge *segment = &parsed->sges[send->num_sge];
 		const u8 *bytes;
 		u32 length;
 
@@ -120,7 +120,7 @@ static inline int cx_read_payload(struct cx_reader *r, struct srn_send_draft *dr
 			cx_take(r, sizeof(struct cx_data), "data segment");
 			/* The cards read a length of 0 as 2 GiB. */
 			segment->length = length ?: 1U << 31;
-			send->segment_count++;
+			send->num_sge++;
 			continue;
 		}
 		bytes = cx_take(r, round_up(sizeof(__be32) + length, CX_UNIT),
@@ -130,12 +130,12 @@ static inline int cx_read_payload(struct cx_reader *r, struct srn_send_draft *dr
 		/* So this is how libmlx4 writes an empty SGE, also for a READ. */
 		if (!length)
 			continue;
-		memcpy(draft->inline_data + send->inline_length,
+		memcpy(parsed->inline_data + send->inline_length,
 		       bytes + sizeof(__be32), length);
 		segment->address = send->inline_length;
 		segment->length = length;
 		send->inline_length += length;
-		send->inline_mask |= BIT_ULL(send->segment_count++);
+		send->inline_mask |= BIT_ULL(send->num_sge++);
 	}
 	return 0;
 }
@@ -163,15 +163,15 @@ static inline int cx_read_remote(struct cx_reader *r, struct srn_send *send)
 }
 
 /* Reads a copy of a receive WQE's data segments, at most @count of them. */
-static inline void cx_read_recv(const void *segments, u32 count,
+static inline void cx_read_recv(const void *sges, u32 count,
 				struct srn_recv *recv)
 {
-	const struct cx_data *data = segments;
+	const struct cx_data *data = sges;
 	u32 n;
 
 	for (n = 0; n < count && be32_to_cpu(data[n].key) != CX_END_OF_LIST; n++)
-		cx_convert_data(&data[n], &recv->segments[n]);
-	recv->segment_count = n;
+		cx_convert_data(&data[n], &recv->sges[n]);
+	recv->num_sge = n;
 }
 
 #endif

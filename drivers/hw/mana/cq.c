@@ -21,7 +21,7 @@ static struct mana_cq *to_mana_cq(struct srn_cq_ring *ring)
 static struct mana_cqe *slot_at(struct mana_cq *cq, u32 index)
 {
 	return srn_buffer_at(&cq->buffer, (index & (cq->ring.capacity - 1)) *
-					  sizeof(struct mana_cqe));
+			     sizeof(struct mana_cqe));
 }
 
 static int publish(struct mana_cq *cq, const struct mana_cqe *cqe)
@@ -140,9 +140,9 @@ static int pin_ring(struct mana_cq *cq, struct srn_call *call, u32 entries)
 	 */
 	if (!call->udata->outlen ||
 	    (!(request.flags & MANA_RDMA_CQ) && !is_power_of_2(entries)))
-		return srn_blame(&call->cause, -EOPNOTSUPP,
-				 SRN_REASON_VERB_UNSUPPORTED,
-				 "CQs for raw packets are not offered; RDMA needs rdma-core 53");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP,
+				     SRN_REASON_VERB_UNSUPPORTED,
+				     "CQs for raw packets are not offered; RDMA needs rdma-core 53");
 	return srn_check_ring(call, "CQ", entries, call->caps->max_cqe) ?:
 	       srn_buffer_pin(&cq->buffer, call, "ring", request.ring,
 			      entries * sizeof(struct mana_cqe),
@@ -157,7 +157,7 @@ struct srn_cq_ring *srn_mana_create_cq(struct srn_call *call, u32 cqn,
 	int err;
 
 	if (!cq)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	cq->ring.ops = &mana_cq_ops;
 	cq->ring.capacity = attr->cqe;
 	cq->next = attr->cqe;

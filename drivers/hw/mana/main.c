@@ -3,9 +3,9 @@
 #include "mana.h"
 
 /* The library rounds a CQ up to a power of two before we see it. */
-static int mana_check_caps(const struct srn_caps *caps, struct srn_cause *cause)
+static int mana_check_caps(const struct srn_caps *caps, struct srn_error_info *errinfo)
 {
-	return srn_check_ring_limit("max_cqe", caps->max_cqe, 0, cause);
+	return srn_check_ring_limit("max_cqe", caps->max_cqe, 0, errinfo);
 }
 
 static const struct srn_dump_segment mana_segments[] = {

@@ -65,10 +65,10 @@ static inline struct mana_qp *to_mana_qp(struct srn_wq *wq)
 /* context.c */
 int srn_mana_mmap(struct srn_call *call, struct vm_area_struct *vma);
 int srn_mana_doorbell(struct srn_context *context, const struct srn_store *store,
-		      struct srn_cause *cause);
+		      struct srn_error_info *errinfo);
 
 /* firmware.c */
-int srn_mana_negotiate(struct srn_firmware *firmware, struct srn_cause *cause);
+int srn_mana_negotiate(struct srn_firmware *firmware, struct srn_error_info *errinfo);
 
 /* cq.c and qp.c */
 struct srn_cq_ring *srn_mana_create_cq(struct srn_call *call, u32 cqn,

@@ -21,7 +21,7 @@ static void copy_units(const struct mana_ring *ring, u32 position, void *wqe,
 /* Copies up to @room bytes of the WQE at @position, and returns its size. */
 static int copy_wqe(const struct mana_ring *ring, u32 position, void *wqe, u32 room,
 		    u32 (*size_of)(const struct mana_header *header),
-		    struct srn_cause *cause)
+		    struct srn_error_info *errinfo)
 {
 	u32 posted = smp_load_acquire(&ring->producer) - position; /* pairs with the doorbell */
 	u32 size;
@@ -31,9 +31,9 @@ static int copy_wqe(const struct mana_ring *ring, u32 position, void *wqe, u32 r
 	copy_units(ring, position, wqe, 0, MANA_UNIT);
 	size = size_of(wqe);
 	if (posted > ring->size || size > posted)
-		return srn_blame(cause, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
-				 "a doorbell gave %u bytes in a ring of %u, for a WQE of %u",
-				 posted, ring->size, size);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_QUEUE_CORRUPT,
+				     "a doorbell gave %u bytes in a ring of %u, for a WQE of %u",
+				     posted, ring->size, size);
 	copy_units(ring, position, wqe, MANA_UNIT, min(size, room));
 	return size;
 }
@@ -45,7 +45,7 @@ static int copy_wqe(const struct mana_ring *ring, u32 position, void *wqe, u32 r
 static bool find_scatter_list(const struct mana_ring *ring, u32 *position, u32 psn,
 			      struct mana_recv_wqe *list)
 {
-	struct srn_cause ignored;
+	struct srn_error_info ignored;
 	struct mana_recv_wqe next;
 	u32 start = *position;
 	bool found = false;
@@ -68,7 +68,7 @@ static bool find_scatter_list(const struct mana_ring *ring, u32 *position, u32 p
 
 /* The library has numbered the packets, and completions must speak its way. */
 static void note_psns(struct mana_qp *qp, u32 first_psn, struct srn_send *send,
-		      struct srn_cause *cause)
+		      struct srn_error_info *errinfo)
 {
 	const struct mana_position *popped = &qp->progress.popped;
 	u32 before = (first_psn - 1) & MANA_PSN_MASK;
@@ -76,28 +76,28 @@ static void note_psns(struct mana_qp *qp, u32 first_psn, struct srn_send *send,
 	if (send->index && before != popped->last_psn &&
 	    send->opcode != SRN_OP_MALFORMED) {
 		send->opcode = SRN_OP_MALFORMED;
-		srn_blame(cause, 0, SRN_REASON_WQE_MALFORMED,
-			  "it starts at psn %#x, and the one before ended at %#x; libmana 53 to 60 may build lists wrongly",
-			  first_psn, popped->last_psn);
+		srn_set_error(errinfo, 0, SRN_REASON_WQE_MALFORMED,
+			      "it starts at psn %#x, and the one before ended at %#x; libmana 53 to 60 may build lists wrongly",
+			      first_psn, popped->last_psn);
 	}
 	send->cookie = qp->progress.peeked.last_psn |
 		       FIELD_PREP(MANA_COOKIE_PSN_BEFORE, before) |
 		       (popped->silent ? MANA_COOKIE_AFTER_SILENT : 0);
 }
 
-static int mana_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
-			  struct srn_cause *cause)
+static int mana_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
+			  struct srn_error_info *errinfo)
 {
 	struct mana_qp *qp = to_mana_qp(wq);
 	struct mana_position *peeked = &qp->progress.peeked;
-	struct mana_recv_wqe *list = (void *)draft->wqe;
+	struct mana_recv_wqe *list = (void *)parsed->wqe;
 	struct mana_send_wqe *wqe = (void *)(list + 1);
 	int size;
 
-	BUILD_BUG_ON(sizeof(*list) + sizeof(*wqe) > sizeof(draft->wqe));
+	BUILD_BUG_ON(sizeof(*list) + sizeof(*wqe) > sizeof(parsed->wqe));
 	*peeked = qp->progress.popped;
 	size = copy_wqe(&qp->rings[MANA_SENDS], peeked->sends, wqe, sizeof(*wqe),
-			srn_mana_send_size, cause);
+			srn_mana_send_size, errinfo);
 	if (size < 0)
 		return size;
 	if (!srn_mana_is_read(wqe) ||
@@ -106,11 +106,11 @@ static int mana_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 		list = NULL;
 
 	peeked->sends += size;
-	peeked->last_psn = srn_mana_read_send(wqe, list, qp->max_sge, draft, cause);
-	peeked->silent = !(draft->send.flags & SRN_SEND_SIGNALED);
-	draft->send.index = qp->progress.send_count;
-	draft->send.ring_bytes = size;
-	note_psns(qp, srn_mana_first_psn(wqe), &draft->send, cause);
+	peeked->last_psn = srn_mana_read_send(wqe, list, qp->max_sge, parsed, errinfo);
+	peeked->silent = !(parsed->send.flags & SRN_SEND_SIGNALED);
+	parsed->send.index = qp->progress.send_count;
+	parsed->send.ring_bytes = size;
+	note_psns(qp, srn_mana_first_psn(wqe), &parsed->send, errinfo);
 	return 0;
 }
 
@@ -123,7 +123,7 @@ static void mana_pop_send(struct srn_wq *wq)
 }
 
 static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
 	struct mana_qp *qp = to_mana_qp(wq);
 	struct mana_progress *progress = &qp->progress;
@@ -131,17 +131,17 @@ static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 	int size;
 
 	size = copy_wqe(&qp->rings[MANA_RECEIVES], progress->receives, &wqe,
-			sizeof(wqe), srn_mana_recv_size, cause);
+			sizeof(wqe), srn_mana_recv_size, errinfo);
 	if (size < 0)
 		return size;
 	/* The library does not check. The QP fails, and then flushes this one. */
 	if (wqe.header.sges > qp->max_sge) {
 		if (!progress->refused_recv) {
 			progress->refused_recv = true;
-			return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-					 "receive wqe %u has %u SGEs, and max_sge is %u",
-					 progress->recv_count, wqe.header.sges,
-					 qp->max_sge);
+			return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+					     "receive wqe %u has %u SGEs, and max_sge is %u",
+					     progress->recv_count, wqe.header.sges,
+					     qp->max_sge);
 		}
 		wqe.header.sges = 0;
 	}
@@ -153,7 +153,7 @@ static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 	return 0;
 }
 
-static void mana_qp_rung(struct srn_wq *wq, u64 value)
+static void mana_qp_doorbell(struct srn_wq *wq, u64 value)
 {
 	/* The library wrote the WQEs first; copy_wqe() relies on that order. */
 	smp_store_release(&to_mana_qp(wq)->rings[value & MANA_DOORBELL_QUEUE].producer,
@@ -190,7 +190,7 @@ static const struct srn_wq_ops mana_wq_ops = {
 	.peek_send = mana_peek_send,
 	.pop_send = mana_pop_send,
 	.take_recv = mana_take_recv,
-	.rung = mana_qp_rung,
+	.doorbell = mana_qp_doorbell,
 	.events = mana_qp_events,
 	.reset = mana_qp_reset,
 	.destroy = mana_qp_destroy,
@@ -204,9 +204,9 @@ static int pin_ring(struct mana_qp *qp, struct srn_call *call,
 
 	ring->size = request->sizes[kind] - (kind == MANA_SENDS ? MANA_ROLLBACK_SIZE : 0);
 	if (ring->size < SZ_4K || ring->size > limit || !is_power_of_2(ring->size))
-		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "the %s has %u bytes, not a power of two from 4096 to %u",
-				 what, ring->size, limit);
+		return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "the %s has %u bytes, not a power of two from 4096 to %u",
+				     what, ring->size, limit);
 	return srn_buffer_pin(&ring->buffer, call, what, request->rings[kind],
 			      ring->size, MANA_UNIT);
 }
@@ -225,7 +225,7 @@ struct srn_wq *srn_mana_create_qp(struct srn_call *call, u32 qpn,
 	int err;
 
 	if (!qp)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	qp->wq.ops = &mana_wq_ops;
 	qp->qpn = qpn;
 	qp->max_sge = call->caps->max_sge;

@@ -41,7 +41,7 @@ bool srn_mana_is_read(const struct mana_send_wqe *wqe)
 
 /* An empty list has one SGE of no bytes, whose address and key mean nothing. */
 static u64 convert_sges(const struct mana_sge *sges, u32 count,
-			struct srn_segment *to)
+			struct srn_sge *to)
 {
 	u64 length = 0;
 	u32 n;
@@ -58,34 +58,34 @@ static u64 convert_sges(const struct mana_sge *sges, u32 count,
 /* Returns the length of the message, or an error. */
 static s64 read_payload(const struct mana_send_wqe *wqe,
 			const struct mana_recv_wqe *scatter, u32 max_sge,
-			struct srn_send_draft *draft, struct srn_cause *cause)
+			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
 	const struct mana_sge *sges = wqe->sges + srn_mana_has_immediate_block(&wqe->header);
 	u32 count = wqe->header.sges - (wqe->header.padding_sges & MANA_PADDING_MASK);
 
-	if (draft->send.opcode == SRN_OP_READ) {
+	if (parsed->send.opcode == SRN_OP_READ) {
 		if (!scatter)
-			return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-					 "no scatter list is posted for psn %#x",
-					 srn_mana_first_psn(wqe));
+			return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+					     "no scatter list is posted for psn %#x",
+					     srn_mana_first_psn(wqe));
 		sges = scatter->sges;
 		count = scatter->header.sges;
 	}
 	/* The library does not check. */
 	if (count > max_sge)
-		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-				 "it has %d SGEs, and max_sge is %u", (int)count, max_sge);
-	draft->send.segment_count = count;
-	return convert_sges(sges, count, draft->segments);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				     "it has %d SGEs, and max_sge is %u", (int)count, max_sge);
+	parsed->send.num_sge = count;
+	return convert_sges(sges, count, parsed->sges);
 }
 
 static int read_remote(const struct mana_send_wqe *wqe, u64 length,
-		       struct srn_send *send, struct srn_cause *cause)
+		       struct srn_send *send, struct srn_error_info *errinfo)
 {
 	if (length != le32_to_cpu(wqe->rdma.length))
-		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-				 "its SGEs hold %llu bytes, not %u; libmana 53 to 60 may build lists wrongly",
-				 length, le32_to_cpu(wqe->rdma.length));
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				     "its SGEs hold %llu bytes, not %u; libmana 53 to 60 may build lists wrongly",
+				     length, le32_to_cpu(wqe->rdma.length));
 	send->remote.address = (u64)le32_to_cpu(wqe->rdma.address_high) << 32 |
 			       le32_to_cpu(wqe->rdma.address_low);
 	send->remote.key = le32_to_cpu(wqe->rdma.key);
@@ -97,33 +97,33 @@ static int read_remote(const struct mana_send_wqe *wqe, u64 length,
 /* Returns the number of packets, or an error. */
 static int read_send(const struct mana_send_wqe *wqe,
 		     const struct mana_recv_wqe *scatter, u32 max_sge,
-		     struct srn_send_draft *draft, struct srn_cause *cause)
+		     struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
 	u32 mtu = le16_to_cpu(wqe->header.mtu) & MANA_MTU_MASK;
-	struct srn_send *send = &draft->send;
+	struct srn_send *send = &parsed->send;
 	s64 length;
 
 	if (send->opcode == SRN_OP_MALFORMED || !mtu)
-		return srn_blame(cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
-				 "WQE type %u with an MTU of %u is not offered",
-				 le32_to_cpu(wqe->header.flags_and_psn) & MANA_WQE_TYPE,
-				 mtu);
-	length = read_payload(wqe, scatter, max_sge, draft, cause);
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				     "WQE type %u with an MTU of %u is not offered",
+				     le32_to_cpu(wqe->header.flags_and_psn) & MANA_WQE_TYPE,
+				     mtu);
+	length = read_payload(wqe, scatter, max_sge, parsed, errinfo);
 	if (length < 0)
 		return length;
 	if (send->opcode == SRN_OP_SEND || send->opcode == SRN_OP_SEND_IMM)
 		send->immediate = cpu_to_be32(le32_to_cpu(wqe->immediate));
-	else if (read_remote(wqe, length, send, cause))
+	else if (read_remote(wqe, length, send, errinfo))
 		return -EINVAL;
 	return length ? ((length - 1) / mtu & MANA_PSN_MASK) + 1 : 1;
 }
 
 u32 srn_mana_read_send(const struct mana_send_wqe *wqe,
 		       const struct mana_recv_wqe *scatter, u32 max_sge,
-		       struct srn_send_draft *draft, struct srn_cause *cause)
+		       struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
 	u32 flags = le32_to_cpu(wqe->header.flags_and_psn);
-	struct srn_send *send = &draft->send;
+	struct srn_send *send = &parsed->send;
 	int packets;
 
 	send->opcode = opcode_of(wqe);
@@ -134,7 +134,7 @@ u32 srn_mana_read_send(const struct mana_send_wqe *wqe,
 	if (flags & MANA_WQE_FENCE)
 		send->flags |= SRN_SEND_FENCE;
 
-	packets = read_send(wqe, scatter, max_sge, draft, cause);
+	packets = read_send(wqe, scatter, max_sge, parsed, errinfo);
 	if (packets < 0) {
 		send->opcode = SRN_OP_MALFORMED;
 		packets = 1;
@@ -144,6 +144,6 @@ u32 srn_mana_read_send(const struct mana_send_wqe *wqe,
 
 void srn_mana_read_recv(const struct mana_recv_wqe *wqe, struct srn_recv *recv)
 {
-	recv->segment_count = wqe->header.sges;
-	convert_sges(wqe->sges, recv->segment_count, recv->segments);
+	recv->num_sge = wqe->header.sges;
+	convert_sges(wqe->sges, recv->num_sge, recv->sges);
 }

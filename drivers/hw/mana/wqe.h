@@ -87,11 +87,11 @@ bool srn_mana_is_read(const struct mana_send_wqe *wqe);
 /*
  * Reads a private copy of a send, or as much of it as fits, and returns its
  * last PSN as the library counts. A READ takes its buffers from @scatter. A
- * WQE that makes no sense comes out as SRN_OP_MALFORMED, with @cause.
+ * WQE that makes no sense comes out as SRN_OP_MALFORMED, with @errinfo.
  */
 u32 srn_mana_read_send(const struct mana_send_wqe *wqe,
 		       const struct mana_recv_wqe *scatter, u32 max_sge,
-		       struct srn_send_draft *draft, struct srn_cause *cause);
+		       struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo);
 /* The caller has checked the number of SGEs. */
 void srn_mana_read_recv(const struct mana_recv_wqe *wqe, struct srn_recv *recv);
 

@@ -30,12 +30,12 @@ struct mlx4_query_device_reply {
 /* For create_cq and create_srq; resize_cq has only the ring. */
 struct mlx4_queue_request {
 	u64 ring;
-	u64 record;
+	u64 dbrec;
 };
 
 struct mlx4_create_qp_request {
 	u64 ring;
-	u64 record;
+	u64 dbrec;
 	u8 send_entries_shift;
 	u8 send_stride_shift;
 	u8 no_prefetch;

@@ -35,7 +35,7 @@ int srn_mlx4_mmap(struct srn_call *call, struct vm_area_struct *vma)
 }
 
 int srn_mlx4_doorbell(struct srn_context *context, const struct srn_store *store,
-		      struct srn_cause *cause)
+		      struct srn_error_info *errinfo)
 {
 	__be32 words[2];
 	u32 first;
@@ -43,10 +43,10 @@ int srn_mlx4_doorbell(struct srn_context *context, const struct srn_store *store
 	memcpy(words, store->bytes, sizeof(words));
 	first = be32_to_cpu(words[0]);
 	if (store->offset == MLX4_UAR_SEND)
-		return srn_ring_qp(context, first >> 8, 0, cause);
+		return srn_ring_qp(context, first >> 8, 0, errinfo);
 	if (store->offset == MLX4_UAR_ARM && store->width == sizeof(words))
 		return srn_ring_arm(context, first & CX_INDEX_MASK,
 				    first & MLX4_ARM_SOLICITED,
-				    be32_to_cpu(words[1]), cause);
-	return srn_ring_nothing(cause);
+				    be32_to_cpu(words[1]), errinfo);
+	return srn_ring_nothing(errinfo);
 }

@@ -59,7 +59,7 @@ static struct srn_cq_ring *mlx4_cq_prepare_resize(struct srn_cq_ring *ring,
 }
 
 static int mlx4_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *other,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
 	struct cx_cq *cq = to_cx_cq(ring), *spare = to_cx_cq(other);
 	struct mlx4_cqe marker = { .opcode = MLX4_CQE_RESIZE };
@@ -67,7 +67,7 @@ static int mlx4_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *other,
 	int err;
 
 	err = cx_cq_resize(cq, spare, &marker, sizeof(marker), MLX4_CQE_OWNER,
-			   cause);
+			   errinfo);
 	if (err)
 		return err;
 	missed = min(cq->produced - spare->produced, ring->capacity + 1);
@@ -97,7 +97,7 @@ struct srn_cq_ring *srn_mlx4_create_cq(struct srn_call *call, u32 cqn,
 	cq->ignore_overrun = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	err = srn_call_request(call, &request, sizeof(request)) ?:
 	      cx_queue_pin(&cq->queue, call, request.ring, cx_cq_size(cq),
-			   request.record, CX_RECORD_CQ_CONSUMED) ?:
+			   request.dbrec, CX_DBREC_CQ_CONSUMED) ?:
 	      cx_reply_number(call, cqn);
 	if (!err)
 		invalidate_lap(cq);

@@ -14,7 +14,7 @@
 int srn_mlx4_open(struct srn_call *call);
 int srn_mlx4_mmap(struct srn_call *call, struct vm_area_struct *vma);
 int srn_mlx4_doorbell(struct srn_context *context, const struct srn_store *store,
-		      struct srn_cause *cause);
+		      struct srn_error_info *errinfo);
 int srn_mlx4_query_device(struct srn_call *call);
 
 /* cq.c and qp.c */

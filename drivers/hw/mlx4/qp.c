@@ -21,15 +21,15 @@ static struct mlx4_qp *to_mlx4_qp(struct srn_wq *wq)
 }
 
 /* The send queue has no record: each WQE's owner bit tells its lap. */
-static int mlx4_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
-			  struct srn_cause *cause)
+static int mlx4_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
+			  struct srn_error_info *errinfo)
 {
 	struct mlx4_qp *qp = to_mlx4_qp(wq);
 	u32 offset = qp->send_offset +
 		     (qp->send_taken & (qp->send_entries - 1)) * qp->send_stride;
 	const struct srn_buffer *ring = &qp->queue.ring;
 	const u8 *owner = srn_buffer_at(ring, offset);
-	struct mlx4_control *control = (void *)draft->wqe;
+	struct mlx4_control *control = (void *)parsed->wqe;
 	u32 size;
 
 	/* The library writes this bit last. */
@@ -42,11 +42,11 @@ static int mlx4_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 		       sizeof(*control), qp->send_stride);
 	srn_buffer_read(ring, offset + sizeof(*control), control + 1,
 			size - sizeof(*control));
-	srn_mlx4_read_send(control, qp->send_stride, qp->type, draft, cause);
-	draft->send.cookie = (control->opcode & MLX4_CONTROL_OPCODE) <<
+	srn_mlx4_read_send(control, qp->send_stride, qp->type, parsed, errinfo);
+	parsed->send.cookie = (control->opcode & MLX4_CONTROL_OPCODE) <<
 			     CX_COOKIE_OPCODE_SHIFT | (u16)qp->send_taken;
-	draft->send.index = qp->send_taken;
-	draft->send.ring_bytes = qp->send_stride;
+	parsed->send.index = qp->send_taken;
+	parsed->send.ring_bytes = qp->send_stride;
 	return 0;
 }
 
@@ -56,11 +56,11 @@ static void mlx4_pop_send(struct srn_wq *wq)
 }
 
 static int mlx4_take_recv(struct srn_wq *wq, struct srn_recv *recv,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
 	struct mlx4_qp *qp = to_mlx4_qp(wq);
 
-	return cx_rq_take(&qp->rq, &qp->queue, recv, cause);
+	return cx_rq_take(&qp->rq, &qp->queue, recv, errinfo);
 }
 
 /* The library sets the owner bits anew on its way to INIT. */
@@ -90,13 +90,13 @@ static int check_request(struct srn_call *call,
 {
 	if (request->send_stride_shift < ilog2(MLX4_MIN_SEND_WQE) ||
 	    request->send_stride_shift > ilog2(MLX4_MAX_SEND_WQE))
-		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "send WQEs of 2^%u bytes; the range is %u to %u",
-				 request->send_stride_shift, MLX4_MIN_SEND_WQE,
-				 MLX4_MAX_SEND_WQE);
-	return srn_check_limit(&call->cause, "log2 of the send queue's entries",
+		return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "send WQEs of 2^%u bytes; the range is %u to %u",
+				     request->send_stride_shift, MLX4_MIN_SEND_WQE,
+				     MLX4_MAX_SEND_WQE);
+	return srn_check_limit(&call->errinfo, "log2 of the send queue's entries",
 			       request->send_entries_shift, ilog2(CX_MAX_RING)) ?:
-	       srn_check_limit(&call->cause, "the inline receive size",
+	       srn_check_limit(&call->errinfo, "the inline receive size",
 			       request->inline_recv_size, 0);
 }
 
@@ -136,7 +136,7 @@ struct srn_wq *srn_mlx4_create_qp(struct srn_call *call, u32 qpn,
 		return ERR_PTR(err);
 	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
 	if (!qp)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	qp->wq.ops = &mlx4_wq_ops;
 	qp->type = attr->qp_type;
 	lay_out(qp, &request, attr);
@@ -144,8 +144,8 @@ struct srn_wq *srn_mlx4_create_qp(struct srn_call *call, u32 qpn,
 	qp->wq.send_ring_bytes = qp->send_entries * qp->send_stride;
 	size = qp->wq.send_ring_bytes + qp->rq.entries * qp->rq.stride;
 	err = qp->rq.entries ?
-	      cx_queue_pin(&qp->queue, call, request.ring, size, request.record,
-			   CX_RECORD_RECV) :
+	      cx_queue_pin(&qp->queue, call, request.ring, size, request.dbrec,
+			   CX_DBREC_RECV) :
 	      srn_buffer_pin(&qp->queue.ring, call, "ring", request.ring, size,
 			     MLX4_MIN_SEND_WQE);
 	if (err) {
@@ -163,6 +163,6 @@ struct srn_srq_ring *srn_mlx4_create_srq(struct srn_call *call, u32 srqn,
 
 	if (err)
 		return ERR_PTR(err);
-	return cx_srq_create(call, request.ring, request.record, srqn, srqn,
+	return cx_srq_create(call, request.ring, request.dbrec, srqn, srqn,
 			     &attr->attr);
 }

@@ -51,8 +51,8 @@ static int read_address(struct cx_reader *r, struct srn_send *send)
 	if (!av)
 		return -EINVAL;
 	if (!(av->flags & MLX4_AV_HAS_GRH))
-		return srn_blame(r->cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-				 "its address has no GRH, which RoCE needs");
+		return srn_set_error(r->errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				     "its address has no GRH, which RoCE needs");
 	send->datagram.qpn = be32_to_cpu(av->qpn) & 0xffffff;
 	send->datagram.qkey = be32_to_cpu(av->qkey);
 	address->gid_index = av->gid_index;
@@ -99,21 +99,21 @@ static enum srn_opcode convert_opcode(u8 opcode)
 }
 
 static int read_send(struct cx_reader *r, const struct mlx4_control *control,
-		     enum ib_qp_type type, struct srn_send_draft *draft)
+		     enum ib_qp_type type, struct srn_parsed_wqe *parsed)
 {
-	struct srn_send *send = &draft->send;
+	struct srn_send *send = &parsed->send;
 
 	if (!cx_take(r, sizeof(*control), "control segment"))
 		return -EINVAL;
 	if (send->opcode == SRN_OP_MALFORMED)
-		return srn_blame(r->cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
-				 "opcode %#x is not offered",
-				 control->opcode & MLX4_CONTROL_OPCODE);
+		return srn_set_error(r->errinfo, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				     "opcode %#x is not offered",
+				     control->opcode & MLX4_CONTROL_OPCODE);
 	if (send->opcode == SRN_OP_NOP)
 		return 0;
 	/* The library lays a WQE out by the QP's type, whatever the opcode. */
 	if (type == IB_QPT_UD)
-		return read_address(r, send) ?: cx_read_payload(r, draft);
+		return read_address(r, send) ?: cx_read_payload(r, parsed);
 
 	switch (send->opcode) {
 	case SRN_OP_BIND_MW:
@@ -122,19 +122,19 @@ static int read_send(struct cx_reader *r, const struct mlx4_control *control,
 	case SRN_OP_SEND:
 	case SRN_OP_SEND_IMM:
 	case SRN_OP_SEND_INV:
-		return cx_read_payload(r, draft);
+		return cx_read_payload(r, parsed);
 	default:
-		return cx_read_remote(r, send) ?: cx_read_payload(r, draft);
+		return cx_read_remote(r, send) ?: cx_read_payload(r, parsed);
 	}
 }
 
 void srn_mlx4_read_send(const void *wqe, u32 stride, enum ib_qp_type type,
-			struct srn_send_draft *draft, struct srn_cause *cause)
+			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
 	const struct mlx4_control *control = wqe;
-	struct cx_reader r = { wqe, srn_mlx4_wqe_size(control, stride), cause };
+	struct cx_reader r = { wqe, srn_mlx4_wqe_size(control, stride), errinfo };
 	u32 flags = be32_to_cpu(control->srqn_and_flags);
-	struct srn_send *send = &draft->send;
+	struct srn_send *send = &parsed->send;
 
 	send->opcode = convert_opcode(control->opcode & MLX4_CONTROL_OPCODE);
 	send->immediate = control->immediate;
@@ -148,8 +148,8 @@ void srn_mlx4_read_send(const void *wqe, u32 stride, enum ib_qp_type type,
 		send->flags |= SRN_SEND_FENCE;
 
 	if (r.left > stride)
-		srn_blame(cause, 0, SRN_REASON_WQE_MALFORMED,
-			  "it has %u bytes, and its slot %u", r.left, stride);
-	if (r.left > stride || read_send(&r, control, type, draft))
+		srn_set_error(errinfo, 0, SRN_REASON_WQE_MALFORMED,
+			      "it has %u bytes, and its slot %u", r.left, stride);
+	if (r.left > stride || read_send(&r, control, type, parsed))
 		send->opcode = SRN_OP_MALFORMED;
 }

@@ -41,9 +41,9 @@ static inline u32 srn_mlx4_wqe_size(const struct mlx4_control *control, u32 stri
 /*
  * Reads a private, 8-byte aligned copy of a send WQE: its control segment and
  * as many bytes as that declares, up to @stride. A WQE that makes no sense
- * comes out as SRN_OP_MALFORMED, with @cause.
+ * comes out as SRN_OP_MALFORMED, with @errinfo.
  */
 void srn_mlx4_read_send(const void *wqe, u32 stride, enum ib_qp_type type,
-			struct srn_send_draft *draft, struct srn_cause *cause);
+			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo);
 
 #endif

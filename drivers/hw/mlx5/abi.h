@@ -83,7 +83,7 @@ struct mlx5_create_ah_reply {
 
 struct mlx5_create_cq_request {
 	u64 ring;
-	u64 record;
+	u64 dbrec;
 	u32 cqe_size;
 	u8 compression;
 	u8 compression_format;
@@ -104,7 +104,7 @@ struct mlx5_resize_cq_request {
 
 struct mlx5_create_srq_request {
 	u64 ring;
-	u64 record;
+	u64 dbrec;
 	u32 flags;
 	u32 reserved0;
 	u32 user_index;
@@ -121,7 +121,7 @@ static_assert(offsetof(struct mlx5_create_srq_request, user_index) == 24);
 
 struct mlx5_create_qp_request {
 	u64 ring;
-	u64 record;
+	u64 dbrec;
 	u32 send_blocks;
 	u32 recv_wqes;
 	u32 recv_wqe_shift;

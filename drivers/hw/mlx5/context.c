@@ -46,15 +46,15 @@ int srn_mlx5_open(struct srn_call *call)
 		return err;
 	/* Every open asks for DEVX first, and tries again without. */
 	if (request.flags & MLX5_CONTEXT_DEVX)
-		return srn_blame(&call->cause, -EOPNOTSUPP, SRN_REASON_PROBE,
-				 "DEVX is not offered");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_PROBE,
+				     "DEVX is not offered");
 	err = srn_check_flags(call, request.flags, 0);
 	if (err)
 		return err;
 	if (!(request.library_caps & MLX5_LIB_DYNAMIC_UAR))
-		return srn_blame(&call->cause, -EOPNOTSUPP,
-				 SRN_REASON_VERB_UNSUPPORTED,
-				 "this libmlx5 is too old to allocate its own UARs");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP,
+				     SRN_REASON_VERB_UNSUPPORTED,
+				     "this libmlx5 is too old to allocate its own UARs");
 
 	to_mlx5_context(call->context)->cqe_version = !!request.max_cqe_version;
 	describe_context(call->context, &reply);
@@ -92,7 +92,7 @@ int srn_mlx5_mmap(struct srn_call *call, struct vm_area_struct *vma)
 		return srn_map_doorbell(call, vma);
 	if ((vma->vm_pgoff & ~MLX5_PAGE_DM_INDEX) == MLX5_PAGE_DM)
 		return srn_map_dm(call, vma, (vma->vm_pgoff >> 8 & 0xff00) |
-					     (vma->vm_pgoff & 0xff));
+				  (vma->vm_pgoff & 0xff));
 	if (vma->vm_pgoff == MLX5_PAGE_CLOCK_INFO)
 		return map_clock_info(call, vma);
 	/* Any errno but EINVAL has the library ask again for contiguous memory. */

@@ -23,8 +23,8 @@ static struct cx_cq *alloc_cq(struct srn_call *call, u32 capacity, u32 slot_size
 {
 	if (slot_size == 64 || slot_size == 128)
 		return cx_cq_alloc(call, capacity, slot_size, ops);
-	return ERR_PTR(srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "the CQE size is %u, not 64 or 128", slot_size));
+	return ERR_PTR(srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "the CQE size is %u, not 64 or 128", slot_size));
 }
 
 static struct srn_cq_ring *mlx5_cq_prepare_resize(struct srn_cq_ring *ring,
@@ -47,14 +47,14 @@ static struct srn_cq_ring *mlx5_cq_prepare_resize(struct srn_cq_ring *ring,
 }
 
 static int mlx5_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *spare,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
 	struct mlx5_cqe marker = {
 		.op_own = MLX5_CQE_RESIZE << MLX5_CQE_OPCODE_SHIFT,
 	};
 
 	return cx_cq_resize(to_cx_cq(ring), to_cx_cq(spare), &marker,
-			    sizeof(marker), MLX5_CQE_OWNER, cause);
+			    sizeof(marker), MLX5_CQE_OWNER, errinfo);
 }
 
 static const struct srn_cq_ops mlx5_cq_ops = {
@@ -75,9 +75,9 @@ struct srn_cq_ring *srn_mlx5_create_cq(struct srn_call *call, u32 cqn,
 	err = srn_call_request(call, &request, sizeof(request)) ?:
 	      srn_check_flags(call, request.flags, MLX5_CQ_UAR_INDEX);
 	if (!err && request.compression)
-		err = srn_blame(&call->cause, -EOPNOTSUPP,
-				SRN_REASON_VERB_UNSUPPORTED,
-				"CQE compression is not offered");
+		err = srn_set_error(&call->errinfo, -EOPNOTSUPP,
+				    SRN_REASON_VERB_UNSUPPORTED,
+				    "CQE compression is not offered");
 	if (err)
 		return ERR_PTR(err);
 
@@ -86,7 +86,7 @@ struct srn_cq_ring *srn_mlx5_create_cq(struct srn_call *call, u32 cqn,
 		return ERR_CAST(cq);
 	cq->ignore_overrun = attr->flags & IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN;
 	err = cx_queue_pin(&cq->queue, call, request.ring, cx_cq_size(cq),
-			   request.record, CX_RECORD_CQ_CONSUMED) ?:
+			   request.dbrec, CX_DBREC_CQ_CONSUMED) ?:
 	      cx_reply_number(call, cqn);
 	return cx_cq_finish(cq, err);
 }

@@ -13,15 +13,15 @@ static enum mlx5_cqe_opcode describe_receive(struct mlx5_cqe *cqe,
 {
 	/* Programs see this as wc.sl, and UCX takes the IP version from it. */
 	static const u8 header_types[] = {
-		[SRN_FRAMING_GRH] = 0,
-		[SRN_FRAMING_IPV6] = 1,
-		[SRN_FRAMING_IPV4] = 2,
+		[SRN_NETWORK_ROCE_V1] = 0,
+		[SRN_NETWORK_IPV6] = 1,
+		[SRN_NETWORK_IPV4] = 2,
 	};
 	u32 source = wc->source_qpn;
 
 	if (wc->datagram) {
 		source |= MLX5_CQE_HAS_GRH |
-			  header_types[wc->framing] << MLX5_CQE_HEADER_SHIFT;
+			  header_types[wc->network_type] << MLX5_CQE_HEADER_SHIFT;
 		cqe->has_vlan = wc->vlan_id != SRN_NO_VLAN;
 		cqe->vlan = cpu_to_be16(cqe->has_vlan ? wc->vlan_id : 0);
 	}

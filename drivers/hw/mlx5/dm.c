@@ -19,17 +19,17 @@ int srn_mlx5_alloc_dm(struct srn_call *call, struct uverbs_attr_bundle *attrs,
 	err = uverbs_get_const_default(&type, attrs, MLX5_ATTR_ALLOC_DM_TYPE,
 				       MLX5_DM_PLAIN);
 	if (err || type != MLX5_DM_PLAIN)
-		return srn_blame(&call->cause, -EOPNOTSUPP,
-				 SRN_REASON_VERB_UNSUPPORTED,
-				 "only plain device memory (MEMIC) is offered");
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP,
+				     SRN_REASON_VERB_UNSUPPORTED,
+				     "only plain device memory (MEMIC) is offered");
 
 	err = uverbs_copy_to(attrs, MLX5_ATTR_ALLOC_DM_OFFSET, &start_offset,
 			     sizeof(start_offset)) ?:
 	      uverbs_copy_to(attrs, MLX5_ATTR_ALLOC_DM_INDEX, &number,
 			     sizeof(number));
 	if (err)
-		return srn_blame(&call->cause, err, SRN_REASON_VERB_INVALID,
-				 "cannot write the vendor's part of the reply");
+		return srn_set_error(&call->errinfo, err, SRN_REASON_VERB_INVALID,
+				     "cannot write the vendor's part of the reply");
 	return 0;
 }
 

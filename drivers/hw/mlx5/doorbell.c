@@ -8,31 +8,31 @@
 #define MLX5_ARM_SOLICITED	BIT(24)
 
 static int store_word(struct srn_context *context, u32 offset, u32 word,
-		      u32 arm_word, struct srn_cause *cause)
+		      u32 arm_word, struct srn_error_info *errinfo)
 {
 	if (offset == MLX5_UAR_ARM + 4)
 		return srn_ring_arm(context, word & CX_INDEX_MASK,
 				    arm_word & MLX5_ARM_SOLICITED,
-				    arm_word & CX_INDEX_MASK, cause);
+				    arm_word & CX_INDEX_MASK, errinfo);
 	if (offset >= MLX5_UAR_SEND && offset % MLX5_SEND_REGISTER_SIZE == 4)
-		return srn_ring_qp(context, word >> 8, 0, cause);
+		return srn_ring_qp(context, word >> 8, 0, errinfo);
 
 	if (offset == MLX5_UAR_ARM)
 		WRITE_ONCE(to_mlx5_context(context)->arm_word, word);
 	else if (offset < MLX5_UAR_SEND || offset % MLX5_SEND_REGISTER_SIZE)
-		return srn_ring_nothing(cause);
+		return srn_ring_nothing(errinfo);
 	return 0;
 }
 
 int srn_mlx5_doorbell(struct srn_context *context, const struct srn_store *store,
-		      struct srn_cause *cause)
+		      struct srn_error_info *errinfo)
 {
 	__be32 words[2];
 
 	memcpy(words, store->bytes, sizeof(words));
 	if (store->width == sizeof(words))
 		return store_word(context, store->offset + 4, be32_to_cpu(words[1]),
-				  be32_to_cpu(words[0]), cause);
+				  be32_to_cpu(words[0]), errinfo);
 	return store_word(context, store->offset, be32_to_cpu(words[0]),
-			  READ_ONCE(to_mlx5_context(context)->arm_word), cause);
+			  READ_ONCE(to_mlx5_context(context)->arm_word), errinfo);
 }

@@ -6,7 +6,7 @@
  * Only where there is something to raise is a command sent: firmware that
  * lacks these bits regards them as reserved, and may fail it.
  */
-int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_cause *cause)
+int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_error_info *errinfo)
 {
 	u32 offered = firmware->maximum.features & MLX5_ODP_SRQ_RECEIVE;
 	struct srn_caps request = firmware->active;
@@ -15,5 +15,5 @@ int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_cause *cause)
 		return 0;
 
 	request.features |= offered;
-	return srn_firmware_set(firmware, &request, cause);
+	return srn_firmware_set(firmware, &request, errinfo);
 }

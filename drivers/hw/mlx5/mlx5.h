@@ -40,7 +40,7 @@ int srn_mlx5_create_ah(struct srn_call *call, const struct srn_address *address,
 		       u32 number);
 
 /* firmware.c */
-int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_cause *cause);
+int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_error_info *errinfo);
 
 /* ece.c */
 u32 srn_mlx5_ece_offer(const struct srn_caps *caps);
@@ -56,7 +56,7 @@ int srn_mlx5_alloc_dm(struct srn_call *call, struct uverbs_attr_bundle *attrs,
 
 /* doorbell.c */
 int srn_mlx5_doorbell(struct srn_context *context, const struct srn_store *store,
-		      struct srn_cause *cause);
+		      struct srn_error_info *errinfo);
 
 /* cq.c, qp.c and srq.c */
 struct srn_cq_ring *srn_mlx5_create_cq(struct srn_call *call, u32 cqn,

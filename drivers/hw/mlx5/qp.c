@@ -45,16 +45,16 @@ static void copy_block(const struct mlx5_qp *qp, u32 n, void *wqe)
 			wqe + n * MLX5_BLOCK, MLX5_BLOCK);
 }
 
-static int mlx5_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
-			  struct srn_cause *cause)
+static int mlx5_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
+			  struct srn_error_info *errinfo)
 {
-	const struct mlx5_control *control = (void *)draft->wqe;
-	void *wqe = draft->wqe;
+	const struct mlx5_control *control = (void *)parsed->wqe;
+	void *wqe = parsed->wqe;
 	struct mlx5_qp *qp = to_mlx5_qp(wq);
 	int posted, blocks, n;
 
-	posted = cx_queue_posted(&qp->queue, CX_RECORD_SEND, qp->send_taken,
-				 qp->send_blocks, cause);
+	posted = cx_queue_posted(&qp->queue, CX_DBREC_SEND, qp->send_taken,
+				 qp->send_blocks, errinfo);
 	if (posted < 0)
 		return posted;
 
@@ -63,19 +63,19 @@ static int mlx5_peek_send(struct srn_wq *wq, struct srn_send_draft *draft,
 	if (blocks <= posted) {
 		for (n = 1; n < blocks; n++)
 			copy_block(qp, n, wqe);
-		srn_mlx5_read_send(wqe, qp->type, draft, cause);
+		srn_mlx5_read_send(wqe, qp->type, parsed, errinfo);
 	} else {
-		draft->send.opcode = SRN_OP_MALFORMED;
-		srn_blame(cause, 0, SRN_REASON_WQE_MALFORMED,
-			  "it takes %d blocks, and the doorbell record covers %d",
-			  blocks, posted);
+		parsed->send.opcode = SRN_OP_MALFORMED;
+		srn_set_error(errinfo, 0, SRN_REASON_WQE_MALFORMED,
+			      "it takes %d blocks, and the doorbell record covers %d",
+			      blocks, posted);
 	}
 
-	draft->send.cookie = control->opcode << CX_COOKIE_OPCODE_SHIFT |
+	parsed->send.cookie = control->opcode << CX_COOKIE_OPCODE_SHIFT |
 			     qp->send_taken;
-	draft->send.index = qp->send_count;
+	parsed->send.index = qp->send_count;
 	qp->peeked_blocks = min(blocks, posted);
-	draft->send.ring_bytes = qp->peeked_blocks * MLX5_BLOCK;
+	parsed->send.ring_bytes = qp->peeked_blocks * MLX5_BLOCK;
 	return 0;
 }
 
@@ -88,11 +88,11 @@ static void mlx5_pop_send(struct srn_wq *wq)
 }
 
 static int mlx5_take_recv(struct srn_wq *wq, struct srn_recv *recv,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
 	struct mlx5_qp *qp = to_mlx5_qp(wq);
 
-	return cx_rq_take(&qp->rq, &qp->queue, recv, cause);
+	return cx_rq_take(&qp->rq, &qp->queue, recv, errinfo);
 }
 
 /* The library zeroes its own indices and the record after the command. */
@@ -128,10 +128,10 @@ static int check_request(struct srn_call *call,
 	if (request->recv_wqes &&
 	    (request->recv_wqe_shift < ilog2(CX_UNIT) ||
 	     request->recv_wqe_shift > ilog2(CX_MAX_RECV_WQE)))
-		return srn_blame(&call->cause, -EINVAL, SRN_REASON_VERB_INVALID,
-				 "receive WQEs of 2^%u bytes; the range is %u to %u",
-				 request->recv_wqe_shift, CX_UNIT,
-				 CX_MAX_RECV_WQE);
+		return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "receive WQEs of 2^%u bytes; the range is %u to %u",
+				     request->recv_wqe_shift, CX_UNIT,
+				     CX_MAX_RECV_WQE);
 
 	return srn_check_flags(call, request->flags, MLX5_QP_FLAGS) ?:
 	       srn_check_ring(call, "send queue", request->send_blocks, CX_MAX_RING) ?:
@@ -177,7 +177,7 @@ struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 
 	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
 	if (!qp)
-		return ERR_PTR(srn_no_memory(&call->cause));
+		return ERR_PTR(srn_no_memory(&call->errinfo));
 	qp->wq.ops = &mlx5_wq_ops;
 	qp->type = attr->qp_type;
 	qp->name = srn_mlx5_cqe_name(call, request.user_index, 0);
@@ -188,7 +188,7 @@ struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 	size = qp->send_offset + qp->wq.send_ring_bytes;
 	if (size)
 		err = cx_queue_pin(&qp->queue, call, request.ring, size,
-				   request.record, CX_RECORD_SEND);
+				   request.dbrec, CX_DBREC_SEND);
 	err = err ?: srn_call_reply(call, &reply, sizeof(reply));
 	if (err) {
 		mlx5_qp_destroy(&qp->wq);

@@ -18,7 +18,7 @@ struct srn_srq_ring *srn_mlx5_create_srq(struct srn_call *call, u32 srqn,
 	      srn_check_flags(call, request.flags, MLX5_SRQ_SIGNATURE);
 	if (err)
 		return ERR_PTR(err);
-	return cx_srq_create(call, request.ring, request.record, srqn,
+	return cx_srq_create(call, request.ring, request.dbrec, srqn,
 			     srn_mlx5_cqe_name(call, request.user_index, srqn),
 			     &attr->attr);
 }

@@ -67,8 +67,8 @@ static int read_address(struct cx_reader *r, struct srn_send *send)
 	if (!av)
 		return -EINVAL;
 	if (!(be32_to_cpu(av->qpn) & MLX5_AV_FULL))
-		return srn_blame(r->cause, -EINVAL, SRN_REASON_WQE_MALFORMED,
-				 "its address vector is the short form, which has no GID");
+		return srn_set_error(r->errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				     "its address vector is the short form, which has no GID");
 
 	send->datagram.qpn = be32_to_cpu(av->qpn) & 0xffffff;
 	send->datagram.qkey = be32_to_cpu(av->qkey);
@@ -118,9 +118,9 @@ static int read_umr(struct cx_reader *r, struct srn_send *send)
 		return -EINVAL;
 	mask = be64_to_cpu(umr->mask);
 	if (!(umr->flags & MLX5_UMR_INLINE) || !(mask & MLX5_UMR_SETS_STATE))
-		return srn_blame(r->cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
-				 "a UMR with flags %#x and mask %#llx is neither a bind nor an invalidation",
-				 umr->flags, mask);
+		return srn_set_error(r->errinfo, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				     "a UMR with flags %#x and mask %#llx is neither a bind nor an invalidation",
+				     umr->flags, mask);
 	if (umr->state & MLX5_KEY_FREE && mask & MLX5_UMR_SETS_QPN) {
 		send->opcode = SRN_OP_LOCAL_INV;
 		return 0;
@@ -143,17 +143,17 @@ static int read_umr(struct cx_reader *r, struct srn_send *send)
 }
 
 static int read_send(struct cx_reader *r, const struct mlx5_control *control,
-		     enum ib_qp_type type, struct srn_send_draft *draft)
+		     enum ib_qp_type type, struct srn_parsed_wqe *parsed)
 {
-	struct srn_send *send = &draft->send;
+	struct srn_send *send = &parsed->send;
 
 	if (!cx_take(r, sizeof(*control), "control segment"))
 		return -EINVAL;
 
 	switch (send->opcode) {
 	case SRN_OP_MALFORMED:
-		return srn_blame(r->cause, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
-				 "opcode %#x is not offered", control->opcode);
+		return srn_set_error(r->errinfo, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
+				     "opcode %#x is not offered", control->opcode);
 	case SRN_OP_NOP:
 		return 0;
 	case SRN_OP_BIND_MW:
@@ -161,19 +161,19 @@ static int read_send(struct cx_reader *r, const struct mlx5_control *control,
 	case SRN_OP_SEND:
 	case SRN_OP_SEND_IMM:
 	case SRN_OP_SEND_INV:
-		return read_transport(r, type, send) ?: cx_read_payload(r, draft);
+		return read_transport(r, type, send) ?: cx_read_payload(r, parsed);
 	default:
 		return read_transport(r, type, send) ?: cx_read_remote(r, send) ?:
-		       cx_read_payload(r, draft);
+		       cx_read_payload(r, parsed);
 	}
 }
 
 void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
-			struct srn_send_draft *draft, struct srn_cause *cause)
+			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo)
 {
 	const struct mlx5_control *control = wqe;
-	struct cx_reader r = { wqe, srn_mlx5_wqe_size(control), cause };
-	struct srn_send *send = &draft->send;
+	struct cx_reader r = { wqe, srn_mlx5_wqe_size(control), errinfo };
+	struct srn_send *send = &parsed->send;
 
 	send->opcode = control->opcode == MLX5_OP_UMR ?
 		       SRN_OP_BIND_MW : cx_convert_opcode(control->opcode);
@@ -186,6 +186,6 @@ void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
 	if (control->flags & MLX5_CONTROL_FENCE)
 		send->flags |= SRN_SEND_FENCE;
 
-	if (read_send(&r, control, type, draft))
+	if (read_send(&r, control, type, parsed))
 		send->opcode = SRN_OP_MALFORMED;
 }

@@ -37,9 +37,9 @@ static inline u32 srn_mlx5_wqe_size(const struct mlx5_control *control)
 /*
  * Reads a private, 8-byte aligned copy of a send WQE: its control segment and
  * as many bytes as that declares. A WQE that makes no sense comes out as
- * SRN_OP_MALFORMED, with @cause.
+ * SRN_OP_MALFORMED, with @errinfo.
  */
 void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
-			struct srn_send_draft *draft, struct srn_cause *cause);
+			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo);
 
 #endif

@@ -11,7 +11,7 @@ static void find_next(struct input *rest, const void *piece, size_t size)
 	rest->next = found + size;
 }
 
-static void find_sge(struct input *rest, enum layout layout, const struct srn_segment *segment)
+static void find_sge(struct input *rest, enum layout layout, const struct srn_sge *segment)
 {
 	struct {
 		u32 length, key;
@@ -25,19 +25,19 @@ static void find_sge(struct input *rest, enum layout layout, const struct srn_se
 	find_next(rest, layout == CONNECTX_SGES ? (void *)&big : &little, sizeof(big));
 }
 
-static void check_segments(const struct wqe_reader *reader, const struct srn_send_draft *draft)
+static void check_segments(const struct wqe_reader *reader, const struct srn_parsed_wqe *parsed)
 {
-	const struct srn_send *send = &draft->send;
+	const struct srn_send *send = &parsed->send;
 	struct input rest = { reader->bytes, reader->size };
 	u32 inline_length = 0;
 
-	for (u32 n = 0; n < send->segment_count; n++) {
-		struct srn_segment segment = draft->segments[n];
+	for (u32 n = 0; n < send->num_sge; n++) {
+		struct srn_sge segment = parsed->sges[n];
 
 		if (send->inline_mask & BIT_ULL(n)) {
 			assert(segment.address == inline_length);
 			assert(segment.length <= send->inline_length - inline_length);
-			find_next(&rest, draft->inline_data + inline_length, segment.length);
+			find_next(&rest, parsed->inline_data + inline_length, segment.length);
 			inline_length += segment.length;
 			continue;
 		}
@@ -51,51 +51,51 @@ static void check_segments(const struct wqe_reader *reader, const struct srn_sen
 	assert(inline_length == send->inline_length);
 }
 
-static void read_over(const struct wqe_reader *reader, struct srn_send_draft *draft, u8 dirt)
+static void read_over(const struct wqe_reader *reader, struct srn_parsed_wqe *parsed, u8 dirt)
 {
-	struct srn_cause cause = { SRN_REASON_COUNT };
+	struct srn_error_info errinfo = { SRN_REASON_COUNT };
 
-	memset(draft, dirt, sizeof(*draft));
-	memset(&draft->send, 0, sizeof(draft->send));
-	reader->read(draft, &cause);
+	memset(parsed, dirt, sizeof(*parsed));
+	memset(&parsed->send, 0, sizeof(parsed->send));
+	reader->read(parsed, &errinfo);
 
 	/* The core copies this much of a malformed request, too. */
-	assert(draft->send.segment_count <= reader->max_segments);
-	assert(draft->send.inline_length <= SRN_MAX_INLINE);
-	assert(!(draft->send.inline_mask >> draft->send.segment_count));
-	assert(draft->send.opcode <= SRN_OP_MALFORMED);
+	assert(parsed->send.num_sge <= reader->max_segments);
+	assert(parsed->send.inline_length <= SRN_MAX_INLINE);
+	assert(!(parsed->send.inline_mask >> parsed->send.num_sge));
+	assert(parsed->send.opcode <= SRN_OP_MALFORMED);
 	/* That one carries a pointer, and is for kernel consumers alone. */
-	assert(draft->send.opcode != SRN_OP_REG_MR);
-	if (draft->send.opcode == SRN_OP_MALFORMED)
-		assert(cause.reason < SRN_REASON_COUNT && *cause.text);
+	assert(parsed->send.opcode != SRN_OP_REG_MR);
+	if (parsed->send.opcode == SRN_OP_MALFORMED)
+		assert(errinfo.reason < SRN_REASON_COUNT && *errinfo.text);
 }
 
-const struct srn_send_draft *check_send(const struct wqe_reader *reader)
+const struct srn_parsed_wqe *check_send(const struct wqe_reader *reader)
 {
-	static struct srn_send_draft draft, again;
+	static struct srn_parsed_wqe parsed, again;
 
 	/* A draft last held another user's request, of which nothing may show. */
-	read_over(reader, &draft, 0x5a);
+	read_over(reader, &parsed, 0x5a);
 	read_over(reader, &again, 0xa5);
-	assert(!memcmp(&draft.send, &again.send, sizeof(draft.send)));
-	if (draft.send.opcode == SRN_OP_MALFORMED)
+	assert(!memcmp(&parsed.send, &again.send, sizeof(parsed.send)));
+	if (parsed.send.opcode == SRN_OP_MALFORMED)
 		return NULL;
-	check_segments(reader, &draft);
+	check_segments(reader, &parsed);
 	check_segments(reader, &again);
-	return &draft;
+	return &parsed;
 }
 
 void check_recv(const struct wqe_reader *reader, void (*read)(struct srn_recv *recv))
 {
 	struct input rest = { reader->bytes, reader->size };
 	struct srn_recv recv = {
-		.segment_count = ~0U,
-		.segments = malloc(reader->max_segments * sizeof(*recv.segments)),
+		.num_sge = ~0U,
+		.sges = malloc(reader->max_segments * sizeof(*recv.sges)),
 	};
 
 	read(&recv);
-	assert(recv.segment_count <= reader->max_segments);
-	for (u32 n = 0; n < recv.segment_count; n++)
-		find_sge(&rest, reader->layout, &recv.segments[n]);
-	free(recv.segments);
+	assert(recv.num_sge <= reader->max_segments);
+	for (u32 n = 0; n < recv.num_sge; n++)
+		find_sge(&rest, reader->layout, &recv.sges[n]);
+	free(recv.sges);
 }

@@ -11,7 +11,7 @@
 enum layout { CONNECTX_SGES, LITTLE_ENDIAN_SGES };
 
 struct wqe_reader {
-	void (*read)(struct srn_send_draft *draft, struct srn_cause *cause);
+	void (*read)(struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo);
 	/* The bytes that hold the WQE's segments and inline data. */
 	const void *bytes;
 	size_t size;
@@ -20,7 +20,7 @@ struct wqe_reader {
 };
 
 /* Returns the checked draft, or NULL if the reader has refused the WQE. */
-const struct srn_send_draft *check_send(const struct wqe_reader *reader);
+const struct srn_parsed_wqe *check_send(const struct wqe_reader *reader);
 /* Reads with @read into room for exactly the reader's max_segments. */
 void check_recv(const struct wqe_reader *reader, void (*read)(struct srn_recv *recv));
 

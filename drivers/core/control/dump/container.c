@@ -103,11 +103,11 @@ static void add_version(struct srn_dump *dump)
 		.product = KBUILD_MODNAME,
 		.version = SRN_VERSION,
 		.format = SRN_DUMP_FORMAT,
-		.chip = cpu_to_le16(dump->adapter->backend->identity.pci_device),
+		.chip = cpu_to_le16(dump->sdev->backend->identity.pci_device),
 		.valid = 1,
 	};
 
-	strscpy(version.link_type, dump->adapter->type->link_ops.type,
+	strscpy(version.link_type, dump->sdev->type->link_ops.type,
 		sizeof(version.link_type));
 	srn_dump_put(dump, NULL, sizeof(struct srn_segment_header));
 	srn_dump_put(dump, &version, sizeof(version));
@@ -152,21 +152,21 @@ static void add_segments(struct srn_dump *dump, enum srn_dump_flag flag)
 {
 	ASSERT_RTNL();
 	add_version(dump);
-	add_rows(dump, dump->adapter->backend->segments, flag);
+	add_rows(dump, dump->sdev->backend->segments, flag);
 }
 
 /* Last, because it tells what was left out. The profile follows an empty line. */
 static void add_about(struct srn_dump *dump, enum srn_dump_flag flag)
 {
-	const struct srn_adapter *adapter = dump->adapter;
-	const char *name = adapter->ibdev.name;
+	const struct srn_device *sdev = dump->sdev;
+	const char *name = sdev->ibdev.name;
 	u32 start = dump->used;
 
 	dump->used += sizeof(struct srn_segment_header);
 	dump->used += scnprintf(dump->data + dump->used, SRN_ABOUT_SIZE,
 				"adapter=%*pE\nflag=%u\nomitted=%u\nkernel=%s\n\n%s",
 				(int)strlen(name), name, flag, dump->omitted,
-				init_utsname()->release, adapter->profile);
+				init_utsname()->release, sdev->profile);
 	end_segment(dump, start, SRN_COMPONENT_DRIVER, SRN_SEGMENT_ABOUT);
 }
 
@@ -200,24 +200,24 @@ static void add_record(struct srn_dump *dump, struct srn_record_time start)
 	}
 	strscpy(record->system, init_utsname()->sysname, sizeof(record->system));
 	record->end = time_now();
-	record->chip = cpu_to_le32(dump->adapter->backend->identity.pci_device << 16);
+	record->chip = cpu_to_le32(dump->sdev->backend->identity.pci_device << 16);
 	dump->used += sizeof(*record);
 }
 
-u32 srn_dump_estimate(struct srn_adapter *adapter, enum srn_dump_flag flag)
+u32 srn_dump_estimate(struct srn_device *sdev, enum srn_dump_flag flag)
 {
-	struct srn_dump dump = { .adapter = adapter, .room = SZ_1G };
+	struct srn_dump dump = { .sdev = sdev, .room = SZ_1G };
 
 	add_segments(&dump, flag);
 	return dump.used + dump.growing / 8 + SZ_32K + SRN_TAIL_SIZE;
 }
 
-u32 srn_dump_write(struct srn_adapter *adapter, enum srn_dump_flag flag,
+u32 srn_dump_write(struct srn_device *sdev, enum srn_dump_flag flag,
 		   void *buffer, u32 size)
 {
 	struct srn_record_time start = time_now();
 	struct srn_dump dump = {
-		.adapter = adapter,
+		.sdev = sdev,
 		.data = buffer,
 		.room = size - SRN_TAIL_SIZE,
 	};
@@ -228,17 +228,17 @@ u32 srn_dump_write(struct srn_adapter *adapter, enum srn_dump_flag flag,
 	return dump.used;
 }
 
-void srn_dump_freeze(struct srn_adapter *adapter)
+void srn_dump_freeze(struct srn_device *sdev)
 {
-	u32 size = srn_dump_estimate(adapter, SRN_DUMP_CRASH);
-	struct srn_dumps *dumps = &adapter->dumps;
+	u32 size = srn_dump_estimate(sdev, SRN_DUMP_CRASH);
+	struct srn_dumps *dumps = &sdev->dumps;
 	void *snapshot, *copy;
 
 	snapshot = kvzalloc(size, GFP_KERNEL | __GFP_NOWARN);
 	if (!snapshot)
-		return srn_report(adapter, SRN_REASON_NO_MEMORY,
+		return srn_report(sdev, SRN_REASON_NO_MEMORY,
 				  "no memory for a snapshot of %u bytes", size);
-	size = srn_dump_write(adapter, SRN_DUMP_CRASH, snapshot, size);
+	size = srn_dump_write(sdev, SRN_DUMP_CRASH, snapshot, size);
 	kvfree(dumps->snapshot);
 	dumps->snapshot = snapshot;
 	dumps->snapshot_size = size;
@@ -246,6 +246,6 @@ void srn_dump_freeze(struct srn_adapter *adapter)
 	/* This takes the copy over, also in a kernel without devcoredump. */
 	copy = __vmalloc(size, GFP_KERNEL | __GFP_NOWARN);
 	if (copy)
-		dev_coredumpv(adapter->ibdev.dev.parent, memcpy(copy, snapshot, size),
+		dev_coredumpv(sdev->ibdev.dev.parent, memcpy(copy, snapshot, size),
 			      size, GFP_KERNEL);
 }

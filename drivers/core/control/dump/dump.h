@@ -11,7 +11,7 @@
 #define SRN_SMALLEST_DUMP SZ_8K
 
 struct srn_dump {
-	struct srn_adapter *adapter;
+	struct srn_device *sdev;
 	u8 *data;		/* zeroed; NULL while a dump is only measured */
 	u32 used;
 	u32 room;
@@ -24,20 +24,20 @@ struct srn_dump {
 /* Appends to the segment in hand: all of @size bytes, or none. NULL gives zeros. */
 bool srn_dump_put(struct srn_dump *dump, const void *data, u32 size);
 /* A length that a dump is likely to fit, even a little later. */
-u32 srn_dump_estimate(struct srn_adapter *adapter, enum srn_dump_flag flag);
+u32 srn_dump_estimate(struct srn_device *sdev, enum srn_dump_flag flag);
 /* Fills a zeroed buffer of at least SRN_SMALLEST_DUMP, and returns what it used. */
-u32 srn_dump_write(struct srn_adapter *adapter, enum srn_dump_flag flag,
+u32 srn_dump_write(struct srn_device *sdev, enum srn_dump_flag flag,
 		   void *buffer, u32 size);
 /* Freezes the snapshot, and hands a copy to devcoredump. */
-void srn_dump_freeze(struct srn_adapter *adapter);
+void srn_dump_freeze(struct srn_device *sdev);
 
 /*
  * management.c: the management netdev. ethtool talks only to netdevs, and the
  * one that carries an adapter's traffic belongs to another driver.
  */
 /* All need RTNL. The netdev goes by itself if its namespace does. */
-int srn_management_create(struct srn_adapter *adapter, const char *name);
-void srn_management_rename(struct srn_adapter *adapter);
-void srn_management_destroy(struct srn_adapter *adapter);
+int srn_management_create(struct srn_device *sdev, const char *name);
+void srn_management_rename(struct srn_device *sdev);
+void srn_management_destroy(struct srn_device *sdev);
 
 #endif

@@ -7,20 +7,20 @@
 #include "device/counters.h"
 #include "device/log.h"
 
-static struct srn_adapter *adapter_of(const struct net_device *ndev)
+static struct srn_device *device_of_netdev(const struct net_device *ndev)
 {
-	return *(struct srn_adapter **)netdev_priv(ndev);
+	return *(struct srn_device **)netdev_priv(ndev);
 }
 
 static void srn_get_drvinfo(struct net_device *ndev, struct ethtool_drvinfo *info)
 {
-	const struct srn_adapter *adapter = adapter_of(ndev);
+	const struct srn_device *sdev = device_of_netdev(ndev);
 
-	strscpy(info->driver, adapter->type->link_ops.type, sizeof(info->driver));
+	strscpy(info->driver, sdev->type->link_ops.type, sizeof(info->driver));
 	strscpy(info->version, SRN_VERSION, sizeof(info->version));
-	strscpy(info->fw_version, adapter->backend->identity.firmware,
+	strscpy(info->fw_version, sdev->backend->identity.firmware,
 		sizeof(info->fw_version));
-	strscpy(info->bus_info, adapter->ibdev.name, sizeof(info->bus_info));
+	strscpy(info->bus_info, sdev->ibdev.name, sizeof(info->bus_info));
 }
 
 static int srn_get_sset_count(struct net_device *ndev, int set)
@@ -43,26 +43,26 @@ static void srn_get_ethtool_stats(struct net_device *ndev,
 	unsigned int i;
 
 	for (i = 0; i < SRN_COUNTER_COUNT; i++)
-		values[i] = srn_counter_read(adapter_of(ndev), i);
+		values[i] = srn_counter_read(device_of_netdev(ndev), i);
 }
 
 /* ethtool shows only the errno, so the event log has the rest. */
-static int refuse(struct srn_adapter *adapter, int err, const char *why)
+static int refuse_ethtool(struct srn_device *sdev, int err, const char *why)
 {
-	srn_report(adapter, SRN_REASON_VERB_INVALID, "ethtool: %s (%pe)", why,
+	srn_report(sdev, SRN_REASON_VERB_INVALID, "ethtool: %s (%pe)", why,
 		   ERR_PTR(err));
 	return err;
 }
 
 static int srn_set_dump(struct net_device *ndev, struct ethtool_dump *request)
 {
-	struct srn_adapter *adapter = adapter_of(ndev);
+	struct srn_device *sdev = device_of_netdev(ndev);
 
 	if (request->flag > SRN_DUMP_DRIVER)
-		return refuse(adapter, -EINVAL,
-			      "the dump flags are 0 (live), 1 (snapshot) and 2 (driver)");
-	adapter->dumps.flag = request->flag;
-	adapter->dumps.announced = 0;
+		return refuse_ethtool(sdev, -EINVAL,
+				      "the dump flags are 0 (live), 1 (snapshot) and 2 (driver)");
+	sdev->dumps.flag = request->flag;
+	sdev->dumps.announced = 0;
 	return 0;
 }
 
@@ -72,15 +72,15 @@ static int srn_set_dump(struct net_device *ndev, struct ethtool_dump *request)
  */
 static int srn_get_dump_flag(struct net_device *ndev, struct ethtool_dump *reply)
 {
-	struct srn_adapter *adapter = adapter_of(ndev);
-	struct srn_dumps *dumps = &adapter->dumps;
+	struct srn_device *sdev = device_of_netdev(ndev);
+	struct srn_dumps *dumps = &sdev->dumps;
 	u32 length = dumps->snapshot_size;
 
 	if (dumps->flag != SRN_DUMP_CRASH)
-		length = srn_dump_estimate(adapter, dumps->flag);
+		length = srn_dump_estimate(sdev, dumps->flag);
 	else if (!dumps->snapshot)
-		return refuse(adapter, -ENODATA,
-			      "there is no snapshot, since the adapter has had no fatal error");
+		return refuse_ethtool(sdev, -ENODATA,
+				      "there is no snapshot, since the adapter has had no fatal error");
 	dumps->announced = max(dumps->announced, length);
 	reply->flag = dumps->flag;
 	reply->len = dumps->announced;
@@ -90,17 +90,17 @@ static int srn_get_dump_flag(struct net_device *ndev, struct ethtool_dump *reply
 static int srn_get_dump_data(struct net_device *ndev, struct ethtool_dump *request,
 			     void *buffer)
 {
-	struct srn_adapter *adapter = adapter_of(ndev);
-	const struct srn_dumps *dumps = &adapter->dumps;
+	struct srn_device *sdev = device_of_netdev(ndev);
+	const struct srn_dumps *dumps = &sdev->dumps;
 	bool frozen = dumps->flag == SRN_DUMP_CRASH;
 
 	if (request->len < (frozen ? dumps->snapshot_size : SRN_SMALLEST_DUMP))
-		return refuse(adapter, -ENOSPC, "the buffer is too small for the dump");
+		return refuse_ethtool(sdev, -ENOSPC, "the buffer is too small for the dump");
 	request->flag = dumps->flag;
 	if (frozen)
 		memcpy(buffer, dumps->snapshot, dumps->snapshot_size);
 	else
-		srn_dump_write(adapter, dumps->flag, buffer, request->len);
+		srn_dump_write(sdev, dumps->flag, buffer, request->len);
 	return 0;
 }
 
@@ -128,7 +128,7 @@ static netdev_tx_t srn_management_xmit(struct sk_buff *skb, struct net_device *n
 
 static void srn_management_uninit(struct net_device *ndev)
 {
-	RCU_INIT_POINTER(adapter_of(ndev)->management, NULL);
+	RCU_INIT_POINTER(device_of_netdev(ndev)->management, NULL);
 }
 
 static const struct net_device_ops srn_management_ops = {
@@ -158,9 +158,9 @@ static void setup(struct net_device *ndev)
 	SET_NETDEV_DEVTYPE(ndev, &srn_management_type);
 }
 
-int srn_management_create(struct srn_adapter *adapter, const char *name)
+int srn_management_create(struct srn_device *sdev, const char *name)
 {
-	struct net *net = dev_net(adapter->ndev);
+	struct net *net = dev_net(sdev->ndev);
 	struct net_device *ndev;
 	int err;
 
@@ -168,41 +168,41 @@ int srn_management_create(struct srn_adapter *adapter, const char *name)
 	if (!dev_valid_name(name) || strchr(name, '%') || netdev_name_in_use(net, name) ||
 	    !strcmp(name, "all") || !strcmp(name, "default"))
 		name = KBUILD_MODNAME "%d";
-	ndev = alloc_netdev(sizeof(adapter), name, NET_NAME_PREDICTABLE, setup);
+	ndev = alloc_netdev(sizeof(sdev), name, NET_NAME_PREDICTABLE, setup);
 	if (!ndev)
 		return -ENOMEM;
-	*(struct srn_adapter **)netdev_priv(ndev) = adapter;
+	*(struct srn_device **)netdev_priv(ndev) = sdev;
 	dev_net_set(ndev, net);
 	err = register_netdevice(ndev);
 	if (err)
 		free_netdev(ndev);
 	else
-		rcu_assign_pointer(adapter->management, ndev);
+		rcu_assign_pointer(sdev->management, ndev);
 	return err;
 }
 
 /* A module cannot rename a netdev, so a new one takes the place of the old. */
-void srn_management_rename(struct srn_adapter *adapter)
+void srn_management_rename(struct srn_device *sdev)
 {
-	struct net_device *ndev = rtnl_dereference(adapter->management);
+	struct net_device *ndev = rtnl_dereference(sdev->management);
 	int err;
 
-	if (!ndev || adapter->netdev_gone || !check_net(dev_net(adapter->ndev)))
+	if (!ndev || sdev->netdev_gone || !check_net(dev_net(sdev->ndev)))
 		return;
 	/* A name that the user gave to the netdev itself stays. */
 	if (ndev->name_assign_type == NET_NAME_RENAMED)
 		return;
 
 	unregister_netdevice(ndev);
-	err = srn_management_create(adapter, adapter->ibdev.name);
+	err = srn_management_create(sdev, sdev->ibdev.name);
 	if (err)
-		dev_warn(&adapter->ibdev.dev, "cannot make the management netdev anew: %pe\n",
+		dev_warn(&sdev->ibdev.dev, "cannot make the management netdev anew: %pe\n",
 			 ERR_PTR(err));
 }
 
-void srn_management_destroy(struct srn_adapter *adapter)
+void srn_management_destroy(struct srn_device *sdev)
 {
-	struct net_device *ndev = rtnl_dereference(adapter->management);
+	struct net_device *ndev = rtnl_dereference(sdev->management);
 
 	if (ndev)
 		unregister_netdevice(ndev);

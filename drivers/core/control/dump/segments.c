@@ -24,7 +24,7 @@ static void put_context(struct srn_dump *dump, const union srn_dump_context *con
 
 void srn_dump_failed(struct srn_dump *dump, const struct srn_dump_segment *segment)
 {
-	struct srn_failures *failures = &dump->adapter->failures[segment->kind];
+	struct srn_failures *failures = &dump->sdev->failures[segment->kind];
 	u32 entry_size = segment->size / SRN_FAILED_OBJECTS;
 	u32 end = READ_ONCE(failures->count), nth;
 	union srn_dump_context context;
@@ -40,8 +40,8 @@ void srn_dump_failed(struct srn_dump *dump, const struct srn_dump_segment *segme
 EXPORT_SYMBOL_GPL(srn_dump_failed);
 
 /* Returns the object's handle. */
-static struct srn_handle *describe(void *object, enum srn_object_kind kind,
-				   union srn_dump_context *context)
+static struct srn_ref *describe_live_object(void *object, enum srn_object_kind kind,
+					    union srn_dump_context *context)
 {
 	struct srn_qp *qp = object;
 
@@ -49,34 +49,34 @@ static struct srn_handle *describe(void *object, enum srn_object_kind kind,
 	case SRN_OBJECT_QP:
 		srn_qp_lock(qp);
 		srn_qp_describe(qp, &context->qp);
-		srn_qp_unlock(qp);
-		return qp->handle;
+		srn_qp_unlock_notify(qp);
+		return qp->ref;
 	case SRN_OBJECT_SRQ:
 		srn_srq_describe(object, &context->srq);
-		return ((struct srn_srq *)object)->handle;
+		return ((struct srn_srq *)object)->ref;
 	case SRN_OBJECT_CQ:
 		srn_cq_describe(object, &context->cq);
-		return ((struct srn_cq *)object)->handle;
+		return ((struct srn_cq *)object)->ref;
 	default:
 		srn_key_describe(object, &context->mr);
-		return ((struct srn_key *)object)->handle;
+		return ((struct srn_key *)object)->ref;
 	}
 }
 
 /* Describes the first object from *@place on, and moves past it. */
-static bool describe_next(struct srn_adapter *adapter, enum srn_object_kind kind,
-		       unsigned long *place, union srn_dump_context *context)
+static bool describe_next(struct srn_device *sdev, enum srn_object_kind kind,
+			  unsigned long *place, union srn_dump_context *context)
 {
 	struct srn_table *tables[] = {
-		[SRN_OBJECT_QP] = &adapter->qps,
-		[SRN_OBJECT_SRQ] = &adapter->srqs,
-		[SRN_OBJECT_CQ] = &adapter->cqs,
-		[SRN_OBJECT_MR] = &adapter->keys,
+		[SRN_OBJECT_QP] = &sdev->qps,
+		[SRN_OBJECT_SRQ] = &sdev->srqs,
+		[SRN_OBJECT_CQ] = &sdev->cqs,
+		[SRN_OBJECT_MR] = &sdev->keys,
 	};
 	void *object = srn_table_next(tables[kind], place);
 
 	if (object)
-		srn_handle_put(describe(object, kind, context));
+		srn_ref_put(describe_live_object(object, kind, context));
 	cond_resched();
 	return object;
 }
@@ -86,13 +86,13 @@ static void srn_dump_live(struct srn_dump *dump, const struct srn_dump_segment *
 	union srn_dump_context context;
 	unsigned long place = 0;
 
-	while (describe_next(dump->adapter, segment->kind, &place, &context))
+	while (describe_next(dump->sdev, segment->kind, &place, &context))
 		put_context(dump, &context, srn_context_size(segment->kind));
 }
 
 /* The same text as in debugfs, through a seq_file that is only its buffer. */
 static void put_text(struct srn_dump *dump,
-		     void (*show)(struct seq_file *file, struct srn_adapter *adapter))
+		     void (*show)(struct seq_file *file, struct srn_device *sdev))
 {
 	struct seq_file text = {
 		.buf = kvmalloc(SRN_MAX_TEXT, GFP_KERNEL | __GFP_NOWARN),
@@ -100,16 +100,16 @@ static void put_text(struct srn_dump *dump,
 	};
 
 	if (text.buf)
-		show(&text, dump->adapter);
+		show(&text, dump->sdev);
 	if (!text.buf || seq_has_overflowed(&text) ||
 	    !srn_dump_put(dump, text.buf, text.count))
 		dump->omitted++;
 	kvfree(text.buf);
 }
 
-static void show_log(struct seq_file *file, struct srn_adapter *adapter)
+static void show_log(struct seq_file *file, struct srn_device *sdev)
 {
-	srn_log_show(file, adapter->log, false);
+	srn_log_show(file, sdev->log, false);
 }
 
 void srn_dump_log(struct srn_dump *dump, const struct srn_dump_segment *segment)
@@ -118,9 +118,9 @@ void srn_dump_log(struct srn_dump *dump, const struct srn_dump_segment *segment)
 }
 EXPORT_SYMBOL_GPL(srn_dump_log);
 
-static void show_caps(struct seq_file *file, struct srn_adapter *adapter)
+static void show_caps(struct seq_file *file, struct srn_device *sdev)
 {
-	srn_profile_show(file, adapter->backend, &adapter->firmware);
+	srn_profile_show(file, sdev->backend, &sdev->firmware);
 }
 
 static void srn_dump_caps(struct srn_dump *dump, const struct srn_dump_segment *segment)
@@ -149,7 +149,7 @@ static void put_group(const struct srn_group *group, void *data)
 
 void srn_dump_groups(struct srn_dump *dump, const struct srn_dump_segment *segment)
 {
-	srn_groups_visit(dump->adapter, put_group, dump);
+	srn_groups_visit(dump->sdev, put_group, dump);
 }
 EXPORT_SYMBOL_GPL(srn_dump_groups);
 

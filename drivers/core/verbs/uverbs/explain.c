@@ -11,8 +11,8 @@
 #include "device/log.h"
 #include "verbs/uverbs/command.h"
 
-#define invalid(cause, ...) srn_blame(cause, 1, SRN_REASON_VERB_INVALID, __VA_ARGS__)
-#define unsupported(cause, ...) srn_blame(cause, 1, SRN_REASON_VERB_UNSUPPORTED, __VA_ARGS__)
+#define invalid(errinfo, ...) srn_set_error(errinfo, 1, SRN_REASON_VERB_INVALID, __VA_ARGS__)
+#define unsupported(errinfo, ...) srn_set_error(errinfo, 1, SRN_REASON_VERB_UNSUPPORTED, __VA_ARGS__)
 
 struct srn_refusal {
 	struct ib_device *ibdev;
@@ -27,150 +27,150 @@ struct srn_refusal {
 	whole->size < sizeof(whole->request.member) ? NULL : &whole->request.member; \
 })
 
-static int explain_port(u8 port, const char *field, struct srn_cause *cause)
+static int explain_port(u8 port, const char *field, struct srn_error_info *errinfo)
 {
-	return port == SRN_PORT ? 0 : invalid(cause, "%s is %u, the only port is %u",
+	return port == SRN_PORT ? 0 : invalid(errinfo, "%s is %u, the only port is %u",
 					      field, port, SRN_PORT);
 }
 
 static int explain_peer(int err, const struct in6_addr *source, const struct in6_addr *peer,
-			struct srn_cause *cause)
+			struct srn_error_info *errinfo)
 {
 	switch (err) {
 	case -EINVAL:
 		if (ipv6_addr_v4mapped(source) == ipv6_addr_v4mapped(peer))
 			return 0;
-		return invalid(cause, "sgid %pI6c and dgid %pI6c differ in IP version",
+		return invalid(errinfo, "sgid %pI6c and dgid %pI6c differ in IP version",
 			       source, peer);
 	case -ETIMEDOUT:
-		return srn_blame(cause, 1, SRN_REASON_PEER_UNRESOLVED,
-				 "dgid %pI6c does not answer ARP or neighbour discovery", peer);
+		return srn_set_error(errinfo, 1, SRN_REASON_PEER_UNRESOLVED,
+				     "dgid %pI6c does not answer ARP or neighbour discovery", peer);
 	case -ENETUNREACH:
 	case -EHOSTUNREACH:
 	case -EADDRNOTAVAIL:
 	case -ENETDOWN:
 	case -ENODEV:
 	case -ENXIO:
-		return srn_blame(cause, 1, SRN_REASON_PEER_UNRESOLVED,
-				 "no route leads from sgid %pI6c to dgid %pI6c", source, peer);
+		return srn_set_error(errinfo, 1, SRN_REASON_PEER_UNRESOLVED,
+				     "no route leads from sgid %pI6c to dgid %pI6c", source, peer);
 	default:
 		return 0;
 	}
 }
 
 static int explain_path(const struct srn_refusal *refusal, bool is_global, u8 sgid_index,
-			const u8 *dgid, struct srn_cause *cause)
+			const u8 *dgid, struct srn_error_info *errinfo)
 {
 	const struct ib_gid_attr *sgid;
 	struct in6_addr source, peer;
 
 	if (!is_global)
-		return invalid(cause, "the address has no GRH; RoCE needs is_global = 1, a dgid and an sgid_index");
+		return invalid(errinfo, "the address has no GRH; RoCE needs is_global = 1, a dgid and an sgid_index");
 
 	sgid = rdma_get_gid_attr(refusal->ibdev, SRN_PORT, sgid_index);
 	if (IS_ERR(sgid))
-		return invalid(cause, "sgid_index %u has no GID", sgid_index);
+		return invalid(errinfo, "sgid_index %u has no GID", sgid_index);
 	memcpy(&source, &sgid->gid, sizeof(source));
 	rdma_put_gid_attr(sgid);
 
 	memcpy(&peer, dgid, sizeof(peer));
 	return rdma_is_multicast_addr(&peer) ? 0 :
-	       explain_peer(refusal->err, &source, &peer, cause);
+	       explain_peer(refusal->err, &source, &peer, errinfo);
 }
 
-static int explain_create_ah(const struct srn_refusal *refusal, struct srn_cause *cause)
+static int explain_create_ah(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	const struct ib_uverbs_create_ah *request = request_of(refusal, create_ah);
 
 	if (!request)
 		return 0;
-	return explain_port(request->attr.port_num, "port_num", cause) ?:
+	return explain_port(request->attr.port_num, "port_num", errinfo) ?:
 	       explain_path(refusal, request->attr.is_global, request->attr.grh.sgid_index,
-			    request->attr.grh.dgid, cause);
+			    request->attr.grh.dgid, errinfo);
 }
 
-static int explain_modify_qp(const struct srn_refusal *refusal, struct srn_cause *cause)
+static int explain_modify_qp(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	const struct ib_uverbs_modify_qp *request = request_of(refusal, modify_qp);
 	u32 mask = request ? request->attr_mask : 0;
 
-	if (mask & IB_QP_PORT && explain_port(request->port_num, "port_num", cause))
+	if (mask & IB_QP_PORT && explain_port(request->port_num, "port_num", errinfo))
 		return 1;
-	if (mask & IB_QP_AV && explain_port(request->dest.port_num, "ah_attr.port_num", cause))
+	if (mask & IB_QP_AV && explain_port(request->dest.port_num, "ah_attr.port_num", errinfo))
 		return 1;
 	if (mask & IB_QP_STATE && request->qp_state > IB_QPS_ERR)
-		return invalid(cause, "qp_state %u is no state", request->qp_state);
+		return invalid(errinfo, "qp_state %u is no state", request->qp_state);
 	if (mask & IB_QP_CUR_STATE && request->cur_qp_state > IB_QPS_ERR)
-		return invalid(cause, "cur_qp_state %u is no state", request->cur_qp_state);
+		return invalid(errinfo, "cur_qp_state %u is no state", request->cur_qp_state);
 	if (mask & IB_QP_QKEY && refusal->err == -EPERM)
-		return invalid(cause, "Q_Key %#x has its top bit set, which needs CAP_NET_RAW",
+		return invalid(errinfo, "Q_Key %#x has its top bit set, which needs CAP_NET_RAW",
 			       request->qkey);
 	if (mask & IB_QP_AV &&
 	    explain_path(refusal, request->dest.is_global, request->dest.sgid_index,
-			 request->dest.dgid, cause))
+			 request->dest.dgid, errinfo))
 		return 1;
 	if (mask & IB_QP_ALT_PATH)
-		return unsupported(cause, "RoCE has no alternate paths");
+		return unsupported(errinfo, "RoCE has no alternate paths");
 	/* The RDMA core compares the address's port with the one that INIT sets. */
 	if (mask & IB_QP_AV && mask & IB_QP_STATE && request->qp_state == IB_QPS_RTR &&
 	    refusal->err == -EINVAL)
-		return invalid(cause, "the QP has not been moved to INIT, or does not exist");
+		return invalid(errinfo, "the QP has not been moved to INIT, or does not exist");
 	return 0;
 }
 
 static int explain_access(const struct srn_refusal *refusal, u32 access,
-			  struct srn_cause *cause)
+			  struct srn_error_info *errinfo)
 {
 	if (access & (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC) &&
 	    !(access & IB_ACCESS_LOCAL_WRITE))
-		return invalid(cause, "access flags %#x have REMOTE_WRITE or REMOTE_ATOMIC without LOCAL_WRITE",
+		return invalid(errinfo, "access flags %#x have REMOTE_WRITE or REMOTE_ATOMIC without LOCAL_WRITE",
 			       access);
 	if (access & ~IB_ACCESS_SUPPORTED)
-		return invalid(cause, "access flags %#x are unknown",
+		return invalid(errinfo, "access flags %#x are unknown",
 			       (u32)(access & ~IB_ACCESS_SUPPORTED));
 	if (access & IB_ACCESS_ON_DEMAND &&
 	    !(refusal->ibdev->attrs.kernel_cap_flags & IBK_ON_DEMAND_PAGING))
-		return unsupported(cause, "on-demand paging is not offered");
+		return unsupported(errinfo, "on-demand paging is not offered");
 	if (refusal->err == -EOPNOTSUPP)
-		return unsupported(cause, "some of the access flags %#x are not offered", access);
+		return unsupported(errinfo, "some of the access flags %#x are not offered", access);
 	return 0;
 }
 
-static int explain_iova(u64 address, u64 iova, struct srn_cause *cause)
+static int explain_iova(u64 address, u64 iova, struct srn_error_info *errinfo)
 {
 	if (offset_in_page(address) == offset_in_page(iova))
 		return 0;
-	return invalid(cause, "address %#llx and iova %#llx differ in their offset in the page",
+	return invalid(errinfo, "address %#llx and iova %#llx differ in their offset in the page",
 		       address, iova);
 }
 
-static int explain_reg_mr(const struct srn_refusal *refusal, struct srn_cause *cause)
+static int explain_reg_mr(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	const struct ib_uverbs_reg_mr *request = request_of(refusal, reg_mr);
 
 	if (!request)
 		return 0;
-	return explain_iova(request->start, request->hca_va, cause) ?:
-	       explain_access(refusal, request->access_flags, cause);
+	return explain_iova(request->start, request->hca_va, errinfo) ?:
+	       explain_access(refusal, request->access_flags, errinfo);
 }
 
-static int explain_rereg_mr(const struct srn_refusal *refusal, struct srn_cause *cause)
+static int explain_rereg_mr(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	const struct ib_uverbs_rereg_mr *request = request_of(refusal, rereg_mr);
 
 	if (!request)
 		return 0;
 	if (!request->flags || request->flags & ~IB_MR_REREG_SUPPORTED)
-		return invalid(cause, "flags %#x name no change, or an unknown one",
+		return invalid(errinfo, "flags %#x name no change, or an unknown one",
 			       request->flags);
 	if (request->flags & IB_MR_REREG_TRANS &&
-	    explain_iova(request->start, request->hca_va, cause))
+	    explain_iova(request->start, request->hca_va, errinfo))
 		return 1;
 	return request->flags & IB_MR_REREG_ACCESS &&
-	       explain_access(refusal, request->access_flags, cause);
+	       explain_access(refusal, request->access_flags, errinfo);
 }
 
-static int explain_create_cq(const struct srn_refusal *refusal, struct srn_cause *cause)
+static int explain_create_cq(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	const struct srn_command *command = refusal->command;
 	u32 count = refusal->ibdev->num_comp_vectors;
@@ -181,10 +181,10 @@ static int explain_create_cq(const struct srn_refusal *refusal, struct srn_cause
 
 	if (vector < count)
 		return 0;
-	return invalid(cause, "comp_vector is %u, the range is 0 to %u", vector, count - 1);
+	return invalid(errinfo, "comp_vector is %u, the range is 0 to %u", vector, count - 1);
 }
 
-static int explain_attach_mcast(const struct srn_refusal *refusal, struct srn_cause *cause)
+static int explain_attach_mcast(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	const struct ib_uverbs_attach_mcast *request = request_of(refusal, attach_mcast);
 	struct in6_addr group;
@@ -193,31 +193,31 @@ static int explain_attach_mcast(const struct srn_refusal *refusal, struct srn_ca
 		return 0;
 	memcpy(&group, request->gid, sizeof(group));
 	if (!rdma_is_multicast_addr(&group))
-		return invalid(cause, "%pI6c is no multicast GID", &group);
-	return invalid(cause, "only a UD QP can be attached to a group");
+		return invalid(errinfo, "%pI6c is no multicast GID", &group);
+	return invalid(errinfo, "only a UD QP can be attached to a group");
 }
 
-static int explain_detach_mcast(const struct srn_refusal *refusal, struct srn_cause *cause)
+static int explain_detach_mcast(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	/* The two requests have the same layout. */
 	const struct ib_uverbs_attach_mcast *request = request_of(refusal, attach_mcast);
 
 	if (!request || refusal->err != -EINVAL)
 		return 0;
-	return invalid(cause, "the QP is not attached to %pI6c with LID %#x", request->gid,
+	return invalid(errinfo, "the QP is not attached to %pI6c with LID %#x", request->gid,
 		       request->mlid);
 }
 
-static int explain_open_xrcd(const struct srn_refusal *refusal, struct srn_cause *cause)
+static int explain_open_xrcd(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	const struct ib_uverbs_open_xrcd *request = request_of(refusal, open_xrcd);
 
 	if (!request || (int)request->fd == -1)
 		return 0;
 	if (refusal->err == -EAGAIN && !(request->oflags & O_CREAT))
-		return invalid(cause, "the file has no XRC domain, and O_CREAT is not set");
+		return invalid(errinfo, "the file has no XRC domain, and O_CREAT is not set");
 	if (refusal->err == -EINVAL && request->oflags & O_EXCL)
-		return invalid(cause, "the file has an XRC domain, and O_EXCL is set");
+		return invalid(errinfo, "the file has an XRC domain, and O_EXCL is set");
 	return 0;
 }
 
@@ -225,7 +225,7 @@ struct srn_verb {
 	enum srn_command_form form;
 	u32 number;
 	const char *name;
-	int (*explain)(const struct srn_refusal *refusal, struct srn_cause *cause);
+	int (*explain)(const struct srn_refusal *refusal, struct srn_error_info *errinfo);
 	const char *busy;	/* what EBUSY means */
 	bool only_method;	/* libraries have no write command to fall back on */
 };
@@ -326,31 +326,31 @@ static bool is_no_refusal(const struct srn_command *command, int err)
 	       command->number == IB_USER_VERBS_CMD_QUERY_DEVICE;
 }
 
-static int explain_errno(const struct srn_verb *verb, int err, struct srn_cause *cause)
+static int explain_errno(const struct srn_verb *verb, int err, struct srn_error_info *errinfo)
 {
 	switch (err) {
 	case -EPROTONOSUPPORT:
-		return srn_blame(cause, 1, verb->only_method ? SRN_REASON_VERB_UNSUPPORTED :
+		return srn_set_error(errinfo, 1, verb->only_method ? SRN_REASON_VERB_UNSUPPORTED :
 							       SRN_REASON_PROBE,
-				 "this ioctl, or an attribute of it, is not offered");
+				     "this ioctl, or an attribute of it, is not offered");
 	case -EOPNOTSUPP:
-		return unsupported(cause, "this verb, or an option of it, is not offered");
+		return unsupported(errinfo, "this verb, or an option of it, is not offered");
 	case -EAGAIN:
-		return srn_blame(cause, 1, SRN_REASON_LIMIT_EXCEEDED,
-				 "the rdma cgroup has reached the hca_object of its rdma.max");
+		return srn_set_error(errinfo, 1, SRN_REASON_LIMIT_EXCEEDED,
+				     "the rdma cgroup has reached the hca_object of its rdma.max");
 	case -EMFILE:
-		return srn_blame(cause, 1, SRN_REASON_LIMIT_EXCEEDED,
-				 "the process has reached RLIMIT_NOFILE");
+		return srn_set_error(errinfo, 1, SRN_REASON_LIMIT_EXCEEDED,
+				     "the process has reached RLIMIT_NOFILE");
 	case -ENOMEM:
-		return srn_no_memory(cause);
+		return srn_no_memory(errinfo);
 	case -EBUSY:
-		return invalid(cause, "%s", verb->busy ?: "the object is in use");
+		return invalid(errinfo, "%s", verb->busy ?: "the object is in use");
 	case -EACCES:
-		return invalid(cause, "the caller lacks the right, or has changed its credentials since it opened the device");
+		return invalid(errinfo, "the caller lacks the right, or has changed its credentials since it opened the device");
 	case -EFAULT:
-		return invalid(cause, "the command points to memory that is not mapped");
+		return invalid(errinfo, "the command points to memory that is not mapped");
 	default:
-		return invalid(cause, "the RDMA core refused an argument or a handle");
+		return invalid(errinfo, "the RDMA core refused an argument or a handle");
 	}
 }
 
@@ -359,17 +359,17 @@ void srn_command_explain(struct ib_device *ibdev, const struct srn_command *comm
 	const struct srn_refusal refusal = { ibdev, command, err };
 	const struct srn_verb *verb = find_verb(command);
 	char name[40] = "unreadable command";
-	struct srn_cause cause;
+	struct srn_error_info errinfo;
 
 	if (is_no_refusal(command, err))
 		return;
-	if (err == -EPROTONOSUPPORT || !verb->explain || !verb->explain(&refusal, &cause))
-		explain_errno(verb, err, &cause);
+	if (err == -EPROTONOSUPPORT || !verb->explain || !verb->explain(&refusal, &errinfo))
+		explain_errno(verb, err, &errinfo);
 
 	if (command->form == SRN_COMMAND_WRITE)
 		snprintf(name, sizeof(name), "command %#x", command->number);
 	else if (command->form == SRN_COMMAND_METHOD)
 		snprintf(name, sizeof(name), "method %#x of object %#x",
 			 lower_16_bits(command->number), upper_16_bits(command->number));
-	srn_refuse(ibdev, verb->name ?: name, &cause, err);
+	srn_refuse(ibdev, verb->name ?: name, &errinfo, err);
 }

@@ -88,12 +88,12 @@ static const struct uapi_definition core_commands[] = {
 	{}
 };
 
-void srn_uverbs_setup(struct srn_adapter *adapter)
+void srn_uverbs_setup(struct srn_device *sdev)
 {
-	const struct uapi_definition *ioctls = adapter->backend->ioctls;
+	const struct uapi_definition *ioctls = sdev->backend->ioctls;
 
-	adapter->uapi[0] = (struct uapi_definition)UAPI_DEF_CHAIN(core_commands);
+	sdev->uapi[0] = (struct uapi_definition)UAPI_DEF_CHAIN(core_commands);
 	if (ioctls)
-		adapter->uapi[1] = (struct uapi_definition)UAPI_DEF_CHAIN(ioctls);
-	adapter->ibdev.driver_def = adapter->uapi;
+		sdev->uapi[1] = (struct uapi_definition)UAPI_DEF_CHAIN(ioctls);
+	sdev->ibdev.driver_def = sdev->uapi;
 }
