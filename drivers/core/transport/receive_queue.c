@@ -37,7 +37,7 @@ struct srn_access_context srn_responder_access_context(struct srn_qp *qp)
 					      qp->pd);
 }
 
-static int take(struct srn_qp *qp, struct srn_error_info *errinfo)
+static int take_receive(struct srn_qp *qp, struct srn_error_info *errinfo)
 {
 	struct srn_responder *resp = &qp->responder;
 	u64 capacity = 0;
@@ -69,7 +69,7 @@ enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_header *r
 	if (request && srn_has_rules(qp->sdev) &&
 	    srn_inject_rnr(qp, request, errinfo))
 		return SRN_NOT_READY;
-	err = take(qp, errinfo);
+	err = take_receive(qp, errinfo);
 
 	if (err == -EAGAIN)
 		return srn_set_error(errinfo, SRN_NOT_READY, SRN_REASON_NO_RECEIVE,
@@ -202,7 +202,7 @@ int srn_receive_flush(struct srn_qp *qp)
 	struct srn_error_info errinfo;
 
 	lockdep_assert_held(&qp->lock);
-	if (resp->has_recv_wqe || (own_queue && !take(qp, &errinfo))) {
+	if (resp->has_recv_wqe || (own_queue && !take_receive(qp, &errinfo))) {
 		srn_receive_fail(qp, IB_WC_WR_FLUSH_ERR);
 		resp->poll_jiffies = 0;
 		return SRN_MIN_COST;

@@ -127,7 +127,7 @@ static const struct srn_cq_ops mana_cq_ops = {
 	.destroy = mana_cq_destroy,
 };
 
-static int pin_ring(struct mana_cq *cq, struct srn_call *call, u32 entries)
+static int pin_cq_ring(struct mana_cq *cq, struct srn_call *call, u32 entries)
 {
 	struct mana_create_cq_request request;
 	int err = srn_call_request(call, &request, sizeof(request));
@@ -161,7 +161,7 @@ struct srn_cq_ring *srn_mana_create_cq(struct srn_call *call, u32 cqn,
 	cq->ring.ops = &mana_cq_ops;
 	cq->ring.capacity = attr->cqe;
 	cq->next = attr->cqe;
-	err = pin_ring(cq, call, attr->cqe) ?:
+	err = pin_cq_ring(cq, call, attr->cqe) ?:
 	      srn_call_reply(call, &reply, sizeof(reply));
 	if (err) {
 		mana_cq_destroy(&cq->ring);
