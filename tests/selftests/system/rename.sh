@@ -8,9 +8,11 @@ source "$(dirname "$0")/../firmware/lib/profile.sh"
 readonly DEBUGFS=/sys/kernel/debug/softrnic
 
 after_case() {
-	! has_adapter st_new || rdma link delete st_new
-	remove_adapter a
-	remove_adapter b
+	local entry
+
+	for entry in /sys/class/infiniband/st_*; do
+		[[ ! -e $entry ]] || rdma link delete "${entry##*/}"
+	done
 	remove_profiles
 }
 
