@@ -12,7 +12,8 @@
 #include "verbs/uverbs/command.h"
 
 #define invalid(errinfo, ...) srn_set_error(errinfo, 1, SRN_REASON_VERB_INVALID, __VA_ARGS__)
-#define unsupported(errinfo, ...) srn_set_error(errinfo, 1, SRN_REASON_VERB_UNSUPPORTED, __VA_ARGS__)
+#define unsupported(errinfo, ...) \
+	srn_set_error(errinfo, 1, SRN_REASON_VERB_UNSUPPORTED, __VA_ARGS__)
 
 struct srn_refusal {
 	struct ib_device *ibdev;
@@ -21,11 +22,10 @@ struct srn_refusal {
 };
 
 /* The request, or NULL if the program passed less than that. */
-#define request_of(refusal, member) ({					\
-	const struct srn_command *whole = (refusal)->command;		\
-									\
-	whole->size < sizeof(whole->request.member) ? NULL : &whole->request.member; \
-})
+static const void *whole_request(const struct srn_refusal *refusal, size_t size)
+{
+	return refusal->command->size < size ? NULL : &refusal->command->request;
+}
 
 static int explain_port(u8 port, const char *field, struct srn_error_info *errinfo)
 {
@@ -65,7 +65,8 @@ static int explain_path(const struct srn_refusal *refusal, bool is_global, u8 sg
 	struct in6_addr source, peer;
 
 	if (!is_global)
-		return invalid(errinfo, "the address has no GRH; RoCE needs is_global = 1, a dgid and an sgid_index");
+		return invalid(errinfo,
+			       "the address has no GRH; RoCE needs is_global = 1 and a dgid");
 
 	sgid = rdma_get_gid_attr(refusal->ibdev, SRN_PORT, sgid_index);
 	if (IS_ERR(sgid))
@@ -80,7 +81,7 @@ static int explain_path(const struct srn_refusal *refusal, bool is_global, u8 sg
 
 static int explain_create_ah(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
-	const struct ib_uverbs_create_ah *request = request_of(refusal, create_ah);
+	const struct ib_uverbs_create_ah *request = whole_request(refusal, sizeof(*request));
 
 	if (!request)
 		return 0;
@@ -91,7 +92,7 @@ static int explain_create_ah(const struct srn_refusal *refusal, struct srn_error
 
 static int explain_modify_qp(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
-	const struct ib_uverbs_modify_qp *request = request_of(refusal, modify_qp);
+	const struct ib_uverbs_modify_qp *request = whole_request(refusal, sizeof(*request));
 	u32 mask = request ? request->attr_mask : 0;
 
 	if (mask & IB_QP_PORT && explain_port(request->port_num, "port_num", errinfo))
@@ -123,7 +124,8 @@ static int explain_access(const struct srn_refusal *refusal, u32 access,
 {
 	if (access & (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC) &&
 	    !(access & IB_ACCESS_LOCAL_WRITE))
-		return invalid(errinfo, "access flags %#x have REMOTE_WRITE or REMOTE_ATOMIC without LOCAL_WRITE",
+		return invalid(errinfo,
+			       "access flags %#x allow remote writes without LOCAL_WRITE",
 			       access);
 	if (access & ~IB_ACCESS_SUPPORTED)
 		return invalid(errinfo, "access flags %#x are unknown",
@@ -146,7 +148,7 @@ static int explain_iova(u64 address, u64 iova, struct srn_error_info *errinfo)
 
 static int explain_reg_mr(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
-	const struct ib_uverbs_reg_mr *request = request_of(refusal, reg_mr);
+	const struct ib_uverbs_reg_mr *request = whole_request(refusal, sizeof(*request));
 
 	if (!request)
 		return 0;
@@ -156,7 +158,7 @@ static int explain_reg_mr(const struct srn_refusal *refusal, struct srn_error_in
 
 static int explain_rereg_mr(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
-	const struct ib_uverbs_rereg_mr *request = request_of(refusal, rereg_mr);
+	const struct ib_uverbs_rereg_mr *request = whole_request(refusal, sizeof(*request));
 
 	if (!request)
 		return 0;
@@ -186,7 +188,7 @@ static int explain_create_cq(const struct srn_refusal *refusal, struct srn_error
 
 static int explain_attach_mcast(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
-	const struct ib_uverbs_attach_mcast *request = request_of(refusal, attach_mcast);
+	const struct ib_uverbs_attach_mcast *request = whole_request(refusal, sizeof(*request));
 	struct in6_addr group;
 
 	if (!request || refusal->err != -EINVAL)
@@ -200,7 +202,7 @@ static int explain_attach_mcast(const struct srn_refusal *refusal, struct srn_er
 static int explain_detach_mcast(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
 	/* The two requests have the same layout. */
-	const struct ib_uverbs_attach_mcast *request = request_of(refusal, attach_mcast);
+	const struct ib_uverbs_attach_mcast *request = whole_request(refusal, sizeof(*request));
 
 	if (!request || refusal->err != -EINVAL)
 		return 0;
@@ -210,7 +212,7 @@ static int explain_detach_mcast(const struct srn_refusal *refusal, struct srn_er
 
 static int explain_open_xrcd(const struct srn_refusal *refusal, struct srn_error_info *errinfo)
 {
-	const struct ib_uverbs_open_xrcd *request = request_of(refusal, open_xrcd);
+	const struct ib_uverbs_open_xrcd *request = whole_request(refusal, sizeof(*request));
 
 	if (!request || (int)request->fd == -1)
 		return 0;
@@ -346,7 +348,7 @@ static int explain_errno(const struct srn_verb *verb, int err, struct srn_error_
 	case -EBUSY:
 		return invalid(errinfo, "%s", verb->busy ?: "the object is in use");
 	case -EACCES:
-		return invalid(errinfo, "the caller lacks the right, or has changed its credentials since it opened the device");
+		return invalid(errinfo, "the caller lacks the right, or its credentials changed");
 	case -EFAULT:
 		return invalid(errinfo, "the command points to memory that is not mapped");
 	default:
