@@ -20,6 +20,7 @@ $(O)/unit: $(pure_objects) $(patsubst %.c,$(O)/%.o,$(wildcard *.c)) $(O)/stores_
 # Of what abi.c compares, this constant is the newest: it came in Linux 6.12.
 have_uapi := $(shell grep -ls UCNTX_VAR_WQE_SUPPORT $(UAPI)/rdma/bnxt_re-abi.h)
 $(O)/abi.o: private flags += $(if $(have_uapi),-DHAVE_UAPI -isystem $(UAPI))
+$(O)/abi.o: private flags += -Wno-address-of-packed-member
 
 $(O)/%.o: %.S | $(headers)
 	$(AS) --fatal-warnings --noexecstack -o $@ $<

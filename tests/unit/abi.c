@@ -21,16 +21,29 @@ TEST(commands_match_the_uapi_headers)
 #include <rdma/mlx5-abi.h>
 #include <rdma/mlx5_user_ioctl_cmds.h>
 
-#define SIZE_OF(type, field)	sizeof(((struct type *)0)->field)
+struct span {
+	size_t start, end;
+};
 
-#define SAME_FIELD(ours, field, theirs, their_field) do {				\
-	CHECK_EQ(offsetof(struct ours, field), offsetof(struct theirs, their_field));	\
-	CHECK_EQ(SIZE_OF(ours, field), SIZE_OF(theirs, their_field));			\
-} while (0)
+#define SPAN(type, field) ({						\
+	struct type object;						\
+	__auto_type member = &object.field;				\
+	size_t start = (char *)member - (char *)&object;		\
+									\
+	(struct span){ start, start + sizeof(*member) };		\
+})
+
+static void check_span(int line, struct span ours, struct span theirs)
+{
+	check_eq(line, "the field's offset", ours.start, theirs.start);
+	check_eq(line, "the field's end", ours.end, theirs.end);
+}
+
+#define SAME_FIELD(ours, field, theirs, their_field) \
+	check_span(__LINE__, SPAN(ours, field), SPAN(theirs, their_field))
 
 /* The kernel's structures grow, so a size is given by the last field that ours covers. */
-#define ENDS_WITH(ours, theirs, last) \
-	CHECK_EQ(sizeof(struct ours), offsetof(struct theirs, last) + SIZE_OF(theirs, last))
+#define ENDS_WITH(ours, theirs, last) CHECK_EQ(sizeof(struct ours), SPAN(theirs, last).end)
 
 TEST(mlx5_opens)
 {
@@ -286,7 +299,7 @@ TEST(mana_commands)
 	CHECK_EQ(MANA_ABI_VERSION, MANA_IB_UVERBS_ABI_VERSION);
 	CHECK_EQ(MANA_DRIVER_ID, RDMA_DRIVER_MANA);
 	CHECK_EQ(MANA_RDMA_CQ, MANA_IB_CREATE_RNIC_CQ);
-	CHECK_EQ(MANA_RINGS * sizeof(u32), SIZE_OF(mana_ib_create_rc_qp_resp, queue_id));
+	CHECK_EQ(MANA_RINGS * sizeof(u32), SPAN(mana_ib_create_rc_qp_resp, queue_id).end);
 
 	SAME_FIELD(mana_create_cq_request, ring, mana_ib_create_cq, buf_addr);
 	SAME_FIELD(mana_create_cq_request, flags, mana_ib_create_cq, flags);

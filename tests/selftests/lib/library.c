@@ -79,7 +79,8 @@ static const int *local_version(void)
 	if (!version[0]) {
 		char *name = MUST(strstr(MUST(read_text("/proc/self/maps")), prefix));
 
-		CHECK_EQ(sscanf(name + strlen(prefix), "%*d.%d.%d", &version[0], &version[1]), 2);
+		if (sscanf(name + strlen(prefix), "%*d.%d.%d", &version[0], &version[1]) != 2)
+			FAIL("the name of libibverbs does not give its release");
 	}
 	return version;
 }
