@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * A run: consecutive packets of one message, as one header and a source of
- * payload. Requesters, responders and carriers exchange nothing else.
+ * A burst is a series of consecutive packets of one message, described by one
+ * header and one source of payload. Requesters, responders and both paths
+ * (loopback and network) exchange packets only as bursts.
  */
 #ifndef SRN_PROTO_BURST_H
 #define SRN_PROTO_BURST_H
@@ -14,17 +15,18 @@
 #include "proto/psn.h"
 
 #define SRN_BURST_PACKETS	64U
-#define SRN_BURST_BYTES	SZ_64K
+#define SRN_BURST_BYTES		SZ_64K
 
 struct srn_payload {
 	/*
-	 * Writes the next @length bytes to @sink, or skips them if it is NULL. If
-	 * that fails, the sender knows why, and the rest of the run is not sent.
+	 * Writes the next @length bytes to @sink, or skips them if @sink is
+	 * NULL. On failure the source has recorded the error for the sender to
+	 * report, and the rest of the burst is not sent.
 	 */
 	int (*read)(struct srn_payload *payload, struct srn_sink *sink, u32 length);
 };
 
-/* Copies the next @length bytes into a buffer of the driver's. */
+/* Copies the next @length bytes of @payload into a kernel buffer. */
 static inline int srn_payload_copy(struct srn_payload *payload, void *to, u32 length)
 {
 	struct srn_sink sink = { to };
@@ -35,41 +37,44 @@ static inline int srn_payload_copy(struct srn_payload *payload, void *to, u32 le
 }
 
 struct srn_burst {
-	/* The first packet's, plus the flags and fields of the last. */
+	/* The first packet's header, plus the flags and fields of the last packet. */
 	struct srn_header header;
 	struct srn_net_header net_header;
 	u32 packets;
 	u32 mtu;		/* the payload of each packet but the last */
-	u32 length;		/* of all the payload */
+	u32 length;		/* the payload of all packets together */
 	struct srn_payload *payload;
-	u32 departed;		/* packets on the wire when the payload failed */
-	u32 copies;		/* that members of a multicast group were given */
-	/* For fault rules. */
-	bool corrupt;		/* its ICRC is to be wrong */
-	bool passed_rules;	/* those of the receiving side */
+	u32 departed;		/* packets already sent when reading the payload failed */
+	u32 copies;		/* copies delivered to members of a multicast group */
+	/* These two fields serve injection rules. */
+	bool corrupt;		/* the packets are to have a wrong ICRC */
+	bool passed_rules;	/* the receiving device's rules have been applied */
 };
 
 static inline u32 srn_burst_max_packets(u32 mtu)
 {
-	return SRN_BURST_BYTES / mtu < SRN_BURST_PACKETS ? SRN_BURST_BYTES / mtu :
-						       SRN_BURST_PACKETS;
+	return SRN_BURST_BYTES / mtu < SRN_BURST_PACKETS ?
+	       SRN_BURST_BYTES / mtu : SRN_BURST_PACKETS;
 }
 
-/* The PSN after the run's last. */
+/* Returns the PSN that follows the burst's last packet. */
 static inline u32 srn_burst_end(const struct srn_burst *burst)
 {
 	return srn_psn_add(burst->header.psn, burst->packets);
 }
 
-/* Gives the header of packet @index, and returns its payload's length. */
+/* Fills in the header of packet @index, and returns that packet's payload length. */
 u32 srn_burst_packet(const struct srn_burst *burst, u32 index,
 		     struct srn_header *header);
-/* Appends a packet if it continues the run. */
+/* Appends a packet and returns true, if the packet continues the burst. */
 bool srn_burst_extend(struct srn_burst *burst, const struct srn_header *header,
 		      u32 payload);
-/* Drops the first @packets, which must be fewer than all. */
+/* Drops the first @packets packets, which must be fewer than the burst has. */
 int srn_burst_trim(struct srn_burst *burst, u32 packets);
-/* Whether the sender cut the message as a path MTU of @mtu demands. */
+/*
+ * Whether each packet's payload has a length that a path MTU of @mtu allows at
+ * that position in the message (IBA 9.7.4.1.6).
+ */
 bool srn_burst_fits_mtu(const struct srn_burst *burst, u32 mtu);
 
 #endif

@@ -12,7 +12,7 @@
 #define BTH_VERSION		0x0f
 #define BTH_ACK_REQUEST		0x80
 
-/* By the low five bits of the opcode. */
+/* This table is indexed by the low five bits of the opcode. */
 static const struct {
 	u8 operation;
 	u8 flags;
@@ -98,7 +98,7 @@ u32 srn_header_size(const struct srn_header *h)
 	       (h->flags & (SRN_IMMEDIATE | SRN_INVALIDATE) ? 4 : 0);
 }
 
-/* Big-endian fields of any width and alignment. */
+/* put() and get() access big-endian fields of any width and alignment. */
 static void put(u8 **to, unsigned int bytes, u64 value)
 {
 	while (bytes--)

@@ -34,7 +34,7 @@ enum srn_operation {
 	SRN_ATOMIC_ACK,
 };
 
-/* With the operation, these make up the rest of the opcode. */
+/* The operation and these flags determine the low five bits of an opcode. */
 enum srn_header_flags {
 	SRN_FIRST	= BIT(0),
 	SRN_LAST	= BIT(1),
@@ -43,7 +43,7 @@ enum srn_header_flags {
 	SRN_INVALIDATE	= BIT(3),
 };
 
-/* The syndrome of an AETH. */
+/* The syndrome field of an AETH (IBA 9.7.5.2). */
 #define SRN_SYNDROME_KIND	0x60
 #define SRN_SYNDROME_VALUE	0x1f
 #define SRN_KIND_ACK		0x00
@@ -74,7 +74,7 @@ struct srn_header {
 	__be32 immediate;
 	u32 invalidate_key;
 	u64 address;
-	u64 operand;		/* in an atomic's answer: the old value */
+	u64 operand;		/* in an ATOMIC_ACK, the original value */
 	u64 compare;
 };
 
@@ -92,7 +92,7 @@ static inline u32 srn_padding(u32 payload)
 const char *srn_header_name(const struct srn_header *header);
 u32 srn_header_size(const struct srn_header *header);
 
-/* From the BTH through the ICRC. */
+/* Returns the size of a packet from the BTH through the ICRC. */
 static inline u32 srn_packet_size(const struct srn_header *header, u32 payload)
 {
 	return srn_header_size(header) + payload + srn_padding(payload) +
@@ -101,9 +101,10 @@ static inline u32 srn_packet_size(const struct srn_header *header, u32 payload)
 
 void srn_header_encode(const struct srn_header *header, u32 payload, u8 *to);
 /*
- * Decodes a packet of @size bytes, of which @from holds the first
- * SRN_MAX_HEADER or all. Returns the length of its payload, -EOPNOTSUPP for an
- * unknown opcode or version, or -EMSGSIZE if the size does not fit the opcode.
+ * Decodes the headers of a packet of @size bytes. @from must hold the first
+ * SRN_MAX_HEADER bytes, or the whole packet if the packet is shorter. Returns
+ * the payload length, -EOPNOTSUPP for an unknown opcode or version, or
+ * -EMSGSIZE if the size does not fit the opcode.
  */
 int srn_header_decode(struct srn_header *header, const u8 *from, u32 size);
 

@@ -4,7 +4,7 @@
 #include "proto/header.h"
 #include "proto/icrc.h"
 
-/* The state after the eight bytes of ones that stand in for an LRH. */
+/* The CRC state after the eight bytes of ones that stand in for an LRH. */
 #define ICRC_SEED		0xdebb20e3
 #define BTH_VARIANT_BYTE	4
 
@@ -25,7 +25,7 @@ u32 srn_icrc_start(const union srn_raw_net_header *network,
 	if (network_type == SRN_NETWORK_IPV4) {
 		struct iphdr *ip = &copy.network.v4.ip;
 
-		/* Segmentation numbers the packets of a batch this way. */
+		/* GSO increments the IP ID for each packet of a batch. */
 		ip->id = cpu_to_be16(be16_to_cpu(ip->id) + segment);
 		MASK(ip->tos);
 		MASK(ip->ttl);

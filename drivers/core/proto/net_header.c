@@ -56,7 +56,7 @@ static void encode_ipv6(const struct srn_net_header *net_header, struct ipv6hdr 
 	memcpy(&ip->daddr, &net_header->destination, sizeof(ip->daddr));
 }
 
-/* The IP stack fills in IPv4's checksum; RoCE leaves UDP's at zero. */
+/* The IP stack fills in the IPv4 checksum. The UDP checksum is 0 (IBA A17.3.2.4). */
 void srn_net_header_encode(const struct srn_net_header *net_header, u32 size,
 			   union srn_raw_net_header *to)
 {
@@ -78,7 +78,7 @@ static void map_ipv4(union ib_gid *gid, __be32 address)
 	memcpy(gid->raw + GID_IPV4_OFFSET, &address, sizeof(address));
 }
 
-/* These two return the length of what follows the header. */
+/* decode_ipv4() and decode_ipv6() return the length of the IP payload. */
 static int decode_ipv4(struct srn_net_header *net_header, const struct iphdr *ip)
 {
 	map_ipv4(&net_header->source, ip->saddr);
@@ -100,7 +100,8 @@ static int decode_ipv6(struct srn_net_header *net_header, const struct ipv6hdr *
 	return be16_to_cpu(ip->payload_len);
 }
 
-int srn_net_header_decode(struct srn_net_header *net_header, enum srn_network_type network_type,
+int srn_net_header_decode(struct srn_net_header *net_header,
+			  enum srn_network_type network_type,
 			  const union srn_raw_net_header *from)
 {
 	bool ipv4 = network_type == SRN_NETWORK_IPV4;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What surrounds the transport headers: IP and UDP, or RoCEv1's GRH. */
+/* The network headers, which precede the BTH: IP and UDP, or RoCEv1's GRH. */
 #ifndef SRN_PROTO_NET_HEADER_H
 #define SRN_PROTO_NET_HEADER_H
 
@@ -18,12 +18,12 @@ struct srn_net_header {
 	u32 flow_label;
 	u16 udp_source_port;
 	u16 ip_id;
-	u8 network_type;		/* enum srn_network_type */
+	u8 network_type;	/* enum srn_network_type */
 	u8 hop_limit;
 	u8 traffic_class;
 };
 
-/* An envelope as it goes on the wire. A GRH is v6.ip with no UDP header. */
+/* The network headers in wire format. A GRH is v6.ip with no UDP header. */
 union srn_raw_net_header {
 	struct {
 		struct iphdr ip;
@@ -44,16 +44,23 @@ static inline u32 srn_net_header_size(enum srn_network_type network_type)
 					sizeof(struct ipv6hdr));
 }
 
-/* Each @size and result counts the bytes from the BTH through the ICRC. */
+/*
+ * Each @size below, and the result of srn_net_header_decode(), counts the bytes
+ * from the BTH through the ICRC.
+ */
 void srn_net_header_encode(const struct srn_net_header *net_header, u32 size,
 			   union srn_raw_net_header *to);
 void srn_net_header_set_size(union srn_raw_net_header *header,
 			     enum srn_network_type network_type, u32 size);
 /* Returns -EMSGSIZE if the lengths in @from disagree. */
-int srn_net_header_decode(struct srn_net_header *net_header, enum srn_network_type network_type,
+int srn_net_header_decode(struct srn_net_header *net_header,
+			  enum srn_network_type network_type,
 			  const union srn_raw_net_header *from);
 
-/* The bytes that precede a datagram in its receive buffer. */
+/*
+ * Builds the 40 bytes that precede a datagram in its receive buffer. An IPv4
+ * header takes the last 20 of them (IBA A17.4.5.2).
+ */
 void srn_net_header_to_grh(const struct srn_net_header *net_header, u32 size,
 			   u8 grh[SRN_GRH_SIZE]);
 

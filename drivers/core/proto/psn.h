@@ -12,13 +12,16 @@ static inline u32 srn_psn_add(u32 psn, s32 count)
 	return (psn + count) & SRN_PSN_MASK;
 }
 
-/* How far @a is ahead of @b; negative if it lies in the half behind. */
+/*
+ * Returns how far @a is ahead of @b, which is negative if @a lies in the half
+ * of the PSN space behind @b.
+ */
 static inline s32 srn_psn_diff(u32 a, u32 b)
 {
 	return (s32)((a - b) << 8) >> 8;
 }
 
-/* The PSNs that a message takes. An empty one still takes a packet. */
+/* Returns how many packets, and so PSNs, a message takes. An empty message takes one. */
 static inline u32 srn_packet_count(u32 length, u32 mtu)
 {
 	return length ? (length - 1) / mtu + 1 : 1;
