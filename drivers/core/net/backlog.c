@@ -13,7 +13,8 @@ static int read_backlog_entry(struct srn_payload *payload, struct srn_sink *sink
 	return 0;
 }
 
-struct srn_backlog_entry *srn_backlog_copy(const struct srn_burst *burst, gfp_t gfp, struct srn_error_info *errinfo)
+struct srn_backlog_entry *srn_backlog_copy(const struct srn_burst *burst, gfp_t gfp,
+					   struct srn_error_info *errinfo)
 {
 	struct srn_backlog_entry *entry = kmalloc(srn_backlog_size(burst), gfp | __GFP_NOWARN);
 

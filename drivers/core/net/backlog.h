@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* A run that outlives the call that brought it, with a copy of its payload. */
+/* A backlog entry: a burst with its own copy of the payload, kept for later delivery. */
 #ifndef SRN_NET_BACKLOG_H
 #define SRN_NET_BACKLOG_H
 
@@ -13,7 +13,7 @@ struct srn_backlog_entry {
 	struct srn_burst burst;
 	struct srn_payload payload;
 	u32 position;
-	u16 vlan_id;		/* of a datagram */
+	u16 vlan_id;		/* set only for a datagram */
 	u8 data[] __aligned(8);
 };
 
@@ -23,11 +23,12 @@ static inline u32 srn_backlog_size(const struct srn_burst *burst)
 }
 
 /*
- * Returns a copy for kfree(). Fails with -ENODATA if the sender withdrew the
- * payload, and otherwise with a @errinfo.
+ * Returns a copy of @burst, which the caller frees with kfree(). Fails with
+ * -ENODATA if the source aborted the payload, or with -ENOMEM and @errinfo.
  */
-struct srn_backlog_entry *srn_backlog_copy(const struct srn_burst *burst, gfp_t gfp, struct srn_error_info *errinfo);
-/* Gives the run with all of its payload still to be read. */
+struct srn_backlog_entry *srn_backlog_copy(const struct srn_burst *burst, gfp_t gfp,
+					   struct srn_error_info *errinfo);
+/* Returns the entry's burst, with the payload rewound to its first byte. */
 struct srn_burst srn_backlog_burst(struct srn_backlog_entry *entry);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Carries datagrams to a multicast group, once to each member. The sender
- * serves the members on its own adapter and in its own namespace directly, so
- * those ignore whatever copy the IP stack or the network sends back.
+ * Delivers multicast datagrams, once to each member of the group. The sender
+ * delivers directly to the members on its own device and in its own network
+ * namespace, so those members ignore any copy that the IP stack or the network
+ * sends back.
  */
 #include "device/log.h"
 #include "net/backlog.h"
@@ -10,8 +11,8 @@
 #include "net/net.h"
 
 /*
- * @sender is the QP number of a sender on the same adapter, or 0. Returns how
- * many members were given a copy.
+ * @sender is the number of the sending QP if that QP is on the group's device,
+ * and 0 otherwise. Returns how many members were given a copy.
  */
 static u32 serve_members(const struct srn_group *group, const struct srn_gid *to,
 			 struct srn_backlog_entry *entry, u32 sender)
@@ -79,7 +80,10 @@ const struct srn_gid *srn_fanout_port(const struct net_device *ndev,
 	struct srn_group *group = NULL;
 
 	while ((group = srn_group_next(&net_header->destination, group))) {
-		/* A macvlan gets a copy of what the netdev below it has had. */
+		/*
+		 * A macvlan only gets copies of packets that its lower netdev
+		 * has received.
+		 */
 		if (ndev != group->sdev->ndev && !is_vlan_dev(ndev))
 			continue;
 		to = srn_gid_any(group->sdev, ndev, net_header->network_type);
@@ -101,7 +105,7 @@ void srn_fanout_receive(const struct srn_gid *to, const struct srn_burst *burst)
 		return;
 
 	entry = check_datagram(burst, &errinfo) ? ERR_PTR(-EINVAL) :
-					     srn_backlog_copy(burst, GFP_ATOMIC, &errinfo);
+		srn_backlog_copy(burst, GFP_ATOMIC, &errinfo);
 	if (IS_ERR(entry)) {
 		if (PTR_ERR(entry) != -ENODATA)
 			srn_report(to->sdev, errinfo.reason,

@@ -7,10 +7,10 @@
 
 #define SRN_MAX_DELAYED_BYTES SZ_32M
 
-/* Where a packet goes next: out of an adapter, or into one of its QPs. */
+/* Where a packet goes next: out of a device, or into one of the device's QPs. */
 struct srn_next_hop {
 	struct srn_device *sdev;
-	struct srn_address address;	/* on the way in, only the GID's index */
+	struct srn_address address;	/* if incoming, only the GID index is set */
 	u32 qpn;
 	bool incoming;
 	bool loopback;
@@ -23,8 +23,11 @@ struct srn_delayed {
 	struct srn_backlog_entry *entry;
 };
 
-/* Needs bottom halves off, and the RCU read lock. Returns the run's ->copies. */
-static u32 pass_on(const struct srn_next_hop *hop, struct srn_backlog_entry *entry)
+/*
+ * Needs bottom halves off, and the RCU read lock. Returns how many copies were
+ * delivered to members of a multicast group.
+ */
+static u32 forward_packet(const struct srn_next_hop *hop, struct srn_backlog_entry *entry)
 {
 	struct srn_burst burst = srn_backlog_burst(entry);
 	const struct srn_gid *to;
@@ -74,7 +77,7 @@ static void release_due(struct work_struct *work)
 	while ((delayed = take_due(queue))) {
 		local_bh_disable();
 		rcu_read_lock();
-		pass_on(&delayed->hop, delayed->entry);
+		forward_packet(&delayed->hop, delayed->entry);
 		rcu_read_unlock();
 		local_bh_enable();
 		free_delayed(delayed);
@@ -82,9 +85,9 @@ static void release_due(struct work_struct *work)
 	}
 }
 
-/* Takes @entry over, unless it fails. */
-static int delay(const struct srn_next_hop *hop, struct srn_backlog_entry *entry, u32 milliseconds,
-		 struct srn_error_info *errinfo)
+/* On success, the delay queue owns @entry. */
+static int delay_packet(const struct srn_next_hop *hop, struct srn_backlog_entry *entry,
+			u32 milliseconds, struct srn_error_info *errinfo)
 {
 	struct srn_delay_queue *queue = &hop->sdev->delayed;
 	struct srn_delayed *new, *before;
@@ -97,7 +100,7 @@ static int delay(const struct srn_next_hop *hop, struct srn_backlog_entry *entry
 	if (!new)
 		return srn_no_memory(errinfo);
 	atomic_add(srn_backlog_size(&entry->burst), &queue->bytes);
-	/* The present tick is partly over. */
+	/* The extra jiffy makes up for the part of the current tick that has passed. */
 	new->due = jiffies + msecs_to_jiffies(milliseconds) + 1;
 	new->hop = *hop;
 	new->hop.loopback = false;
@@ -114,18 +117,20 @@ static int delay(const struct srn_next_hop *hop, struct srn_backlog_entry *entry
 	return 0;
 }
 
-static void report_loss(const struct srn_next_hop *hop, u32 psn, const struct srn_error_info *errinfo)
+static void report_loss(const struct srn_next_hop *hop, u32 psn,
+			const struct srn_error_info *errinfo)
 {
 	srn_report(hop->sdev, errinfo->reason, "qp %#x lost psn %#x: %s", hop->qpn, psn,
 		   errinfo->text);
 }
 
 /*
- * Does to one packet what @rule says, or nothing if that is NULL. Consumes
- * @entry, and returns as pass_on() does.
+ * Applies the action of @rule to one packet, or forwards the packet unchanged
+ * if @rule is NULL. Consumes @entry, and returns the number of multicast
+ * copies.
  */
-static u32 treat(const struct srn_next_hop *hop, struct srn_backlog_entry *entry,
-		 const struct srn_rule *rule, struct srn_error_info *errinfo)
+static u32 apply_action(const struct srn_next_hop *hop, struct srn_backlog_entry *entry,
+			const struct srn_rule *rule, struct srn_error_info *errinfo)
 {
 	u32 copies = 0;
 
@@ -133,24 +138,27 @@ static u32 treat(const struct srn_next_hop *hop, struct srn_backlog_entry *entry
 	case SRN_DO_DROP:
 		break;
 	case SRN_DO_DELAY:
-		if (!delay(hop, entry, rule->spec.delay_ms, errinfo))
+		if (!delay_packet(hop, entry, rule->spec.delay_ms, errinfo))
 			return 0;
 		report_loss(hop, entry->burst.header.psn, errinfo);
 		break;
 	case SRN_DO_DUPLICATE:
-		copies = pass_on(hop, entry);
+		copies = forward_packet(hop, entry);
 		fallthrough;
 	default:
 		entry->burst.corrupt |= rule && rule->spec.action == SRN_DO_CORRUPT;
-		copies += pass_on(hop, entry);
+		copies += forward_packet(hop, entry);
 	}
 	kfree(entry);
 	return copies;
 }
 
-/* A receiver may leave a payload unread, so each packet is copied first. */
-static void carry_packets(const struct srn_next_hop *hop, const struct srn_match_key *match_key,
-			  struct srn_burst *burst)
+/*
+ * Each packet is copied first. A receiver may leave a payload unread, and the
+ * next packet would then be read from the wrong position.
+ */
+static void apply_per_packet(const struct srn_next_hop *hop, const struct srn_match_key *match_key,
+			     struct srn_burst *burst)
 {
 	struct srn_burst packet = *burst;
 	const struct srn_rule *rule;
@@ -175,7 +183,7 @@ static void carry_packets(const struct srn_next_hop *hop, const struct srn_match
 				   hop->incoming ? "receives" : "sends",
 				   srn_header_name(&packet.header), packet.header.psn,
 				   errinfo.text);
-		burst->copies += treat(hop, entry, rule, &errinfo);
+		burst->copies += apply_action(hop, entry, rule, &errinfo);
 	}
 }
 
@@ -193,7 +201,7 @@ static bool apply_packet_rules(const struct srn_owner *owner, const struct srn_n
 		concerned |= BIT(rule->spec.action) & SRN_PACKET_ACTIONS &&
 			     srn_rule_concerns(rule, &match_key);
 	if (concerned)
-		carry_packets(hop, &match_key, burst);
+		apply_per_packet(hop, &match_key, burst);
 	rcu_read_unlock();
 	return concerned;
 }

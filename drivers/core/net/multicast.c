@@ -62,8 +62,9 @@ static struct srn_member *find_member(struct srn_group *group, u32 qpn)
 }
 
 /*
- * Tells IGMP or MLD, which opens the netdev's filter and the IP stack to the
- * group. A netdev without that IP version still has its local members.
+ * Joins the group through IGMP or MLD, so that the netdev's filter and the IP
+ * stack accept the group's packets. If the netdev lacks that IP version, the
+ * members still receive on the loopback path.
  */
 static void join(struct srn_group *group)
 {

@@ -9,7 +9,7 @@
 
 #define SRN_MULTICAST_QPN 0xffffff
 
-/* Beside the QP's number in a member's entry, as cards keep it. */
+/* This flag shares a member's entry with the QP number, as it does in hardware. */
 #define SRN_MEMBER_BLOCKS_LOOPBACK BIT(30)
 
 struct srn_member {
@@ -19,14 +19,14 @@ struct srn_member {
 	struct rcu_head rcu;
 };
 
-/* One adapter's part in a group. Changed under RTNL, and read under RCU. */
+/* One device's membership of a group. It is changed under RTNL and read under RCU. */
 struct srn_group {
 	struct hlist_node link;
 	union ib_gid mgid;
 	struct srn_device *sdev;
 	struct list_head members;
 	u32 member_count;
-	bool joined;		/* at the IP level */
+	bool joined;		/* the netdev has joined through IGMP or MLD */
 	struct rcu_head rcu;
 };
 
@@ -40,11 +40,14 @@ static inline bool srn_is_multicast(const union ib_gid *gid)
 	return rdma_is_multicast_addr((struct in6_addr *)gid);
 }
 
-/* Walks the adapters in a group, from @group or, given NULL, from the start. */
+/*
+ * Iterates over the devices' memberships of @mgid. Returns the membership after
+ * @group, or the first membership if @group is NULL.
+ */
 struct srn_group *srn_group_next(const union ib_gid *mgid,
 				 struct srn_group *group);
 
-/* Needs RTNL. */
+/* Calls @visit for each group of @sdev. The caller holds RTNL. */
 void srn_groups_visit(const struct srn_device *sdev,
 		      void (*visit)(const struct srn_group *group, void *data),
 		      void *data);

@@ -1,41 +1,48 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Between QPs. A run for an address in the sender's namespace is handed
- * straight to its QP (the local carrier); any other goes on the wire, whose
- * receiving end hands it over in the same way.
+ * Moving bursts between QPs. A burst for an address in the sender's network
+ * namespace takes the loopback path, which calls the receiving QP directly. Any
+ * other burst takes the network path, whose receiving end rebuilds bursts from
+ * skbs and delivers them through the same call.
  */
 #ifndef SRN_NET_NET_H
 #define SRN_NET_NET_H
 
 #include "device/gid.h"
 
-/* In a stream of small WRITEs, one in this many asks for an ACK. */
+/* While ACKs are coalesced, one small WRITE in this many has AckReq set. */
 #define SRN_ACK_INTERVAL 16
 
-/* Packets for one peer that are to share an skb. */
+/* Packets for one peer that share an skb, which UDP GSO later splits. */
 struct srn_batch {
-	struct sk_buff *skb;	/* NULL if there are none */
+	struct sk_buff *skb;	/* NULL if the batch is empty */
 	const struct srn_gid *from;
-	u32 stride;		/* the size of each but the last */
+	u32 stride;		/* the size of each packet but the last */
 	u16 packets;
-	u16 room;		/* for this many more */
+	u16 room;		/* how many more packets fit */
 };
 
-/* All need bottom halves off and no QP's lock held. For @open, see srn_network_send(). */
+/*
+ * path.c. Call these functions with bottom halves off and no QP's lock held.
+ * For @open, see srn_network_send().
+ */
 void srn_transmit(struct srn_device *sdev, u32 qpn, const struct srn_address *address,
 		  struct srn_burst *burst, struct srn_batch *open);
-/* Sends what the calls before have left in @open. */
+/* Sends the packets that earlier calls to srn_transmit() have left in @open. */
 void srn_transmit_rest(struct srn_device *sdev, u32 qpn, struct srn_batch *open);
-/* Needs the RCU read lock. @loopback says that the sender is on this stack. */
+/*
+ * Counts @burst as received and passes it to the device of @to. Needs the RCU
+ * read lock. @loopback says that the sending QP is on the current call stack.
+ */
 void srn_deliver(const struct srn_gid *to, struct srn_burst *burst, bool loopback);
 
-/* The same for a run that has been counted as received. */
+/* Like srn_deliver(), for a burst that has already been counted as received. */
 void srn_hand_over(const struct srn_gid *to, struct srn_burst *burst, bool loopback);
 
-/* fanout.c: the same for multicast. All need the RCU read lock. */
+/* fanout.c sends and receives multicast. These functions need the RCU read lock. */
 int srn_fanout_send(const struct srn_gid *from, const u8 *dmac,
 		    struct srn_burst *burst, struct srn_error_info *errinfo);
-/* The port, if any, that takes a group's packets from @ndev. */
+/* Returns the GID entry that receives a group's packets from @ndev, or NULL. */
 const struct srn_gid *srn_fanout_port(const struct net_device *ndev,
 				      const struct srn_net_header *net_header);
 void srn_fanout_receive(const struct srn_gid *to, const struct srn_burst *burst);
@@ -45,19 +52,23 @@ int srn_check_link_mtu(const struct srn_burst *burst, u32 link_mtu,
 		       struct srn_error_info *errinfo);
 
 /*
- * Both need the RCU read lock. Only RoCEv1 uses @dmac; IP finds its own. With
- * @open, a packet that asks for no ACK may stay there, for later ones to join.
+ * network_tx.c. Both functions need the RCU read lock. Only RoCEv1 uses @dmac,
+ * since the IP stack resolves the neighbour itself. If @open is given, packets
+ * with AckReq clear may stay in that batch, so that later packets can join
+ * them.
  */
 int srn_network_send(const struct srn_gid *from, const u8 *dmac, struct srn_burst *burst,
 		     struct srn_batch *open, struct srn_error_info *errinfo);
 int srn_network_flush(struct srn_batch *batch, const u8 *dmac, struct srn_error_info *errinfo);
 
+/* network_rx.c */
 int srn_network_init(void);
 void srn_network_exit(void);
 
 /*
- * inject.c. The first two return false, having done nothing, unless a rule concerns
- * the run. If one does, they carry the run themselves, packet by packet.
+ * inject.c. The first two functions return false, having done nothing, unless
+ * an injection rule matches the burst. Otherwise they forward the burst
+ * themselves, packet by packet, and return true.
  */
 bool srn_inject_transmit(struct srn_device *sdev, u32 qpn, const struct srn_owner *owner,
 			 const struct srn_address *address, struct srn_burst *burst);

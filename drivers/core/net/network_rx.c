@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Turns skbs back into runs. RoCEv2 is taken in a netfilter hook and not a
- * socket, because rxe's socket leaves no room on the port for a second one.
- * The hook comes after the firewall, and sees a batch whole.
+ * The receiving end of the network path, which turns skbs into bursts.
+ *
+ * RoCEv2 packets are taken in a netfilter hook and not from a UDP socket,
+ * because rxe's socket would keep a second socket from binding the port. The
+ * hook runs after the firewall, and sees a GSO batch before the batch is split.
  */
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
@@ -13,7 +15,7 @@
 #include "net/net.h"
 #include "proto/icrc.h"
 
-/* An skb on its way in, and the run being gathered from it. */
+/* An incoming skb, and the burst that is being gathered from its packets. */
 struct srn_arrival {
 	struct sk_buff *skb;
 	const struct srn_gid *to;
@@ -25,7 +27,7 @@ struct srn_arrival {
 	u32 header_size;
 	struct srn_payload payload;
 	u32 position;		/* of the next payload byte in the skb */
-	u32 left;		/* in the packet that holds it */
+	u32 left;		/* payload bytes left in the current packet */
 };
 
 static void copy_from_skb(struct sk_buff *skb, u32 offset, struct srn_sink *sink,
@@ -79,7 +81,7 @@ static void add_packet(struct srn_arrival *in, const struct srn_header *header,
 {
 	u32 header_size = srn_header_size(header);
 
-	/* With equal headers, the payloads lie one stride apart. */
+	/* If the headers are equal in size, the payloads lie one stride apart. */
 	if (in->burst.packets && header_size == in->header_size &&
 	    srn_burst_extend(&in->burst, header, payload))
 		return;
@@ -128,7 +130,7 @@ static void drop(struct srn_arrival *in, enum srn_reason reason, u32 size,
 		   why);
 }
 
-/* The ICRC covers all that matters, so the UDP checksum is not looked at. */
+/* The UDP checksum is not verified, since the ICRC covers every invariant field. */
 static void receive_packet(struct srn_arrival *in, u32 segment, u32 offset,
 			   u32 size)
 {
@@ -168,7 +170,10 @@ static bool is_roce(const union srn_raw_net_header *network,
 {
 	switch (network_type) {
 	case SRN_NETWORK_IPV4:
-		/* RoCE has no IP options, and the ICRC no room for them. */
+		/*
+		 * RoCEv2 allows no IPv4 options, and the ICRC calculation
+		 * assumes none.
+		 */
 		return network->v4.ip.ihl == sizeof(struct iphdr) / 4 &&
 		       network->v4.udp.dest == htons(SRN_UDP_PORT);
 	case SRN_NETWORK_IPV6:
@@ -178,7 +183,7 @@ static bool is_roce(const union srn_raw_net_header *network,
 	}
 }
 
-/* Returns false, leaving @skb alone, unless it is for one of our ports. */
+/* Consumes @skb and returns true if @skb is a RoCE packet for a softrnic port. */
 static bool receive_skb(struct sk_buff *skb, enum srn_network_type network_type)
 {
 	struct srn_arrival in = { .skb = skb };
@@ -253,7 +258,7 @@ static struct packet_type srn_grh_type __read_mostly = {
 	.func = srn_grh_receive,
 };
 
-/* Every namespace has the hooks: an upper netdev can move into any of them. */
+/* Every namespace has the hooks, because an upper netdev can move into any namespace. */
 static int __net_init srn_net_init(struct net *net)
 {
 	return nf_register_net_hooks(net, srn_hooks, ARRAY_SIZE(srn_hooks));

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Turns runs into skbs: one packet each, or a UDP GSO batch of several. */
+/*
+ * The sending end of the network path, which turns bursts into skbs. An skb
+ * holds one packet, or a UDP GSO batch of several.
+ */
 #include <linux/moduleparam.h>
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
@@ -10,9 +13,12 @@
 #include "net/net.h"
 #include "proto/icrc.h"
 
-/* With the headers and the skb's own needs, this fits a 64 KiB allocation. */
+/* With the headers and the skb's overhead, this size fits a 64 KiB allocation. */
 #define SRN_MAX_BATCH_BYTES (63 * SZ_1K)
-/* Room for messages that may never come must be cheap: this fits a page. */
+/*
+ * An open batch reserves room for messages that may never be posted, so its
+ * allocation is kept within one page.
+ */
 #define SRN_OPEN_BATCH_BYTES (3 * SZ_1K)
 
 static bool batching = true;
@@ -50,7 +56,7 @@ static struct dst_entry *route_ipv6(const struct srn_gid *from,
 	return ip6_dst_lookup_flow(dev_net(from->ndev), NULL, &flow, NULL);
 }
 
-/* RoCEv1 needs none, and gets NULL. */
+/* Returns NULL for RoCEv1, which needs no route. */
 static struct dst_entry *find_route(const struct srn_gid *from, const struct srn_burst *burst,
 				    struct srn_error_info *errinfo)
 {
@@ -88,7 +94,10 @@ static union srn_raw_net_header *network_header(const struct srn_batch *batch)
 	return (union srn_raw_net_header *)skb_network_header(batch->skb);
 }
 
-/* How many packets a batch can hope for, if it starts with @burst's packet @first. */
+/*
+ * Returns how many packets to make room for in a batch that starts with packet
+ * @first of @burst. @more says that later bursts may join the batch.
+ */
 static u32 plan_batch(const struct srn_burst *burst, u32 first, u32 stride, bool more)
 {
 	if (!READ_ONCE(batching) || burst->net_header.network_type == SRN_NETWORK_ROCE_V1)
@@ -100,7 +109,7 @@ static u32 plan_batch(const struct srn_burst *burst, u32 first, u32 stride, bool
 	return min(burst->packets - first, SRN_MAX_BATCH_BYTES / stride);
 }
 
-/* Settles for less room if it must: a smaller batch needs less memory in a row. */
+/* Halves the batch while allocation fails, to need less contiguous memory. */
 static struct sk_buff *alloc_batch(struct srn_batch *batch)
 {
 	const struct net_device *ndev = batch->from->ndev;
@@ -146,7 +155,7 @@ static int open_batch(struct srn_batch *batch, const struct srn_gid *from,
 	return 0;
 }
 
-/* Fails, and leaves the batch as it was, if the sender withdraws the payload. */
+/* Fails, and leaves the batch unchanged, if the source aborts the payload. */
 static int put_packet(struct srn_batch *batch, const struct srn_burst *burst,
 		      const struct srn_header *header, u32 payload)
 {
@@ -169,12 +178,12 @@ static int put_packet(struct srn_batch *batch, const struct srn_burst *burst,
 
 	skb_put(batch->skb, size);
 	batch->packets++;
-	/* Segments are equal in size, and only the last may be shorter. */
+	/* GSO segments are equal in size, and only the last may be shorter. */
 	batch->room = size < batch->stride ? 0 : batch->room - 1;
 	return 0;
 }
 
-/* Segmentation insists on a UDP checksum, which receivers may ignore. */
+/* UDP GSO requires a UDP checksum, which RoCEv2 receivers may ignore. */
 static void mark_for_segmentation(const struct srn_batch *batch)
 {
 	struct sk_buff *skb = batch->skb;
@@ -234,8 +243,12 @@ int srn_network_flush(struct srn_batch *batch, const u8 *dmac, struct srn_error_
 			     "the network stack dropped it (status %d)", result);
 }
 
-/* The sender reports why. Earlier messages in the batch are not its to withdraw. */
-static void withdraw(struct srn_batch *batch, struct srn_burst *burst, u32 index)
+/*
+ * The source aborted the payload at packet @index of @burst, and the sender
+ * reports the error. The batch is discarded, unless it holds packets of earlier
+ * messages, which must still be sent.
+ */
+static void abort_burst(struct srn_batch *batch, struct srn_burst *burst, u32 index)
 {
 	if (batch->packets > index)
 		return;
@@ -253,7 +266,10 @@ int srn_network_send(const struct srn_gid *from, const u8 *dmac, struct srn_burs
 	u32 payload, i;
 	int err = 0;
 
-	/* Go on after a drop: what follows tells the peer of the loss. */
+	/*
+	 * Sending continues after a drop, since later packets reveal the loss
+	 * to the peer.
+	 */
 	if (batch->skb && (burst->packets > 1 || batch->from != from))
 		err = srn_network_flush(batch, dmac, errinfo);
 
@@ -264,7 +280,7 @@ int srn_network_send(const struct srn_gid *from, const u8 *dmac, struct srn_burs
 		if (!batch->skb && open_batch(batch, from, burst, i, more, errinfo))
 			return -EIO;
 		if (put_packet(batch, burst, &header, payload)) {
-			withdraw(batch, burst, i);
+			abort_burst(batch, burst, i);
 			break;
 		}
 		if (!batch->room || (!more && i == burst->packets - 1))

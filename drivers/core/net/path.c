@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Chooses the loopback or the network path for a burst, and delivers incoming bursts. */
 #include <net/ipv6.h>
 
 #include "compat/compat.h"
@@ -11,19 +12,19 @@
 int srn_check_link_mtu(const struct srn_burst *burst, u32 link_mtu,
 		       struct srn_error_info *errinfo)
 {
-	u32 net_header = srn_net_header_size(burst->net_header.network_type);
+	u32 net_size = srn_net_header_size(burst->net_header.network_type);
 	struct srn_header header;
 	u32 payload, size;
 
 	payload = round_up(min(burst->length, burst->mtu), 4);
-	if (link_mtu >= net_header + SRN_MAX_HEADER + payload + SRN_ICRC_SIZE)
+	if (link_mtu >= net_size + SRN_MAX_HEADER + payload + SRN_ICRC_SIZE)
 		return 0;
 
 	/* Only the first and the last packet have extra headers. */
 	payload = srn_burst_packet(burst, 0, &header);
 	size = srn_packet_size(&header, payload);
 	payload = srn_burst_packet(burst, burst->packets - 1, &header);
-	size = net_header + max(size, srn_packet_size(&header, payload));
+	size = net_size + max(size, srn_packet_size(&header, payload));
 	if (size <= link_mtu)
 		return 0;
 	return srn_set_error(errinfo, -EMSGSIZE, SRN_REASON_LINK_MTU,
@@ -57,7 +58,8 @@ static int check_source(const struct srn_gid *from,
 }
 
 static int choose_path(const struct srn_gid *from, const struct srn_address *address,
-		       struct srn_burst *burst, struct srn_batch *open, struct srn_error_info *errinfo)
+		       struct srn_burst *burst, struct srn_batch *open,
+		       struct srn_error_info *errinfo)
 {
 	const struct srn_gid *to;
 	int err;
@@ -67,7 +69,10 @@ static int choose_path(const struct srn_gid *from, const struct srn_address *add
 		.destination = address->dgid,
 		.flow_label = address->flow_label,
 		.udp_source_port = address->udp_source_port,
-		/* IDs rise with the PSN, as segmentation and GRO expect. */
+		/*
+		 * The IP ID rises with the PSN, since GSO and GRO expect
+		 * consecutive IDs.
+		 */
 		.ip_id = burst->header.psn,
 		.network_type = from->network_type,
 		.hop_limit = address->hop_limit ?: SRN_DEFAULT_HOP_LIMIT,
