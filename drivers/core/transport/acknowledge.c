@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* What the requester makes of responses, and of their absence. */
+/* The requester's handling of ACKs, NAKs, READ and atomic responses, and ACK timeouts. */
 #include "compat/compat.h"
 #include "device/log.h"
 #include "transport/transport.h"
 
 #define SRN_RNR_FOREVER 7
 
-/* An RNR NAK's timer field. From 2 on, each pair of steps doubles the time. */
+/*
+ * Decodes the timer field of an RNR NAK (IBA 9.7.5.2.8). From code 2 on, the
+ * time doubles with every second code, and code 0 stands for the longest time.
+ */
 static u32 rnr_microseconds(u8 code)
 {
 	if (code == 1)
@@ -15,7 +18,7 @@ static u32 rnr_microseconds(u8 code)
 	return (code & 1 ? 15 : 10) << code / 2;
 }
 
-/* Ends the oldest request with @status, and sends nothing more. */
+/* Fails the oldest unacknowledged WQE with @status, which stops the send queue. */
 static void give_up(struct srn_qp *qp, enum ib_wc_status status,
 		    const struct srn_error_info *errinfo)
 {
@@ -23,7 +26,11 @@ static void give_up(struct srn_qp *qp, enum ib_wc_status status,
 	srn_requester_rewind(qp);
 }
 
-/* Sends @gap packets again, or everything that is unacknowledged if it is 0. */
+/*
+ * Schedules the retransmission of @gap packets, or of all unacknowledged
+ * packets if @gap is 0. Timeouts and sequence errors share one retry count, and
+ * the WQE fails when that count is used up (IBA 9.7.6.1).
+ */
 static void retry(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 {
 	struct srn_requester *req = &qp->requester;
@@ -50,7 +57,7 @@ static void retry(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 	give_up(qp, IB_WC_RETRY_EXC_ERR, &errinfo);
 }
 
-/* Packets already on their way will all tell of the same loss. */
+/* Responses that are already in flight report the same loss, so only the first counts. */
 static void retry_once(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 {
 	if (!qp->requester.retrying && !srn_requester_waits(qp))
@@ -65,7 +72,7 @@ void srn_requester_timeout(struct srn_qp *qp)
 	if (!req->expired)
 		return;
 	req->expired = false;
-	/* An answer may have come since. */
+	/* A response may have arrived since the timer fired. */
 	if (!srn_qp_sends(qp) || req->acked == req->next || req->restart_timer ||
 	    timer_pending(&qp->timer))
 		return;
@@ -75,7 +82,7 @@ void srn_requester_timeout(struct srn_qp *qp)
 		retry(qp, SRN_REASON_ACK_TIMEOUT, 0);
 }
 
-/* Everything before @psn has been answered. */
+/* Records that every packet before @psn has been acknowledged. */
 static void progress(struct srn_qp *qp, u32 psn)
 {
 	struct srn_requester *req = &qp->requester;
@@ -95,15 +102,16 @@ static void progress(struct srn_qp *qp, u32 psn)
 		req->oldest_read = (req->oldest_read + 1) % SRN_MAX_RD_ATOMIC;
 		req->reads--;
 	}
-	/* A late answer can overtake a retry. */
+	/* A late response can acknowledge packets that a retry has yet to send again. */
 	if (srn_psn_diff(psn, req->next) > 0)
 		srn_requester_rewind(qp);
 }
 
 /*
- * The responder has executed everything before @psn. That does not stand in
- * for the data of a READ or an atomic: if one lies there, its response is lost,
- * and this stops at that request and returns false.
+ * A response acknowledges every request before @psn, except that a READ or an
+ * atomic needs its own response (IBA 9.7.5.1.2). If such a request is still
+ * outstanding before @psn, its response was lost. This function then advances
+ * only as far as that request, and returns false.
  */
 static bool progress_to_missing_response(struct srn_qp *qp, u32 psn)
 {
@@ -126,7 +134,7 @@ static bool progress_to_missing_response(struct srn_qp *qp, u32 psn)
 	return true;
 }
 
-/* Returns false if it has asked for a missing response again. */
+/* Returns false, and retries, if a READ or atomic response is missing before @psn. */
 static bool acknowledge(struct srn_qp *qp, u32 psn)
 {
 	if (progress_to_missing_response(qp, psn))
@@ -164,8 +172,9 @@ static void receive_rnr(struct srn_qp *qp, u8 timer)
 }
 
 /*
- * The peer's QP has failed, and would not repeat a response that was lost before
- * the NAK. The request that lacks its response then reports the peer's error.
+ * Handles a NAK that allows no retry (IBA 9.9.2). The peer's QP has failed, and
+ * would not repeat a response that was lost before the NAK. In that case, the
+ * WQE that lacks its response completes with the peer's error.
  */
 static void receive_fatal_nak(struct srn_qp *qp, const struct srn_header *nak)
 {
@@ -211,7 +220,12 @@ static void receive_ack(struct srn_qp *qp, const struct srn_header *ack)
 		retry_once(qp, SRN_REASON_SEQUENCE_NAK, srn_qp_is_selective(qp) ? ack->msn : 0);
 }
 
-/* Returns as srn_memory_place() does, or -EPROTO. */
+/*
+ * Writes a READ or atomic response into the buffers of @wqe. Returns -EPROTO if
+ * the response does not fit the request, -EACCES if a key denies access,
+ * -EAGAIN for a page that is not present, or -ENODATA if the source aborted the
+ * payload.
+ */
 static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
 			  const struct srn_burst *burst, struct srn_page_fault *page_fault,
 			  struct srn_error_info *errinfo)
@@ -258,7 +272,10 @@ static void receive_data(struct srn_qp *qp, struct srn_burst *burst)
 	if (!err) {
 		progress(qp, srn_burst_end(burst));
 	} else if (err == -EAGAIN) {
-		/* Nothing was lost on the way, so this costs no retry. */
+		/*
+		 * No packet was lost, so repeating the request does not count
+		 * as a retry.
+		 */
 		req->retrying = true;
 		srn_requester_rewind(qp);
 	} else if (err != -ENODATA) {
@@ -267,7 +284,10 @@ static void receive_data(struct srn_qp *qp, struct srn_burst *burst)
 	}
 }
 
-/* From here on, a request in the queue is sure to have the response's PSN. */
+/*
+ * Whether @burst ends at a PSN that was sent and is not yet acknowledged. If
+ * so, the send queue is sure to hold a WQE with that PSN.
+ */
 static bool awaited(const struct srn_requester *req, const struct srn_burst *burst)
 {
 	u32 in_flight = srn_psn_diff(req->sent, req->acked);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Writing completions, and telling the owner of them and of events. */
+/* Writes completions, and calls the completion and event handlers of a QP's owner. */
 #include "device/counters.h"
 #include "transport/transport.h"
 
@@ -45,7 +45,10 @@ void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
 		     struct srn_completion *wc, struct srn_srq_ring *srq)
 {
 	lockdep_assert_held(&qp->lock);
-	/* Flushes are too many to log, and the log has the error behind them. */
+	/*
+	 * Flushes are only counted. They are many, and the error behind them is
+	 * logged.
+	 */
 	if (wc->status == IB_WC_WR_FLUSH_ERR)
 		srn_count(qp->sdev, SRN_FIRST_REASON + SRN_REASON_FLUSHED, 1);
 
@@ -72,7 +75,11 @@ static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
 		.length = wqe->length,
 	};
 
-	/* The state changes first, for a program that queries it at once. */
+	/*
+	 * A WQE that fails completes even if it is unsignalled (IBA 10.7.3.1).
+	 * The state changes first, because the application may query the QP as
+	 * soon as it sees the completion.
+	 */
 	if (wc.status != IB_WC_SUCCESS) {
 		qp->requester.flushing = true;
 		if (srn_qp_is_reliable(qp) || qp->wq->ops->skips_sqe)

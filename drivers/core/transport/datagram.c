@@ -10,12 +10,15 @@ static enum srn_verdict claim(struct srn_qp *qp, const struct srn_burst *burst,
 {
 	enum srn_verdict verdict = SRN_DONE;
 
-	/* One that has a receive in hand is back from a page fault. */
+	/*
+	 * A datagram that already has a receive WQE is being retried after a
+	 * page fault, and has been matched against the rules before.
+	 */
 	if (srn_has_rules(qp->sdev) && !qp->responder.has_recv_wqe)
 		verdict = srn_inject_request(qp, &burst->header, errinfo);
 	verdict = verdict ?: srn_receive_claim(qp, &burst->header, errinfo);
 
-	/* Any host can reach QP 1, and none may break it. */
+	/* Any host can send to QP 1, so an oversized datagram must not fail that QP. */
 	if (!verdict && qp->type == IB_QPT_GSI &&
 	    SRN_GRH_SIZE + burst->length > qp->responder.capacity)
 		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_PACKET_MALFORMED,
@@ -84,11 +87,15 @@ void srn_datagram_receive(struct srn_qp *qp, const struct srn_gid *to,
 	int err = 0;
 
 	lockdep_assert_held(&qp->lock);
+	/* A datagram with the wrong Q_Key is dropped (IBA 9.6.1.5.1). */
 	if (burst->header.qkey != qp->attr.qkey)
 		err = srn_set_error(&errinfo, -EPERM, SRN_REASON_QKEY,
 				    "its Q_Key is %#x, the QP's is %#x",
 				    burst->header.qkey, qp->attr.qkey);
-	/* Nobody sends a datagram twice, so one that may meet a cold page is copied. */
+	/*
+	 * Datagrams are never retransmitted, so one that may hit a page fault
+	 * is copied.
+	 */
 	else if (qp->responder.backlog_length || atomic_read(&pd->odp_regions))
 		err = enqueue_datagram(qp, burst, to->vlan_id, &errinfo);
 	else

@@ -97,7 +97,7 @@ static noinline_for_stack void record_qp(struct srn_qp *qp)
 		srn_record_cq(qp->send_cq, reason);
 	if (qp->recv_cq)
 		srn_record_cq(qp->recv_cq, reason);
-	/* An XRC target has one only while it serves a request. */
+	/* An XRC target has an SRQ only while it executes a request. */
 	if (qp->srq || qp->responder.srq)
 		srn_record_srq(qp->responder.srq ?: qp->srq, reason);
 }
@@ -112,7 +112,10 @@ static void enter_error(struct srn_qp *qp, u32 events)
 	qp->failed = events & SRN_EVENT_FAILED;
 	if (qp->failed)
 		record_qp(qp);
-	/* At least one of the two sides has no runner now. */
+	/*
+	 * At least one of the two tasks is not running, and the worker must
+	 * flush its queue.
+	 */
 	srn_qp_defer(qp);
 }
 
@@ -138,8 +141,9 @@ void srn_qp_release_events(struct srn_qp *qp)
 }
 
 /*
- * Some libraries flush both queues themselves once they learn of a failure,
- * and a completion after that would corrupt them. So they learn of it last.
+ * Some providers flush both queues themselves once they learn of a failure, and
+ * a later completion would corrupt their state. The failure is therefore
+ * announced only after the last completion.
  */
 void srn_qp_announce_failure(struct srn_qp *qp)
 {
@@ -151,7 +155,11 @@ void srn_qp_announce_failure(struct srn_qp *qp)
 	if (qp->recv_cq)
 		srn_cq_terminate(qp->recv_cq, qp->qpn, qp->wq, true);
 	qp->completed = true;
-	/* A CQ's error is the cause, so it comes first. Another CPU may have it. */
+	/*
+	 * A CQ error that caused the failure must be raised before the QP's
+	 * events. Another CPU may still be raising it, so the worker checks
+	 * again.
+	 */
 	if (srn_cq_error_is_due(qp->send_cq) ||
 	    srn_cq_error_is_due(qp->recv_cq))
 		srn_qp_defer(qp);

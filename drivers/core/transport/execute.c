@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Carries out the request at the expected PSN. The message's state changes
- * only once a run is done, so a run that is refused or lost can come again.
+ * Validates and executes the request at the expected PSN (IBA 9.7.4.1). The
+ * state of the message changes only after a burst has succeeded, so a burst
+ * that is refused or aborted can be sent again.
  */
 #include "compat/compat.h"
 #include "transport/transport.h"
@@ -15,8 +16,8 @@ static enum srn_verdict check_burst(struct srn_qp *qp, const struct srn_burst *b
 	if (resp->operation != (request->flags & SRN_FIRST ? 0 : request->operation))
 		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_OPCODE_SEQUENCE,
 				     "it %s", resp->operation ?
-				 "interrupts another message" :
-				 "continues a message that never began");
+				     "interrupts another message" :
+				     "continues a message that never began");
 	if (!srn_burst_fits_mtu(burst, qp->attr.mtu))
 		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_PACKET_LENGTH,
 				     "%u packets hold %u bytes, which does not fit path MTU %u",
@@ -36,11 +37,15 @@ static enum srn_verdict check_burst(struct srn_qp *qp, const struct srn_burst *b
 	return SRN_DONE;
 }
 
-/* Describes the memory that a request names, if the QP allows @access. */
-static enum srn_verdict name_target(struct srn_qp *qp,
+/*
+ * Fills in @sgl for the memory that a request names, and checks that the QP
+ * allows @access.
+ */
+static enum srn_verdict init_target(struct srn_qp *qp,
 				    const struct srn_sge *target, u32 access,
 				    struct srn_sg_list *sgl,
-				    struct srn_page_fault *page_fault, struct srn_error_info *errinfo)
+				    struct srn_page_fault *page_fault,
+				    struct srn_error_info *errinfo)
 {
 	*sgl = (struct srn_sg_list) {
 		.ctx = srn_responder_access_context(qp),
@@ -58,7 +63,7 @@ static enum srn_verdict name_target(struct srn_qp *qp,
 		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_QP_RIGHTS,
 				     "qp_access_flags is %#x and lacks %#x",
 				     qp->attr.access, access);
-	/* The vendors' drivers take both rights away from such a QP. */
+	/* The vendors' drivers disable remote READs and atomics on such a QP. */
 	if (access != IB_ACCESS_REMOTE_WRITE && !qp->attr.max_dest_rd_atomic)
 		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_QP_RIGHTS,
 				     "max_dest_rd_atomic is 0, which allows no READ or atomic");
@@ -69,8 +74,8 @@ static enum srn_verdict name_target(struct srn_qp *qp,
 	return SRN_DONE;
 }
 
-/* What it means that writing to the target returned @err. */
-static enum srn_verdict judge_write(struct srn_qp *qp, int err,
+/* Converts @err, the result of a write to the request's target, into a verdict. */
+static enum srn_verdict verdict_for(struct srn_qp *qp, int err,
 				    const struct srn_page_fault *page_fault,
 				    struct srn_error_info *errinfo)
 {
@@ -122,8 +127,8 @@ static enum srn_verdict execute_send(struct srn_qp *qp, const struct srn_burst *
 }
 
 /*
- * The packet that brings the immediate data takes a receive, so a bad key in
- * that packet is reported in the receive's completion and not by an event.
+ * The packet with the immediate data consumes a receive WQE, so a bad key in
+ * that packet is reported in the receive completion and not by an event.
  */
 static enum srn_verdict fail_immediate(struct srn_qp *qp, const struct srn_burst *burst,
 				       struct srn_error_info *errinfo)
@@ -149,7 +154,7 @@ static enum srn_verdict place_write(struct srn_qp *qp, const struct srn_burst *b
 
 	err = srn_memory_place(sgl, offset, burst, request->flags & SRN_LAST,
 			       &qp->responder.split_word, errinfo);
-	verdict = judge_write(qp, err, sgl->page_fault, errinfo);
+	verdict = verdict_for(qp, err, sgl->page_fault, errinfo);
 	if (immediate && verdict == SRN_ACCESS_ERROR)
 		return fail_immediate(qp, burst, errinfo);
 	if (immediate && !verdict)
@@ -171,7 +176,7 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 
 	if (request->flags & SRN_FIRST)
 		*target = target_of(request, request->length);
-	verdict = name_target(qp, target, IB_ACCESS_REMOTE_WRITE, &sgl, &page_fault, errinfo);
+	verdict = init_target(qp, target, IB_ACCESS_REMOTE_WRITE, &sgl, &page_fault, errinfo);
 	if (verdict)
 		return verdict;
 	if (request->flags & SRN_LAST ? end != target->length : end >= target->length)
@@ -180,9 +185,11 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 				     target->length, end);
 
 	/*
-	 * The first packet fails if the message overruns its region or lacks a
-	 * key, before any byte changes and before the last packet takes a receive.
-	 * Placing a run checks the key for all of that run anyway.
+	 * If the key is invalid or the message overruns its MR, the first
+	 * packet fails, before any byte changes and before the last packet
+	 * consumes a receive WQE. A plain WRITE that arrives as one burst needs
+	 * no check here, because placing a burst checks the key for the whole
+	 * burst.
 	 */
 	if (request->flags & SRN_FIRST && request->flags != SRN_ONLY &&
 	    target->length > qp->attr.mtu && srn_memory_check(&sgl, errinfo))
@@ -199,7 +206,7 @@ static enum srn_verdict check_room(struct srn_qp *qp, struct srn_error_info *err
 			     SRN_MAX_RD_ATOMIC);
 }
 
-/* The data is read as its response goes out. */
+/* The data is read later, as each burst of the response is sent. */
 static enum srn_verdict execute_read(struct srn_qp *qp,
 				     const struct srn_header *request,
 				     struct srn_error_info *errinfo)
@@ -209,7 +216,7 @@ static enum srn_verdict execute_read(struct srn_qp *qp,
 	enum srn_verdict verdict;
 	struct srn_resp_resource *res;
 
-	verdict = name_target(qp, &target, IB_ACCESS_REMOTE_READ, &sgl, NULL, errinfo) ?:
+	verdict = init_target(qp, &target, IB_ACCESS_REMOTE_READ, &sgl, NULL, errinfo) ?:
 		  check_room(qp, errinfo);
 	if (verdict)
 		return verdict;
@@ -233,9 +240,9 @@ static enum srn_verdict execute_atomic(struct srn_qp *qp,
 	struct srn_page_fault page_fault;
 	u64 original;
 
-	verdict = name_target(qp, &target, IB_ACCESS_REMOTE_ATOMIC, &sgl, &page_fault, errinfo) ?:
+	verdict = init_target(qp, &target, IB_ACCESS_REMOTE_ATOMIC, &sgl, &page_fault, errinfo) ?:
 		  check_room(qp, errinfo) ?:
-		  judge_write(qp, srn_memory_atomic(&sgl, request, &original, errinfo),
+		  verdict_for(qp, srn_memory_atomic(&sgl, request, &original, errinfo),
 			      &page_fault, errinfo);
 	if (verdict)
 		return verdict;
@@ -265,7 +272,7 @@ static enum srn_verdict execute_data(struct srn_qp *qp, const struct srn_burst *
 	resp->offset = offset + burst->length;
 	resp->psn = srn_burst_end(burst);
 	resp->msn += last;
-	/* An ACK or NAK that has not left yet is overtaken by this one. */
+	/* This ACK replaces any ACK or NAK that has not been sent yet. */
 	if (srn_qp_is_reliable(qp) && (request->ack_request || resp->ack_due))
 		srn_responder_acknowledge(qp, SRN_SYNDROME_ACK,
 					  srn_psn_add(resp->psn, -1));

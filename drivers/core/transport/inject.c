@@ -40,9 +40,12 @@ void srn_inject_event(struct srn_qp *qp, const struct srn_rule *rule,
 	queue_work(system_long_wq, &sdev->event_work);
 }
 
-/* Raises the event of a rule that fires, or returns the status of its error. */
-static enum ib_wc_status offer(struct srn_qp *qp, enum srn_trigger trigger,
-			       bool incoming, struct srn_error_info *errinfo)
+/*
+ * Matches a request against the rules. If a rule for an error fires, returns
+ * that rule's status. If a rule for an event fires, raises the event.
+ */
+static enum ib_wc_status match_rules(struct srn_qp *qp, enum srn_trigger trigger,
+				     bool incoming, struct srn_error_info *errinfo)
 {
 	struct srn_match_key match_key = { &qp->owner, qp->qpn, trigger, incoming };
 	enum ib_wc_status status = IB_WC_SUCCESS;
@@ -62,7 +65,7 @@ static enum ib_wc_status offer(struct srn_qp *qp, enum srn_trigger trigger,
 void srn_inject_send(struct srn_qp *qp, struct srn_wqe *wqe)
 {
 	struct srn_error_info errinfo;
-	enum ib_wc_status status = offer(qp, send_trigger(&wqe->send), false, &errinfo);
+	enum ib_wc_status status = match_rules(qp, send_trigger(&wqe->send), false, &errinfo);
 
 	if (status == IB_WC_SUCCESS)
 		return;
@@ -78,9 +81,9 @@ static int read_zeros(struct srn_payload *payload, struct srn_sink *sink, u32 le
 }
 
 /*
- * A remote error ends the peer's QP too, so the peer gets a request that any
- * responder refuses: one under a key that cannot exist, or the end of a message
- * that never began.
+ * A real remote error also fails the peer's QP. To the same effect, this
+ * function sends a request that every responder refuses: a request with a key
+ * that cannot exist, or the last packet of a message that never began.
  */
 static int send_invalid_request(struct srn_qp *qp, const struct srn_wqe *wqe)
 {
@@ -128,7 +131,7 @@ static enum srn_verdict fail_receive(struct srn_qp *qp, enum ib_wc_status status
 {
 	struct srn_error_info none;
 
-	/* With no receive to blame, the error has only an event. */
+	/* If no receive WQE is posted, only an event can report the error. */
 	if (srn_receive_claim(qp, NULL, &none) == SRN_DONE)
 		srn_receive_report_error(qp, status, errinfo);
 	else
@@ -142,13 +145,16 @@ enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_header *
 	struct srn_responder *resp = &qp->responder;
 	enum ib_wc_status status;
 
-	/* A request that comes again, after an RNR NAK or a page fault, counts once. */
+	/*
+	 * A request that is resent after an RNR NAK or a page fault is matched
+	 * only once.
+	 */
 	if (srn_qp_is_reliable(qp) && resp->offered && resp->offered_psn == request->psn)
 		return SRN_DONE;
 	resp->offered = true;
 	resp->offered_psn = request->psn;
 
-	status = offer(qp, srn_packet_trigger(request), true, errinfo);
+	status = match_rules(qp, srn_packet_trigger(request), true, errinfo);
 	if (status == IB_WC_SUCCESS)
 		return qp->state == IB_QPS_ERR ? SRN_SOURCE_ABORTED : SRN_DONE;
 	if (status == IB_WC_REM_ACCESS_ERR)

@@ -52,7 +52,11 @@ int srn_odp_fault_handle(struct srn_qp *qp, int err, const struct srn_page_fault
 				     page_fault->write ? "writable" : "readable",
 				     page_fault->address, ERR_PTR(failure));
 
-	/* Behind another fault, the waiter finds its page still cold and asks again. */
+	/*
+	 * If another page fault is in progress, the waiter retries when that
+	 * one ends, finds its own page still not present, and starts a page
+	 * fault then.
+	 */
 	fault->waiters |= waiter;
 	if (!fault->busy) {
 		fault->busy = true;
@@ -62,8 +66,11 @@ int srn_odp_fault_handle(struct srn_qp *qp, int err, const struct srn_page_fault
 	return -EAGAIN;
 }
 
-/* A region that has gone is no fault's failure: the next try finds no key. */
-static int serve(struct srn_device *sdev, const struct srn_page_fault *page_fault)
+/*
+ * Returns 0 if the MR has been deregistered, since the retry then fails its key
+ * lookup.
+ */
+static int resolve_page_fault(struct srn_device *sdev, const struct srn_page_fault *page_fault)
 {
 	struct srn_key *key = srn_table_get(&sdev->keys, page_fault->index);
 	s64 covered = 0;
@@ -82,8 +89,8 @@ static void srn_odp_fault_work(struct work_struct *work)
 {
 	struct srn_qp *qp = container_of(work, struct srn_qp, odp_fault.work);
 	struct srn_odp_fault *fault = &qp->odp_fault;
-	/* While the fault is busy, nobody writes ->page_fault. */
-	int err = serve(qp->sdev, &fault->page_fault);
+	/* No lock is needed, because ->page_fault does not change while ->busy is set. */
+	int err = resolve_page_fault(qp->sdev, &fault->page_fault);
 
 	srn_qp_lock(qp);
 	if (fault->waiters & SRN_PEER_WAITS && qp->state != IB_QPS_ERR)
@@ -101,7 +108,7 @@ void srn_odp_fault_init(struct srn_qp *qp)
 	INIT_WORK(&qp->odp_fault.work, srn_odp_fault_work);
 }
 
-/* For a QP in RESET, which starts no fault. */
+/* The QP must be in RESET, so that no new page fault can start. */
 void srn_odp_fault_cancel(struct srn_qp *qp)
 {
 	cancel_work_sync(&qp->odp_fault.work);
@@ -115,7 +122,10 @@ void srn_odp_fault_cancel(struct srn_qp *qp)
 
 int srn_odp_workqueue_init(void)
 {
-	/* Faults allocate and wait for I/O, which the transport's queue cannot. */
+	/*
+	 * Page faults allocate memory and wait for I/O, which work on the
+	 * transport's WQ_MEM_RECLAIM workqueues must not do.
+	 */
 	srn_odp_workqueue = alloc_workqueue(KBUILD_MODNAME "_fault", WQ_UNBOUND, 0);
 	return srn_odp_workqueue ? 0 : -ENOMEM;
 }

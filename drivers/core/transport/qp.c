@@ -198,9 +198,9 @@ int srn_qp_publish(struct srn_qp *qp, struct srn_call *call, struct srn_wq *wq,
 EXPORT_SYMBOL_GPL(srn_qp_publish);
 
 /*
- * Packets and doorbells reach a QP only through its handle, so closing it
- * leaves the worker and the timers. The reset ends those, and in RESET nothing
- * starts them again.
+ * Packets and doorbells reach a QP only through a reference, so once the QP is
+ * unpublished, only work items and timers can still use the QP. The reset
+ * cancels those, and in RESET nothing starts them again.
  */
 void srn_qp_destroy(struct srn_qp *qp)
 {

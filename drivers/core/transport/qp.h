@@ -18,7 +18,7 @@ enum srn_error_side {
 	SRN_ERROR_IN_REQUEST,
 };
 
-/* The request that an error concerns, as far as it is known. */
+/* The WQE or incoming request that an error concerns, as far as it is known. */
 struct srn_error_wqe {
 	enum srn_error_side side;
 	enum ib_wc_status status;
@@ -28,20 +28,23 @@ struct srn_error_wqe {
 	struct srn_sge remote;
 };
 
-/* Exists from a QP's first error until its reset. */
+/*
+ * A QP's latest error, for dumps. It is allocated at the first error and freed
+ * at reset.
+ */
 struct srn_qp_error {
 	enum srn_reason reason;
 	struct srn_dump_error details;
 };
 
 struct srn_qp {
-	/* Fixed at creation. */
+	/* These fields are fixed at creation. */
 	struct srn_device *sdev;
 	struct srn_ref *ref;
 	struct srn_context *context;	/* NULL if no doorbell may reach it */
 	struct srn_wq *wq;		/* NULL for an XRC target */
 	struct srn_pd *pd;		/* NULL for an XRC target */
-	u64 xrcd;			/* of an XRC target */
+	u64 xrcd;			/* the XRC domain of an XRC target, or 0 */
 	struct srn_cq *send_cq;
 	struct srn_cq *recv_cq;
 	struct srn_srq *srq;
@@ -55,11 +58,12 @@ struct srn_qp {
 	bool signal_all;
 	bool blocks_loopback;
 
-	/* Serialises state changes, which wait. Taken before @lock. */
+	/* Serialises state changes, which may sleep. It is taken before @lock. */
 	struct mutex modify_lock;
 	/*
-	 * Guards everything below; see srn_qp_lock(). The locks of SRQs, keys
-	 * and CQs nest inside it, and another QP's never does.
+	 * Guards all fields below; see srn_qp_lock(). The locks of SRQs, keys
+	 * and CQs nest inside this lock. The locks of two QPs are never held
+	 * together.
 	 */
 	spinlock_t lock;
 	enum ib_qp_state state;
@@ -83,14 +87,14 @@ struct srn_qp {
 	struct srn_responder responder;
 	struct srn_odp_fault odp_fault;
 	struct srn_qp_error *error;
-	bool failed;		/* an error moved it to ERR, and not its owner */
+	bool failed;		/* the QP is in ERR through an error, not by request */
 	u32 events_due;		/* BIT(IB_EVENT_*), for srn_qp_unlock_notify() */
-	u32 events_held;	/* of a failure, until both sides have flushed */
-	bool completed;		/* its CQs may have to notify */
+	u32 events_held;	/* events of a failure, deferred until both queues are flushed */
+	bool completed;		/* the QP's CQs may have a notification to deliver */
 
 	struct work_struct work;
 	struct work_struct spare_work;
-	/* The ACK timeout; in the error state, the look for late receives. */
+	/* The ACK timer. In ERR, it polls for receive WQEs that were posted late. */
 	struct timer_list timer;
 	struct hrtimer rnr_timer;
 };
@@ -115,14 +119,14 @@ static inline bool srn_qp_sends_flush(const struct srn_qp *qp)
 	return qp->state == IB_QPS_ERR || qp->state == IB_QPS_SQE;
 }
 
-/* The most payload in one packet. */
+/* Returns the largest payload of one packet. */
 static inline u32 srn_qp_mtu(const struct srn_qp *qp)
 {
 	return qp->service == SRN_SERVICE_UD ? qp->sdev->caps->max_mtu :
 					       qp->attr.mtu;
 }
 
-/* The QP as a user of the keys in @pd. */
+/* Returns the access context in which @qp uses the keys of @pd. */
 static inline struct srn_access_context srn_qp_access_context(const struct srn_qp *qp,
 							      const struct srn_pd *pd)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The QP state machine: modifying and querying a QP's attributes. */
+/* The QP state machine (IBA 10.3.1): modifying and querying a QP's attributes. */
 #include "inject/rule.h"
 #include "queue/ah.h"
 #include "transport/transport.h"
@@ -154,7 +154,11 @@ static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 	int err = 0;
 
 	lockdep_assert_held(&qp->modify_lock);
-	/* Nothing may keep a program from cleaning up, and some libraries do so unasked. */
+	/*
+	 * Injection rules never fail a plain move to ERR or RESET. An
+	 * application must be able to clean up, and some providers make these
+	 * moves on their own.
+	 */
 	if (mask != IB_QP_STATE ||
 	    (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
 		err = srn_inject_verb(call, SRN_ON_MODIFY_QP, qp->qpn);
@@ -224,7 +228,10 @@ static void query_attributes(const struct srn_qp *qp, struct ib_qp_attr *attr)
 	attr->max_rd_atomic = own->max_rd_atomic;
 	attr->max_dest_rd_atomic = own->max_dest_rd_atomic;
 	attr->path_mtu = ib_mtu_int_to_enum(srn_qp_mtu(qp));
-	/* The path MTU comes in the same step as the address. */
+	/*
+	 * The path MTU is set in the same transition as the address, so it
+	 * shows that an address is set.
+	 */
 	if (own->mtu)
 		query_address(own, &attr->ah_attr);
 }

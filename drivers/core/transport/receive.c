@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The way into a QP: finding it, and deciding whether it takes the packets. */
+/*
+ * Finds the QP for an incoming burst, validates the headers against that QP
+ * (IBA 9.6), and passes the burst to the requester or the responder.
+ */
 #include "inject/rule.h"
 #include "net/net.h"
 #include "transport/transport.h"
@@ -10,7 +13,10 @@ static bool is_peer(const struct srn_qp *qp, const struct srn_gid *to,
 	const struct srn_address *peer = &qp->attr.address;
 	const struct srn_gid *own = srn_gid_at(qp->sdev, peer->gid_index);
 
-	/* The table can hold a netdev's link-local address twice. */
+	/*
+	 * The GID table can hold a link-local address twice, so compare values,
+	 * not entries.
+	 */
 	return own && own->ndev == to->ndev && own->network_type == to->network_type &&
 	       !memcmp(&own->gid, &to->gid, sizeof(to->gid)) &&
 	       !memcmp(&peer->dgid, &net_header->source, sizeof(peer->dgid));
@@ -26,7 +32,10 @@ static int check_qp(const struct srn_qp *qp, const struct srn_gid *to,
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_QP_TYPE,
 				     "a QP of type %d takes no such packet",
 				     qp->type);
-	/* A QP that is its own peer has failed by the time its NAK arrives. */
+	/*
+	 * A QP in ERR still takes responses, because a QP that is connected to
+	 * itself has already failed by the time its own NAK arrives.
+	 */
 	if (qp->state < IB_QPS_RTR || (qp->state == IB_QPS_ERR && !response))
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_QP_STATE,
 				     "the QP is in %s", srn_state_name(qp->state));
@@ -50,8 +59,9 @@ static void dispatch(struct srn_qp *qp, const struct srn_gid *to,
 	} else {
 		srn_requester_receive(qp, burst);
 		/*
-		 * A local response starts no requester on this stack, or a
-		 * chain of QPs, each aimed at the next, would overflow it.
+		 * A response on the loopback path must not run the requester on
+		 * this call stack. A chain of QPs, each connected to the next,
+		 * would overflow the stack.
 		 */
 		if (!loopback)
 			srn_requester_run(qp);

@@ -1,13 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A QP's receives, whether from its own queue, an SRQ or an XRC SRQ. */
+/*
+ * Takes, fills and completes receive WQEs, from the QP's own queue, an SRQ or
+ * an XRC SRQ.
+ */
 #include "device/log.h"
 #include "transport/transport.h"
 
 #define SRN_MAX_POLL_JIFFIES (HZ / 4U)
 
 /*
- * Sets ->srq. A QP keeps no hold on an XRC SRQ between packets, or a peer that
- * stops in mid-message could keep its owner from destroying it.
+ * Takes a reference to the QP's SRQ in ->responder.srq, and returns false if
+ * there is no SRQ. A QP keeps no reference to an XRC SRQ between packets, or a
+ * peer that stops in mid-message could keep the SRQ from being destroyed.
  */
 bool srn_receive_use_srq(struct srn_qp *qp)
 {
@@ -30,11 +34,13 @@ bool srn_receive_use_srq(struct srn_qp *qp)
 	return resp->srq;
 }
 
-/* For the keys in a peer's request. An XRC target borrows its SRQ's PD. */
+/*
+ * Returns the access context for the keys in a peer's request. An XRC target
+ * has no PD, and uses the PD of the SRQ that the request names.
+ */
 struct srn_access_context srn_responder_access_context(struct srn_qp *qp)
 {
-	return srn_qp_access_context(qp, qp->xrcd ? qp->responder.srq->pd :
-					      qp->pd);
+	return srn_qp_access_context(qp, qp->xrcd ? qp->responder.srq->pd : qp->pd);
 }
 
 static int take_receive(struct srn_qp *qp, struct srn_error_info *errinfo)
@@ -87,7 +93,7 @@ static void complete_receive(struct srn_qp *qp, struct srn_completion *wc)
 	struct srn_srq *srq = srn_receive_use_srq(qp) ? resp->srq : NULL;
 
 	resp->has_recv_wqe = false;
-	/* The receive went away with its XRC SRQ. */
+	/* The XRC SRQ has been destroyed, and the receive WQE with it. */
 	if (qp->xrcd && !srq)
 		return;
 
@@ -172,8 +178,9 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *bur
 		err = srn_memory_put(&sgl, prefix, offset, errinfo);
 	err = err ?: srn_memory_place(&sgl, offset, burst, burst->header.flags & SRN_LAST,
 				      &resp->split_word, errinfo);
-	err = srn_odp_fault_handle(qp, err, &page_fault, qp->service == SRN_SERVICE_UD ?
-			       SRN_RESPONDER_WAITS : SRN_PEER_WAITS, errinfo);
+	err = srn_odp_fault_handle(qp, err, &page_fault,
+				   qp->service == SRN_SERVICE_UD ?
+				   SRN_RESPONDER_WAITS : SRN_PEER_WAITS, errinfo);
 	if (err == -EAGAIN)
 		return SRN_PAGE_FAULT;
 	if (err == -EACCES) {
@@ -183,7 +190,10 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *bur
 	return err ? SRN_SOURCE_ABORTED : SRN_DONE;
 }
 
-/* Posts that ring no doorbell are looked for, ever less often. */
+/*
+ * Some providers post receive WQEs without a doorbell. A QP in ERR must flush
+ * those WQEs too, so it polls the ring at growing intervals.
+ */
 static void watch_for_receives(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
@@ -209,6 +219,7 @@ int srn_receive_flush(struct srn_qp *qp)
 	}
 
 	srn_responder_purge(qp);
+	/* This event says that the QP takes no more WQEs from its SRQ (IBA 10.3.1). */
 	if (qp->srq && !resp->last_wqe_reached)
 		srn_qp_raise(qp, IB_EVENT_QP_LAST_WQE_REACHED);
 	resp->last_wqe_reached = true;

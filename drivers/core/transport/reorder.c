@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The responder's half of selective retransmission. Requests that arrive
- * beyond a gap are held, in PSN order, and the sequence NAK carries the gap's
- * length in its MSN field, so that only the gap is sent again.
+ * The responder's half of selective retransmission, which is an extension to
+ * the IBA transport. Requests that arrive after a gap wait in the backlog, in
+ * PSN order. The sequence NAK carries the gap's length in its MSN field, so
+ * that the requester resends only the gap.
  */
 #include "device/log.h"
 #include "net/backlog.h"
@@ -33,7 +34,10 @@ void srn_reorder_enqueue(struct srn_qp *qp, const struct srn_burst *burst)
 	if (srn_psn_diff(srn_burst_end(burst), resp->psn) > SRN_WINDOW)
 		return;
 
-	/* Most arrivals belong at the end. One that overlaps is a duplicate. */
+	/*
+	 * Most bursts belong at the tail. A burst that overlaps an entry is a
+	 * duplicate.
+	 */
 	list_for_each_entry_reverse(before, &resp->backlog, link) {
 		if (srn_psn_diff(srn_burst_end(&before->burst), burst->header.psn) <= 0)
 			break;
@@ -47,7 +51,7 @@ void srn_reorder_enqueue(struct srn_qp *qp, const struct srn_burst *burst)
 			   qp->qpn, burst->header.psn, errinfo.text);
 }
 
-/* Returns false if the request has failed or has to come again. */
+/* Returns false if the request has failed or must be sent again. */
 static bool execute_from_backlog(struct srn_qp *qp, struct srn_backlog_entry *entry)
 {
 	struct srn_burst burst = srn_backlog_burst(entry);
@@ -64,7 +68,10 @@ void srn_reorder_release(struct srn_qp *qp)
 	struct srn_backlog_entry *entry;
 
 	while ((entry = first_in_backlog(qp)) && !srn_reorder_gap(qp)) {
-		/* An XRC target lets go of one SRQ before it takes another. */
+		/*
+		 * An XRC target must drop its reference to one SRQ before it
+		 * uses another.
+		 */
 		if (qp->xrcd && resp->srq && entry->burst.header.srqn != resp->srqn) {
 			srn_qp_relock(qp);
 			continue;
@@ -75,7 +82,10 @@ void srn_reorder_release(struct srn_qp *qp)
 		srn_responder_dequeue(qp, entry);
 	}
 
-	/* No packet may come to show the next gap: the window can be full. */
+	/*
+	 * NAK the next gap now. The requester's window may be full, and then no
+	 * further packet would arrive to trigger the NAK.
+	 */
 	if (entry && srn_psn_diff(resp->psn, resp->gap_end) >= 0)
 		srn_responder_nak_sequence(qp);
 }

@@ -1,21 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The requester's runner: cuts requests into runs, as the window allows. */
+/*
+ * The requester's task, which cuts WQEs into bursts and sends them as the
+ * window allows.
+ */
 #include "compat/compat.h"
 #include "device/counters.h"
 #include "transport/transport.h"
 
 /*
- * A long READ goes out as several requests, because nothing else would hold
- * its responses to the window. The cuts are fixed, so that a retry always lies
- * within a request that the responder remembers.
+ * A long READ is sent as several requests, because nothing else would limit its
+ * responses to the window. The boundaries are fixed, so that a retry always
+ * lies within one request that the responder remembers (IBA 9.4.4).
  */
 #define SRN_READ_PACKETS	(SRN_WINDOW / 2)
+/* A WQE whose Q_Key has this bit set uses the QP's Q_Key instead (IBA 10.2.5). */
 #define SRN_QKEY_USE_OWN	BIT(31)
+/* The ACK timeout is 4.096 us * 2^timeout, and 0 disables it (IBA 9.7.6.1.3). */
 #define SRN_TIMEOUT_UNIT_NS	4096ULL
 #define SRN_SOLICIT_DELAY_MS	10
 #define SRN_BACK_OFF_PER_QP_US	4000
 
-/* Of all adapters, since they share the CPUs. */
+/* The count covers all devices, since they share the CPUs. */
 static atomic_t srn_qps_backing_off;
 
 static const struct {
@@ -44,7 +49,10 @@ void srn_requester_start(struct srn_qp *qp, u32 psn)
 	req->restart_timer = true;
 }
 
-/* From SQE back to RTS. The PSNs of the failed request are given up. */
+/*
+ * Handles the transition from SQE to RTS. The unsent PSNs of the failed WQE are
+ * skipped.
+ */
 void srn_requester_resume(struct srn_qp *qp)
 {
 	srn_requester_start(qp, qp->requester.assigned);
@@ -67,7 +75,7 @@ void srn_requester_reset(struct srn_qp *qp)
 	INIT_LIST_HEAD(&req->queue);
 }
 
-/* Points at the first request from @wqe on that has anything left to do. */
+/* Sets ->current_wqe to the first WQE, from @wqe on, that has work left. */
 static void seek(struct srn_requester *req, struct srn_wqe *wqe)
 {
 	list_for_each_entry_from(wqe, &req->queue, link) {
@@ -81,7 +89,7 @@ static void seek(struct srn_requester *req, struct srn_wqe *wqe)
 	req->current_wqe = NULL;
 }
 
-/* Goes on from @psn, as if nothing had been sent after it. */
+/* Makes @psn the next PSN to send, as if no packet had been sent from @psn on. */
 static void go_back(struct srn_requester *req, u32 psn)
 {
 	req->next = psn;
@@ -124,9 +132,10 @@ void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
 }
 
 /*
- * The peer's timer is only a minimum, so each wait doubles the last one. The
- * longest wait grows with the number of waiting QPs, which bounds the rate of
- * all their retries together: no cgroup is charged for the worker's time.
+ * The time in an RNR NAK is only a minimum (IBA 9.7.5.2.8), so each pause is
+ * twice as long as the last. The longest pause grows with the number of QPs
+ * that are backing off, which bounds the rate of all their retries together.
+ * That bound is needed because no cgroup is charged for the worker's CPU time.
  */
 void srn_requester_back_off(struct srn_qp *qp, u32 microseconds)
 {
@@ -151,8 +160,10 @@ void srn_requester_end_pause(struct srn_qp *qp)
 }
 
 /*
- * An ACK costs as much as a small message. In a stream of WRITEs of which
- * neither program is told, nobody waits for one, so only some ask for it.
+ * Decides whether the next burst has AckReq set. An ACK costs as much as a
+ * small message. An unsignalled WRITE produces a completion on neither side, so
+ * no application waits for its ACK, and in a long series of such WRITEs only
+ * some solicit an ACK.
  */
 static void plan_ack(struct srn_qp *qp, const struct srn_wqe *wqe)
 {
@@ -163,10 +174,11 @@ static void plan_ack(struct srn_qp *qp, const struct srn_wqe *wqe)
 
 	WRITE_ONCE(req->unsignaled_count, quiet ? req->unsignaled_count + 1 : 0);
 	req->ack_req_was_clear = req->ack_req_clear;
-	req->ack_req_clear = srn_requester_coalesces_acks(req) && req->unsignaled_count % SRN_ACK_INTERVAL;
+	req->ack_req_clear = srn_requester_coalesces_acks(req) &&
+			     req->unsignaled_count % SRN_ACK_INTERVAL;
 }
 
-/* Moves past @packets of @wqe, before the lock is dropped to send them. */
+/* Advances past @packets packets of @wqe, before the lock is dropped to send them. */
 static void advance_requester(struct srn_qp *qp, struct srn_wqe *wqe, u32 packets)
 {
 	struct srn_requester *req = &qp->requester;
@@ -217,7 +229,7 @@ static void fill_request_header(const struct srn_qp *qp, const struct srn_wqe *w
 	header->compare = send->remote.compare;
 }
 
-/* From here on, each function returns its cost, or 0 if it has to wait. */
+/* This function, and each step below, returns its cost, or 0 if it has to wait. */
 static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 {
 	struct srn_requester *req = &qp->requester;
@@ -228,7 +240,7 @@ static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 	u32 length = min(wqe->length - offset, packets * qp->attr.mtu);
 	struct srn_burst burst = { .header.flags = SRN_ONLY, .packets = 1 };
 
-	/* Like the cards, take a limit of 0 for 1. */
+	/* As on hardware, a max_rd_atomic of 0 is treated as 1. */
 	if (req->reads >= (qp->attr.max_rd_atomic ?: 1) ||
 	    !window_has_room(req, packets))
 		return 0;
@@ -239,11 +251,14 @@ static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 	advance_requester(qp, wqe, packets);
 	*srn_read_end(req, req->reads++) = req->next;
 
-	/* On the local carrier, the response is copied within this call. */
+	/*
+	 * On the loopback path this call also copies the response, so its
+	 * length is charged.
+	 */
 	return srn_qp_transmit(qp, &qp->attr.address, &burst) + length;
 }
 
-/* The run at @psn did not go out whole, for a cold page or a bad key. */
+/* Rewinds after the burst at @psn was cut short by a page fault or a bad key. */
 static void take_back_request(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
 			      const struct srn_sg_iter *iter)
 {
@@ -255,7 +270,7 @@ static void take_back_request(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
 
 	if (!srn_qp_is_reliable(qp))
 		req->acked = psn;
-	/* While the lock was dropped, answers may have moved either end. */
+	/* While the lock was dropped, responses may have moved ->acked or ->next. */
 	if (srn_psn_diff(psn, req->acked) < 0)
 		psn = req->acked;
 	go_back(req, srn_psn_diff(psn, req->next) < 0 ? psn : req->next);
@@ -280,10 +295,13 @@ static int send_burst(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packe
 	if (done + packets == wqe->packets) {
 		burst.header.flags |= SRN_LAST | wire_forms[wqe->send.opcode].last_flags;
 		burst.header.solicited = wqe->send.flags & SRN_SEND_SOLICITED &&
-				       wqe->send.opcode != SRN_OP_WRITE;
+					 wqe->send.opcode != SRN_OP_WRITE;
 	}
 
-	/* Only this runner retires requests, so @wqe outlives the transmission. */
+	/*
+	 * Only this task completes send WQEs, so @wqe stays valid while the
+	 * lock is dropped.
+	 */
 	sgl = srn_wqe_sg_list(qp, wqe, &page_fault);
 	if (!srn_sg_iter_start(&iter, &sgl, done * burst.mtu, burst.length, &errinfo))
 		cost = srn_qp_transmit(qp, qp->service == SRN_SERVICE_UD ?
@@ -311,7 +329,7 @@ static int send_data(struct srn_qp *qp, struct srn_wqe *wqe)
 	return send_burst(qp, wqe, psn, packets);
 }
 
-/* Selective retransmission: sends part of the gap, and nothing after it. */
+/* For selective retransmission, resends one burst of the gap and leaves ->next alone. */
 static int retransmit_gap(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
@@ -333,9 +351,10 @@ static int retransmit_gap(struct srn_qp *qp)
 }
 
 /*
- * Asks for an ACK with an empty WRITE under a PSN that the peer has had, which
- * it answers with its newest PSN. Sending the last packet again would read a
- * buffer that the program may know to be delivered, and may have deregistered.
+ * Solicits an ACK with an empty WRITE whose PSN is already acknowledged. The
+ * peer takes the WRITE for a duplicate, and acknowledges its newest PSN
+ * (IBA 9.7.5.1.4). Resending the last packet instead would read a buffer that
+ * the application may know to be delivered, and may have deregistered.
  */
 static int send_probe(struct srn_qp *qp)
 {
@@ -372,7 +391,11 @@ static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
 		err = srn_mr_fast_register(&ctx, &wqe->send, &errinfo);
 		break;
 	case SRN_OP_LOCAL_INV:
-		/* An earlier request may need the key again, for a retry. */
+		/*
+		 * An earlier WQE may need the key again for a retry, so all
+		 * earlier WQEs must complete first (the local invalidate fence,
+		 * IBA 10.6.5.1).
+		 */
 		if (!list_is_first(&wqe->link, &qp->requester.queue))
 			return 0;
 		err = srn_key_invalidate(&ctx, wqe->send.key, &errinfo);
@@ -385,7 +408,10 @@ static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
 	return SRN_MIN_COST;
 }
 
-/* The request must not outlast this step: from SQE, the QP can return to RTS. */
+/*
+ * Flushes one WQE. The WQE is queued without validation, so it must complete
+ * within this step: from SQE, the QP can return to RTS and would send the WQE.
+ */
 static int flush_one(struct srn_qp *qp)
 {
 	if (!srn_send_queue_next(qp))
@@ -419,11 +445,12 @@ static int requester_step(struct srn_qp *qp)
 	wqe = req->current_wqe;
 	if (!wqe)
 		return 0;
-	/* A failed request holds up the queue until it is the oldest. */
+	/* A failed WQE blocks the queue, and completes once it is the oldest. */
 	if (wqe->status != IB_WC_SUCCESS)
 		return list_is_first(&wqe->link, &req->queue) ? SRN_MIN_COST : 0;
 	if (wqe->injected_status != IB_WC_SUCCESS)
 		return list_is_first(&wqe->link, &req->queue) ? srn_inject_status(qp, wqe) : 0;
+	/* A fenced WQE starts only after all earlier READs and atomics (IBA 10.8.3.3). */
 	if (wqe->send.flags & SRN_SEND_FENCE && req->reads &&
 	    req->next == wqe->first_psn)
 		return 0;
@@ -433,7 +460,7 @@ static int requester_step(struct srn_qp *qp)
 	return srn_wqe_is_read(wqe) ? send_read(qp, wqe) : send_data(qp, wqe);
 }
 
-/* The timer runs only while an answer is awaited, so an idle QP has none. */
+/* The timer is armed only while a response is awaited (IBA 9.7.6.1.3). */
 static void update_timer(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The sending side of a QP. send_queue.c takes requests in and completes them,
- * requester.c sends them, and acknowledge.c hears the answers. Every function
- * needs the QP's lock.
+ * The requester is the sending side of a QP. send_queue.c fetches and validates
+ * WQEs, requester.c sends them, acknowledge.c processes the responses, and
+ * completion.c completes the WQEs. Every function needs the QP's lock, unless
+ * its comment says otherwise.
  */
 #ifndef SRN_TRANSPORT_REQUESTER_H
 #define SRN_TRANSPORT_REQUESTER_H
@@ -13,76 +14,86 @@
 #include "memory/access.h"
 #include "transport/task.h"
 
-/* Packets sent and not yet acknowledged; also the most requests in flight. */
+/*
+ * The limit on unacknowledged packets, and also on the WQEs that are fetched at
+ * a time.
+ */
 #define SRN_WINDOW 256
 
 struct srn_qp;
 
-/* The checked copy of a request, which exists only while it is in flight. */
+/* The driver's copy of a send WQE, which exists from fetch until completion. */
 struct srn_wqe {
 	struct list_head link;
-	enum ib_wc_status status;	/* reported once all before it are done */
-	enum ib_wc_status injected_status;		/* a fault rule's; the status once it is oldest */
-	bool executed;			/* of one that sends no packet */
+	enum ib_wc_status status;	/* reported once all earlier WQEs are complete */
+	/*
+	 * An injection rule's error, which becomes @status once this WQE is the
+	 * oldest.
+	 */
+	enum ib_wc_status injected_status;
+	bool executed;			/* only for a WQE that sends no packet */
 	u32 first_psn;
 	u32 packets;
 	u32 length;
 	struct srn_send send;
-	struct srn_sge sges[];	/* then the inline bytes */
+	struct srn_sge sges[];		/* followed by the inline data */
 };
 
 struct srn_requester {
 	struct list_head fetched;	/* copied from the ring, and not yet validated */
 	struct list_head queue;		/* validated, and not yet completed */
-	u32 copies;		/* on both lists */
+	u32 copies;		/* WQEs on the two lists together */
 	u32 queued;
-	u32 taken;		/* since the last reset */
-	u32 ring_bytes;		/* that those copies took in the ring */
-	struct srn_wqe *spare;	/* room for any request, when memory is short */
+	u32 taken;		/* WQEs moved to @queue since the last reset */
+	u32 ring_bytes;		/* the space that the copied WQEs took in the ring */
+	struct srn_wqe *spare;	/* room for any WQE, allocated when memory is short */
 	bool awaits_spare;
-	struct srn_wqe *current_wqe;	/* holds @next; NULL past the queue */
+	struct srn_wqe *current_wqe;	/* has PSN @next; NULL past the end of @queue */
 
-	/* In sequence order. */
+	/* These four PSNs are listed in ascending order. */
 	u32 acked;		/* the oldest PSN not yet acknowledged */
-	u32 next;		/* the next to send; a retry moves it back */
-	u32 sent;		/* the first never sent */
-	u32 assigned;		/* the first that no request has */
+	u32 next;		/* the next PSN to send; a retry moves it back */
+	u32 sent;		/* the first PSN that has never been sent */
+	u32 assigned;		/* the first PSN not assigned to a WQE */
 
 	/* The gap that selective retransmission is filling. */
 	u32 gap_psn;
 	u32 gap_packets;
 
-	/* Where the responses to the READs and atomics in flight end. */
+	/* For each outstanding READ or atomic, the PSN that follows its response. */
 	u32 read_ends[SRN_MAX_RD_ATOMIC];
 	u8 oldest_read;
 	u8 reads;
 	struct srn_partial_word split_word;	/* of the response in progress */
 
-	u32 unsignaled_count;		/* small, unsignalled WRITEs in a row */
-	bool ack_req_clear;		/* the newest packet asked for no ACK */
-	bool ack_req_was_clear;	/* nor did the one before it */
-	bool probe_due;		/* a packet is to ask for that ACK */
-	bool timer_solicits;	/* the timer is set to ask for it, not for a timeout */
+	u32 unsignaled_count;	/* small, unsignalled WRITEs in a row */
+	bool ack_req_clear;	/* the newest packet had AckReq clear */
+	bool ack_req_was_clear;	/* the packet before the newest had AckReq clear */
+	bool probe_due;		/* a probe packet must be sent to solicit an ACK */
+	bool timer_solicits;	/* the timer is armed to solicit an ACK, not to retry */
 
-	u8 retries;		/* since the last progress */
+	u8 retries;		/* retries since @acked last advanced */
 	u8 rnr_retries;
 	struct srn_task task;
-	bool paused;		/* until the RNR timer fires */
-	bool backing_off;	/* in that pause, as one of endless retries */
-	u32 back_off_us;	/* the last such pause since any progress */
-	bool retrying;		/* more news of the same loss is no news */
+	bool paused;		/* nothing is sent until the RNR timer fires */
+	bool backing_off;	/* the pause is counted in srn_qps_backing_off */
+	u32 back_off_us;	/* the latest back-off since @acked last advanced */
+	bool retrying;		/* ignore further sequence NAKs until @acked advances */
 	bool restart_timer;
-	bool expired;		/* the timer has fired, and the worker is yet to look */
-	bool flushing;		/* an error has completed, so no success may */
+	bool expired;		/* the timer has fired, and the worker has yet to run */
+	bool flushing;		/* a WQE has completed in error, so later WQEs flush */
 };
 
-/* The entry for the @nth oldest READ or atomic in flight. */
+/* Returns the entry of @read_ends for the @nth oldest outstanding READ or atomic. */
 static inline u32 *srn_read_end(struct srn_requester *req, unsigned int nth)
 {
 	return &req->read_ends[(req->oldest_read + nth) % SRN_MAX_RD_ATOMIC];
 }
 
-/* Whether its program keeps posting small WRITEs that nobody waits for. Needs no lock. */
+/*
+ * Whether the application keeps posting small, unsignalled WRITEs, whose ACKs
+ * can be coalesced. Needs no lock.
+ */
 static inline bool srn_requester_coalesces_acks(const struct srn_requester *req)
 {
 	return READ_ONCE(req->unsignaled_count) > SRN_ACK_INTERVAL / 2;
@@ -101,13 +112,16 @@ static inline u32 srn_wqe_end(const struct srn_wqe *wqe)
 }
 
 /* send_queue.c */
-/* Validates and queues the next request. Fetches all new WQEs if none is waiting. */
+/*
+ * Validates and queues the next WQE, and returns that WQE or NULL. If no
+ * fetched WQE is left, first fetches the new WQEs from the ring.
+ */
 struct srn_wqe *srn_send_queue_next(struct srn_qp *qp);
-/* The function of the QP's @spare_work, which takes the lock itself. */
+/* The work function of the QP's @spare_work. It takes the QP's lock itself. */
 void srn_send_queue_alloc_spare(struct work_struct *work);
 struct srn_sg_list srn_wqe_sg_list(struct srn_qp *qp, const struct srn_wqe *wqe,
 				   struct srn_page_fault *page_fault);
-/* The request that has @psn, if any has. */
+/* Returns the oldest queued WQE that ends after @psn, or NULL. */
 struct srn_wqe *srn_send_queue_find(struct srn_qp *qp, u32 psn);
 void srn_wqe_report(struct srn_qp *qp, const struct srn_wqe *wqe,
 		    enum ib_wc_status status, const struct srn_error_info *errinfo);
@@ -119,18 +133,21 @@ void srn_requester_start(struct srn_qp *qp, u32 psn);
 void srn_requester_resume(struct srn_qp *qp);
 void srn_requester_reset(struct srn_qp *qp);
 void srn_requester_run(struct srn_qp *qp);
-/* Goes on from the oldest unacknowledged packet. */
+/* Makes the requester resume sending at the oldest unacknowledged packet. */
 void srn_requester_rewind(struct srn_qp *qp);
-/* Asks for the ACK that the newest packet did not ask for. */
+/* Schedules a probe that solicits an ACK, if the newest packet had AckReq clear. */
 void srn_requester_solicit_ack(struct srn_qp *qp);
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds);
-/* Pauses for an RNR NAK that costs no retry, and for longer each time. */
+/* Pauses before a retry that has no limit, and for longer each time. */
 void srn_requester_back_off(struct srn_qp *qp, u32 microseconds);
 void srn_requester_end_pause(struct srn_qp *qp);
-/* Whether it waits for its timer or for a page fault. */
+/* Whether the requester waits for the RNR timer or for a page fault. */
 bool srn_requester_waits(const struct srn_qp *qp);
 
-/* acknowledge.c. These only take note; the caller then runs the requester. */
+/*
+ * acknowledge.c. These functions only update state; the caller then runs the
+ * requester.
+ */
 void srn_requester_receive(struct srn_qp *qp, struct srn_burst *burst);
 void srn_requester_timeout(struct srn_qp *qp);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Keeps the requests of a connected QP in sequence, and settles failed ones. */
+/* Checks the PSNs of a connected QP's incoming requests, and handles failed requests. */
 #include <linux/sched/mm.h>
 
 #include "compat/compat.h"
@@ -62,7 +62,7 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 	if (verdict < SRN_TOO_LONG)
 		report_refused_request(qp, request, errinfo);
 
-	/* An unreliable service forgets the message and keeps the QP. */
+	/* UC and UD drop the message. They send no NAK, and do not fail the QP here. */
 	if (!srn_qp_is_reliable(qp)) {
 		resp->operation = 0;
 		return;
@@ -74,17 +74,23 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 		fail_for_request(qp, request, verdict, errinfo);
 }
 
-/* An XRC target has no context, and holds at most a window of packets. */
+/*
+ * Adds @change to the backlog totals, and returns whether the user context is
+ * within its limit. An XRC target has no user context, but its backlog is at
+ * most one window of packets.
+ */
 static bool count_backlog_bytes(struct srn_qp *qp, int change)
 {
 	atomic_add(change, &qp->sdev->backlog_bytes);
 	return !qp->context ||
-	       atomic_add_return(change, &qp->context->backlog_bytes) <= SRN_MAX_BACKLOG_PER_CONTEXT;
+	       atomic_add_return(change, &qp->context->backlog_bytes) <=
+	       SRN_MAX_BACKLOG_PER_CONTEXT;
 }
 
 /*
  * A cgroup that is full of page cache refuses every charge that cannot reclaim.
- * GFP_ATOMIC may overdraw it, which is allowed only while little is held.
+ * GFP_ATOMIC may exceed the cgroup's limit, so it is used only while the
+ * device's total backlog is small.
  */
 static struct srn_backlog_entry *copy_charged(struct srn_qp *qp, const struct srn_burst *burst,
 					      struct srn_error_info *errinfo)
@@ -93,13 +99,15 @@ static struct srn_backlog_entry *copy_charged(struct srn_qp *qp, const struct sr
 	struct mem_cgroup *old = set_active_memcg(qp->memcg);
 	struct srn_backlog_entry *entry;
 
-	entry = srn_backlog_copy(burst, (may_overdraw ? GFP_ATOMIC : GFP_NOWAIT) | __GFP_ACCOUNT, errinfo);
+	entry = srn_backlog_copy(burst, (may_overdraw ? GFP_ATOMIC : GFP_NOWAIT) | __GFP_ACCOUNT,
+				 errinfo);
 	set_active_memcg(old);
 	return entry;
 }
 
 struct srn_backlog_entry *srn_responder_enqueue(struct srn_qp *qp, const struct srn_burst *burst,
-						struct list_head *after, struct srn_error_info *errinfo)
+						struct list_head *after,
+						struct srn_error_info *errinfo)
 {
 	struct srn_backlog_entry *entry;
 
@@ -152,7 +160,10 @@ static void out_of_sequence(struct srn_qp *qp, const struct srn_header *request)
 		   srn_header_name(request), request->psn, qp->responder.psn);
 }
 
-/* Answers again, and executes nothing twice but a READ. */
+/*
+ * Responds to a duplicate request (IBA 9.7.5.1.4). Only a READ is executed
+ * again. An atomic gets its saved result, and a SEND or WRITE gets an ACK.
+ */
 static void duplicate(struct srn_qp *qp, const struct srn_burst *burst)
 {
 	const struct srn_header *request = &burst->header;
@@ -167,7 +178,11 @@ static void duplicate(struct srn_qp *qp, const struct srn_burst *burst)
 		srn_responder_acknowledge(qp, SRN_SYNDROME_ACK, srn_psn_add(qp->responder.psn, -1));
 }
 
-/* These two return whether what is left of @burst is to be executed. */
+/*
+ * sequence_reliable() and sequence_unreliable() return whether what is left of
+ * @burst is to be executed. A reliable QP sends one NAK for a PSN gap, and no
+ * other until the expected PSN arrives (IBA 9.7.4.1.2).
+ */
 static bool sequence_reliable(struct srn_qp *qp, struct srn_burst *burst)
 {
 	struct srn_responder *resp = &qp->responder;
@@ -210,8 +225,9 @@ bool srn_responder_execute(struct srn_qp *qp, const struct srn_burst *burst)
 	enum srn_verdict verdict = srn_execute(qp, burst, &errinfo);
 
 	/*
-	 * The RNR NAK for a cold page waits until the fault is over, so that one
-	 * retry is enough, unless the peer has timed out and sent the run again.
+	 * The RNR NAK for a page that is not present is delayed until the page
+	 * fault is resolved, so that one retry is enough. If the peer times out
+	 * and resends the burst before then, the peer gets an RNR NAK at once.
 	 */
 	if (verdict == SRN_PAGE_FAULT && waited)
 		verdict = srn_set_error(&errinfo, SRN_NOT_READY, SRN_REASON_ODP_PENDING,
@@ -235,7 +251,11 @@ void srn_responder_receive(struct srn_qp *qp, struct srn_burst *burst)
 	if (qp->state == IB_QPS_RTR && !resp->established)
 		srn_qp_raise(qp, IB_EVENT_COMM_EST);
 	resp->established = true;
-	/* In a dialogue, the peer may act on any WRITE, and leave. */
+	/*
+	 * Stop coalescing ACKs when requests flow both ways. The peer may react
+	 * to any WRITE and then destroy its QP, before an ACK has been
+	 * solicited.
+	 */
 	WRITE_ONCE(qp->requester.unsignaled_count, 0);
 
 	if (reliable ? !sequence_reliable(qp, burst) : !sequence_unreliable(qp, burst))
@@ -252,7 +272,7 @@ void srn_responder_reset(struct srn_qp *qp)
 	struct srn_srq *srq;
 
 	lockdep_assert_held(&qp->lock);
-	/* A shared queue gets its entry back only through a completion. */
+	/* An SRQ gets its WQE slot back only through a completion. */
 	if (resp->has_recv_wqe && (qp->srq || qp->xrcd))
 		srn_receive_fail(qp, IB_WC_WR_FLUSH_ERR);
 	srn_responder_purge(qp);

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The receiving side of a QP. responder.c keeps requests in sequence,
- * execute.c carries them out, receive_queue.c supplies their buffers and
- * reply.c answers them; datagram.c is all that UD needs. Every function needs
- * the QP's lock.
+ * The responder is the receiving side of a QP. responder.c keeps requests in
+ * sequence, reorder.c keeps those that arrive early, execute.c executes
+ * requests, receive_queue.c supplies receive WQEs, and response.c sends the
+ * responses. datagram.c receives for UD QPs. Every function needs the QP's
+ * lock.
  */
 #ifndef SRN_TRANSPORT_RESPONDER_H
 #define SRN_TRANSPORT_RESPONDER_H
@@ -13,45 +14,55 @@
 #include "memory/access.h"
 #include "transport/task.h"
 
-struct srn_gid;
 struct srn_backlog_entry;
+struct srn_gid;
 struct srn_qp;
 struct srn_srq;
 
-/* How a request went. All but the first three come with a cause. */
+/*
+ * The outcome of a request. All values but the first three come with error
+ * information.
+ */
 enum srn_verdict {
 	SRN_DONE,
-	SRN_SOURCE_ABORTED,		/* the sender withdrew the payload */
-	SRN_PAGE_FAULT,		/* it has to come again after a page fault */
+	SRN_SOURCE_ABORTED,	/* the sender could not supply the payload */
+	SRN_PAGE_FAULT,		/* the request must be retried after a page fault */
 	SRN_NOT_READY,
 	SRN_INVALID,
 	SRN_ACCESS_ERROR,
-	/* The receive at fault has been completed and reported. */
+	/*
+	 * With the values below, the error has been reported and any receive
+	 * WQE completed.
+	 */
 	SRN_TOO_LONG,
 	SRN_BAD_RECEIVE,
 	SRN_RECEIVE_ACCESS_ERROR,
 };
 
-/* The answer to a READ or an atomic, kept in case it is asked for again. */
+/*
+ * A responder resource holds the state of the response to a READ or an atomic.
+ * The state is kept after the response is sent, in case a duplicate request
+ * arrives (IBA 9.7.5.1.4).
+ */
 struct srn_resp_resource {
 	u32 first_psn;
 	u32 packets;
 	u32 msn;
-	u32 psn;			/* the next to send */
-	struct srn_sge range;	/* what is left of a READ */
+	u32 psn;			/* the next PSN to send */
+	struct srn_sge range;		/* what is left of a READ */
 	union {
-		u64 pd_id;		/* of a READ's key */
-		u64 original;		/* of an atomic */
+		u64 pd_id;		/* the PD id that a READ's key must have */
+		u64 original;		/* the value that an atomic found */
 	};
 	bool atomic;
 	bool started;
-	bool answered;			/* in full, at least once */
+	bool answered;			/* the whole response was sent at least once */
 };
 
 struct srn_responder {
-	u32 psn;		/* the next one expected */
+	u32 psn;		/* the expected PSN */
 	u32 msn;
-	bool nak_sent;		/* for this PSN; what follows is dropped quietly */
+	bool nak_sent;		/* @psn was NAKed, so later PSNs get no further NAK */
 	bool established;
 	struct srn_task task;
 
@@ -62,94 +73,119 @@ struct srn_responder {
 	struct srn_sge target;
 	struct srn_partial_word split_word;
 
-	/* The receive in hand, which may outlast the message that took it. */
+	/*
+	 * The current receive WQE. If a message is abandoned, the next message
+	 * uses the same WQE.
+	 */
 	bool has_recv_wqe;
-	u32 taken;		/* receives, since the last reset */
+	u32 taken;		/* receive WQEs taken since the last reset */
 	u32 capacity;
 	struct srn_recv recv;
-	/* Held from its first use until the QP's lock is dropped. */
+	/* A reference to the SRQ, held from first use until the QP's lock is dropped. */
 	struct srn_srq *srq;
 
-	/* Requests beyond a gap, or datagrams behind a page fault. */
+	/*
+	 * Requests that arrived after a PSN gap, or datagrams that may need a
+	 * page fault.
+	 */
 	struct list_head backlog;
 	u32 backlog_length;
-	u32 gap_end;		/* of the gap that the last NAK named */
+	u32 gap_end;		/* the PSN after the gap that the last NAK named */
 
-	/* What is owed to the peer: the replies first, then this. */
+	/* Responses still to send: first those of @resources, then this ACK or NAK. */
 	bool ack_due;
 	u8 ack_syndrome;
 	u32 ack_psn;
-	u8 oldest_resource;	/* also the slot that the next one takes */
-	u32 resources_due;	/* a bit for each slot */
+	u8 oldest_resource;	/* also the slot that the next request takes */
+	u32 resources_due;	/* a bit for each slot with a response to send */
 	struct srn_resp_resource resources[SRN_MAX_RD_ATOMIC];
 
-	/* The last request that fault rules have seen. */
+	/* The last request that was matched against the injection rules. */
 	bool offered;
 	u32 offered_psn;
 
-	/* In the error state. */
+	/* These fields are used only in ERR. */
 	bool last_wqe_reached;
 	unsigned int poll_jiffies;
 };
 
 /* responder.c. The caller runs the responder after a request. */
 void srn_responder_receive(struct srn_qp *qp, struct srn_burst *burst);
-/* Returns whether the request, which has the expected PSN, is done. */
+/* Executes a request that has the expected PSN, and returns whether it succeeded. */
 bool srn_responder_execute(struct srn_qp *qp, const struct srn_burst *burst);
-/* Sends a sequence NAK for the expected PSN. */
+/* Schedules a PSN sequence error NAK for the expected PSN. */
 void srn_responder_nak_sequence(struct srn_qp *qp);
-/* Copies @burst into the list of held ones. Fails as srn_backlog_copy() does. */
+/*
+ * Copies @burst into the backlog, behind @after. Fails with -ENODATA if the
+ * source aborted the payload, or with -ENOMEM and @errinfo.
+ */
 struct srn_backlog_entry *srn_responder_enqueue(struct srn_qp *qp, const struct srn_burst *burst,
-						struct list_head *after, struct srn_error_info *errinfo);
+						struct list_head *after,
+						struct srn_error_info *errinfo);
 void srn_responder_dequeue(struct srn_qp *qp, struct srn_backlog_entry *entry);
 void srn_responder_purge(struct srn_qp *qp);
-/* Reports a request that failed, answers it, and fails the QP if it must. */
+/*
+ * Reports a failed request. On a reliable QP, also schedules the NAK and, for
+ * an invalid request or an access error, moves the QP to ERR (IBA 9.9.3).
+ */
 void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
 			  enum srn_verdict verdict,
 			  const struct srn_error_info *errinfo);
 void srn_responder_reset(struct srn_qp *qp);
 
-/* execute.c. Moves the expected PSN on if the request is done. */
+/* execute.c. Advances the expected PSN if the request succeeds. */
 enum srn_verdict srn_execute(struct srn_qp *qp, const struct srn_burst *burst,
 			     struct srn_error_info *errinfo);
 
 /* reorder.c */
 void srn_reorder_enqueue(struct srn_qp *qp, const struct srn_burst *burst);
-/* Executes the held requests that are now in sequence. May drop the lock. */
+/* Executes the requests in the backlog that are now in sequence. May drop the lock. */
 void srn_reorder_release(struct srn_qp *qp);
-/* How many packets are missing before the first held one; 0 if none is held. */
+/*
+ * Returns how many packets are missing before the backlog, or 0 if the backlog
+ * is empty.
+ */
 u32 srn_reorder_gap(struct srn_qp *qp);
 
 /* receive_queue.c */
 bool srn_receive_use_srq(struct srn_qp *qp);
 struct srn_access_context srn_responder_access_context(struct srn_qp *qp);
-/* Takes a receive in hand, unless a fault rule says that @request finds none. */
+/*
+ * Makes sure that the responder has a current receive WQE, unless an injection
+ * rule forces an RNR for @request. A NULL @request bypasses the rules.
+ */
 enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_header *request,
 				   struct srn_error_info *errinfo);
-/* Puts @prefix, if any, and then the run at @offset of the receive in hand. */
+/*
+ * Writes the payload of @burst at @offset of the current receive WQE's buffer.
+ * If @prefix is given, it supplies the @offset bytes before the payload.
+ */
 enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *burst,
 				  const void *prefix, u32 offset,
 				  struct srn_error_info *errinfo);
-/* Fills in from @header whatever all successful receives have. */
+/* Completes the current receive WQE with success, filling in @wc from @header. */
 void srn_receive_complete(struct srn_qp *qp, const struct srn_header *header,
 			  struct srn_completion *wc);
-/* Reports the receive in hand, and fails it and the QP. */
+/* Reports an error in the current receive WQE, and fails that WQE and the QP. */
 void srn_receive_report_error(struct srn_qp *qp, enum ib_wc_status status,
 			      const struct srn_error_info *errinfo);
 void srn_receive_fail(struct srn_qp *qp, enum ib_wc_status status);
-/* Flushes one receive of a failed QP, and returns the cost. */
+/* Flushes one receive WQE of a QP in ERR. Returns the cost, or 0 if no WQE is left. */
 int srn_receive_flush(struct srn_qp *qp);
 
-/* reply.c */
+/* response.c */
 void srn_responder_run(struct srn_qp *qp);
 void srn_responder_abandon_reads(struct srn_qp *qp);
 void srn_responder_acknowledge(struct srn_qp *qp, u8 syndrome, u32 psn);
 bool srn_resource_available(const struct srn_qp *qp);
-/* Queues an answer for the expected PSN. The caller fills in the rest. */
+/*
+ * Takes a responder resource for the request at the expected PSN, and advances
+ * that PSN by @packets. The caller fills in the fields of the READ or atomic.
+ */
 struct srn_resp_resource *srn_resource_add(struct srn_qp *qp, u32 packets);
 void srn_resource_replay(struct srn_qp *qp, const struct srn_header *request);
 
-/* datagram.c. The caller runs the responder, which places the held ones. */
+/* datagram.c. After a datagram, the caller runs the responder to drain the backlog. */
 int srn_datagram_place_backlog(struct srn_qp *qp);
 void srn_datagram_receive(struct srn_qp *qp, const struct srn_gid *to,
 			  const struct srn_burst *burst);

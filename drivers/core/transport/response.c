@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The responder's runner: sends what is owed to the peer, in PSN order. */
+/*
+ * The responder's task, which sends READ and atomic responses, ACKs and NAKs in
+ * PSN order.
+ */
 #include "compat/compat.h"
 #include "transport/transport.h"
 
@@ -13,7 +16,7 @@ void srn_responder_acknowledge(struct srn_qp *qp, u8 syndrome, u32 psn)
 	resp->ack_psn = psn;
 }
 
-/* A reply that is due only for a duplicate may make way. */
+/* A responder resource that is in use only to answer a duplicate may be reused. */
 bool srn_resource_available(const struct srn_qp *qp)
 {
 	const struct srn_responder *resp = &qp->responder;
@@ -37,7 +40,7 @@ struct srn_resp_resource *srn_resource_add(struct srn_qp *qp, u32 packets)
 	resp->psn = srn_psn_add(resp->psn, packets);
 	resp->resources_due |= BIT(resp->oldest_resource);
 	resp->oldest_resource = (resp->oldest_resource + 1) % SRN_MAX_RD_ATOMIC;
-	/* The reply acknowledges everything before it. */
+	/* This response acknowledges all earlier requests (IBA 9.7.5.1.2). */
 	resp->ack_due = false;
 	return res;
 }
@@ -55,14 +58,21 @@ static bool is_repeat_of(const struct srn_resp_resource *res,
 	       srn_packet_count(request->length, mtu) <= res->packets - skipped;
 }
 
-/* A duplicate that is too old to be remembered is one that nobody waits for. */
+/*
+ * Schedules the response to a duplicate READ or atomic (IBA 9.7.5.1.4). If the
+ * responder resource has been reused, the requester no longer waits for that
+ * response, and the duplicate is dropped.
+ */
 void srn_resource_replay(struct srn_qp *qp, const struct srn_header *request)
 {
 	struct srn_responder *resp = &qp->responder;
 	unsigned int age, slot;
 
 	lockdep_assert_held(&qp->lock);
-	/* Newest first: after a wrap, an old reply can have the same PSN. */
+	/*
+	 * Search newest first: after the PSN wraps, an old resource can have
+	 * the same PSN.
+	 */
 	for (age = SRN_MAX_RD_ATOMIC; age--;) {
 		struct srn_resp_resource *res;
 
@@ -81,7 +91,10 @@ void srn_resource_replay(struct srn_qp *qp, const struct srn_header *request)
 	}
 }
 
-/* An ACK behind them would tell of responses that never come. */
+/*
+ * Drops the unsent READ and atomic responses. The pending ACK is dropped too,
+ * since it would imply responses that the requester will never receive.
+ */
 void srn_responder_abandon_reads(struct srn_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
@@ -125,7 +138,7 @@ static void advance_resource(struct srn_resp_resource *res, u32 packets, u32 len
 	res->range.length -= length;
 }
 
-/* Takes the next run off @res, before the lock is dropped to send it. */
+/* Takes the next burst from @res, before the lock is dropped to send the burst. */
 static void cut_burst(struct srn_qp *qp, struct srn_resp_resource *res,
 		      struct srn_burst *burst)
 {
@@ -158,7 +171,10 @@ static int send_atomic_ack(struct srn_qp *qp, struct srn_resp_resource *res)
 	return send_response(qp, &burst);
 }
 
-/* A run did not go out whole, and @rest is what the reply still owes. */
+/*
+ * Rewinds after a burst of a READ response was cut short by a page fault or a
+ * bad key. @rest describes the part of the response that remains to be sent.
+ */
 static void take_back_response(struct srn_qp *qp, struct srn_resp_resource *res,
 			       const struct srn_resp_resource *rest,
 			       const struct srn_sg_iter *iter)
@@ -171,7 +187,7 @@ static void take_back_response(struct srn_qp *qp, struct srn_resp_resource *res,
 		resp->resources_due = 0;
 		srn_responder_refuse(qp, &request, SRN_ACCESS_ERROR, iter->errinfo);
 	} else if (res->first_psn == rest->first_psn && res->started) {
-		/* No duplicate has restarted the reply in the meantime. */
+		/* No duplicate has restarted the response while the lock was dropped. */
 		*res = *rest;
 		resp->resources_due |= BIT(res - resp->resources);
 	}
@@ -198,7 +214,10 @@ static int send_read_response(struct srn_qp *qp, struct srn_resp_resource *res)
 		cost = send_response(qp, &burst);
 	srn_sg_iter_stop(&iter);
 	if (iter.error) {
-		/* The peer would take a NAK for what it already has as stale. */
+		/*
+		 * Skip the packets that were sent. The peer would drop a NAK as
+		 * stale if it had already received that PSN.
+		 */
 		advance_resource(&before, burst.departed, burst.departed * burst.mtu);
 		take_back_response(qp, res, &before, &iter);
 	}
@@ -217,7 +236,7 @@ static int send_oldest_response(struct srn_qp *qp)
 	return send_read_response(qp, &resp->resources[slot]);
 }
 
-/* A QP that a request has failed still answers the ones before it. */
+/* A QP that has failed on a request still responds to the earlier requests. */
 static int responder_step(struct srn_qp *qp)
 {
 	bool waits = qp->odp_fault.waiters & SRN_RESPONDER_WAITS;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Fetching WQEs from the send ring, and validating each when its turn comes. */
+/* Fetches WQEs from the send ring, and validates each WQE just before it is executed. */
 #include <linux/local_lock.h>
 
 #include "compat/compat.h"
@@ -16,7 +16,7 @@
 #define RC_OPCODES (UC_OPCODES | BIT(SRN_OP_SEND_INV) | BIT(SRN_OP_READ))
 #define ATOMIC_OPCODES (BIT(SRN_OP_COMPARE_SWAP) | BIT(SRN_OP_FETCH_ADD))
 
-/* A draft is too large for a softirq's stack. */
+/* A parsed WQE is too large for a softirq's stack. */
 struct srn_scratch {
 	local_lock_t lock;
 	struct srn_parsed_wqe parsed;
@@ -145,15 +145,16 @@ static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
 }
 
 /*
- * A bad key stops a SEND or WRITE before any of it takes effect. The keys of a
- * READ or atomic are first used for its response, after the peer has executed it.
+ * A bad key stops a SEND or WRITE before any of the message is sent. The local
+ * keys of a READ or an atomic are first used for the response, after the peer
+ * has executed the request.
  */
 static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
 		      struct srn_error_info *errinfo)
 {
 	struct srn_sg_list sgl __uninitialized;
 
-	/* Sending opens the key of a lone segment anyway. */
+	/* For one packet from one SGE, sending checks the key early enough. */
 	if (srn_wqe_is_read(wqe) || (wqe->send.num_sge <= 1 && wqe->packets <= 1))
 		return 0;
 
@@ -196,7 +197,10 @@ static void validate_wqe(struct srn_qp *qp, struct srn_wqe *wqe,
 		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, errinfo);
 }
 
-/* Only kernel consumers may draw on the reserves: GFP_ATOMIC overdraws a cgroup. */
+/*
+ * Only kernel consumers get GFP_ATOMIC, which may use the memory reserves and
+ * exceed a cgroup's limit.
+ */
 static struct srn_wqe *alloc_wqe(struct srn_qp *qp, size_t size)
 {
 	struct srn_wqe *wqe = qp->requester.spare;
@@ -212,7 +216,10 @@ static struct srn_wqe *copy_parsed_wqe(struct srn_qp *qp, const struct srn_parse
 	u32 count = parsed->send.num_sge;
 	struct srn_wqe *wqe;
 
-	/* A program that overruns its ring gets no more copies than the ring holds. */
+	/*
+	 * An application that overruns its ring gets no more WQEs copied than
+	 * the ring holds.
+	 */
 	if (qp->requester.ring_bytes + parsed->send.ring_bytes > qp->wq->send_ring_bytes)
 		return ERR_PTR(-EAGAIN);
 	wqe = alloc_wqe(qp, struct_size(wqe, sges, count) + parsed->send.inline_length);
@@ -260,11 +267,14 @@ static noinline_for_stack void fail_without_memory(struct srn_qp *qp)
 	srn_set_error(&errinfo, 0, SRN_REASON_NO_MEMORY,
 		      "its memory cgroup, or the machine, has no room for the copy of a request");
 	srn_qp_corrupt(qp, &errinfo);
-	/* The flush needs copies too. */
+	/* Flushing the send queue also needs memory for copies of WQEs. */
 	retry_without_memory(qp);
 }
 
-/* This allocation can sleep, so the cgroup can reclaim memory for it. It kills no task. */
+/*
+ * This allocation can sleep, so the cgroup can reclaim memory to satisfy it.
+ * __GFP_RETRY_MAYFAIL keeps the OOM killer from being invoked.
+ */
 void srn_send_queue_alloc_spare(struct work_struct *work)
 {
 	struct srn_qp *qp = container_of(work, struct srn_qp, spare_work);
@@ -318,7 +328,7 @@ static void fetch_all(struct srn_qp *qp)
 		continue;
 }
 
-/* The keys are checked only now, since an earlier request may have registered them. */
+/* Keys are checked here and not at fetch, since an earlier WQE may register them. */
 struct srn_wqe *srn_send_queue_next(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;

@@ -5,7 +5,10 @@
 #include "compat/compat.h"
 #include "transport/transport.h"
 
-/* Kernel consumers have their own, so that no program's work delays theirs. */
+/*
+ * Kernel consumers have a workqueue of their own, so that applications cannot
+ * delay them.
+ */
 static struct workqueue_struct *srn_user_workqueue, *srn_kernel_workqueue;
 
 void srn_qp_run(struct srn_qp *qp)
@@ -58,8 +61,8 @@ static void srn_qp_work(struct work_struct *work)
 }
 
 /*
- * A timeout is judged in the worker, behind whatever was queued before it. So
- * an answer that only waits for its turn there costs no retry.
+ * The timeout is handled in the worker, after any work that was queued earlier.
+ * That work may send the awaited response, which then costs no retry.
  */
 static void srn_qp_timer(struct timer_list *timer)
 {
@@ -100,12 +103,12 @@ void srn_qp_init_tasks(struct srn_qp *qp)
 
 static bool tasks_idle(struct srn_qp *qp)
 {
-	bool gone;
+	bool idle;
 
 	srn_qp_lock(qp);
-	gone = !qp->requester.task.running && !qp->responder.task.running;
+	idle = !qp->requester.task.running && !qp->responder.task.running;
 	srn_qp_unlock_notify(qp);
-	return gone;
+	return idle;
 }
 
 void srn_qp_reset(struct srn_qp *qp)
@@ -115,7 +118,7 @@ void srn_qp_reset(struct srn_qp *qp)
 	srn_qp_release_events(qp);
 	srn_qp_unlock_notify(qp);
 
-	/* In RESET, a runner starts no timer and no work. */
+	/* In RESET, a task arms no timer and queues no work. */
 	wait_var_event(qp, tasks_idle(qp));
 	srn_odp_fault_cancel(qp);
 	cancel_work_sync(&qp->spare_work);
@@ -138,8 +141,9 @@ void srn_qp_reset(struct srn_qp *qp)
 int srn_workqueues_init(void)
 {
 	/*
-	 * Storage drivers wait for their QPs while memory is being reclaimed,
-	 * and the peer of such a QP can be a program's on the same host.
+	 * Storage drivers wait for their QPs during memory reclaim. The peer of
+	 * such a QP can belong to an application on the same host, so both
+	 * workqueues need WQ_MEM_RECLAIM.
 	 */
 	const unsigned int flags = WQ_UNBOUND | WQ_MEM_RECLAIM;
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Who is working on one side of a QP. */
+/* A task does the work of one side of a QP, the requester or the responder. */
 #ifndef SRN_TRANSPORT_TASK_H
 #define SRN_TRANSPORT_TASK_H
 
@@ -8,10 +8,11 @@
 struct srn_task {
 	/* Guarded by the QP's lock. */
 	bool running;
-	bool flushed;		/* its last turn, in ERR, left nothing to do */
+	bool flushed;		/* the last pass, in ERR, left nothing to flush */
 	/*
-	 * The runner's own. It is sent before the turn ends, so bottom halves
-	 * stay off, and its GID and netdev stay, for as long as it waits.
+	 * Only the CPU that runs the task uses the batch. The batch is sent
+	 * before the pass ends, so bottom halves stay off while packets wait
+	 * here, which keeps the batch's GID entry and netdev from being freed.
 	 */
 	struct srn_batch batch;
 };

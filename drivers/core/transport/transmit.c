@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The way out of a QP. Its lock is dropped while packets travel. */
+/* Passes a QP's bursts to the net layer, with the QP's lock dropped meanwhile. */
 #include "inject/rule.h"
 #include "net/net.h"
 #include "transport/transport.h"
 
 #define SRN_PACKET_COST SZ_1K
 
-/* A runner's turn goes on meanwhile, so bottom halves stay off. */
+/* The task's pass continues while the lock is dropped, so bottom halves stay off. */
 static void unlock_within_pass(struct srn_qp *qp)
 	__releases(&qp->lock)
 {
@@ -39,7 +39,10 @@ int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 	burst->header.service = qp->service;
 	burst->header.pkey = SRN_PKEY;
 
-	/* The local carrier takes the peer's lock, which may be this one. */
+	/*
+	 * The loopback path takes the peer QP's lock, and the peer may be this
+	 * same QP.
+	 */
 	unlock_within_pass(qp);
 	if (!srn_has_rules(qp->sdev) ||
 	    !srn_inject_transmit(qp->sdev, qp->qpn, &qp->owner, &copy, burst))
