@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Capabilities, and the model of the firmware that holds them. */
+/* A device's capabilities, and the model of the firmware that holds them. */
 #ifndef SRN_CAPS_H
 #define SRN_CAPS_H
 
@@ -7,13 +7,47 @@
 #include <linux/sizes.h>
 #include <softrnic/reasons.h>
 
+/*
+ * The most RDMA READs and atomics that a QP can have in flight in each
+ * direction.
+ */
 #define SRN_MAX_RD_ATOMIC	16
-/* At the smallest MTU, a longer message would outrun the PSN space. */
+
+/* At the smallest MTU, a longer message would need too much of the PSN space. */
 #define SRN_MAX_MESSAGE		SZ_1G
 
-/* Of the options that two QPs agree on through ECE, this one has an effect. */
+/*
+ * The ECE option for selective retransmission. Two QPs can agree on other
+ * options too, but only this option changes how the transport behaves.
+ */
 #define SRN_OPTION_SELECTIVE	BIT(27)
 
+/**
+ * enum srn_feature - the optional features of a device
+ * @SRN_FEATURE_ATOMICS: compare-and-swap and fetch-and-add
+ * @SRN_FEATURE_TIMESTAMPS: completion timestamps
+ * @SRN_FEATURE_ROCE_V1: RoCEv1, in addition to RoCEv2
+ * @SRN_FEATURE_UC: UC QPs
+ * @SRN_FEATURE_UD: UD QPs; the GSI QP exists without this feature too
+ * @SRN_FEATURE_SRQ: shared receive queues
+ * @SRN_FEATURE_XRC: XRC domains, QPs and SRQs; needs SRQs
+ * @SRN_FEATURE_WINDOWS: memory windows of types 1 and 2B
+ * @SRN_FEATURE_ODP: on-demand paging
+ * @SRN_FEATURE_ODP_IMPLICIT: ODP MRs that cover the whole address space
+ * @SRN_FEATURE_ODP_RC_SRQ: ODP for the receives that an RC QP takes from an SRQ
+ * @SRN_FEATURE_ODP_UD_SRQ: ODP for the receives that a UD QP takes from an SRQ
+ * @SRN_FEATURE_ODP_XRC_SRQ: ODP for the receives of an XRC SRQ
+ * @SRN_FEATURE_ECE: enhanced connection establishment
+ * @SRN_FEATURE_SELECTIVE: selective retransmission; needs ECE
+ * @SRN_FEATURE_MULTICAST: multicast groups; needs UD
+ * @SRN_FEATURE_BLOCK_LOOPBACK: a QP can opt out of receiving its own multicast
+ *   packets; needs multicast
+ * @SRN_FEATURE_DEVICE_MEMORY: device memory
+ * @SRN_FEATURE_ERROR_CQES: failed work requests get a CQE. Only a back end
+ *   whose card can also work without error CQEs uses this flag.
+ *
+ * The core turns a feature off if another feature that it needs is off.
+ */
 enum srn_feature {
 	SRN_FEATURE_ATOMICS		= BIT(0),
 	SRN_FEATURE_TIMESTAMPS		= BIT(1),
@@ -33,16 +67,41 @@ enum srn_feature {
 	SRN_FEATURE_MULTICAST		= BIT(15),
 	SRN_FEATURE_BLOCK_LOOPBACK	= BIT(16),
 	SRN_FEATURE_DEVICE_MEMORY	= BIT(17),
-	/* Only for firmware that can also be without them. */
 	SRN_FEATURE_ERROR_CQES		= BIT(18),
 };
 
-/* What an adapter reports and enforces. Profiles treat every limit as a u64. */
+/**
+ * struct srn_caps - the capabilities that a device reports and enforces
+ * @features: a mask of &enum srn_feature
+ * @max_mr_size: the length of an MR, in bytes
+ * @max_message: the length of a message, in bytes; at most %SRN_MAX_MESSAGE
+ * @max_mtu: the path MTU, in bytes
+ * @max_qp: the number of QPs
+ * @max_qp_wr: the work requests in a send queue or a receive queue
+ * @max_sge: the SGEs in a QP's work request; at most %SRN_MAX_RECV_SGE
+ * @max_rd_atomic: the RDMA READs and atomics that a QP has in flight, as
+ *   requester or as responder; at most %SRN_MAX_RD_ATOMIC
+ * @max_cq: the number of CQs
+ * @max_cqe: the entries in a CQ
+ * @max_srq: the number of SRQs
+ * @max_srq_wr: the work requests in an SRQ
+ * @max_srq_sge: the SGEs in an SRQ's work request; at most %SRN_MAX_RECV_SGE
+ * @max_pd: the number of PDs
+ * @max_ah: the number of AHs that applications create through the kernel; 0 if
+ *   the back end creates none
+ * @max_mr: the number of MRs and memory windows together
+ * @max_dm_size: the bytes of device memory, which all applications share
+ * @max_groups: the number of multicast groups
+ * @max_group_members: the QPs attached to one multicast group
+ * @ece_options: the ECE options that are offered besides %SRN_OPTION_SELECTIVE
+ *
+ * Every limit is a u64, so that the profile parser can treat all limits alike.
+ */
 struct srn_caps {
-	u32 features;		/* enum srn_feature */
+	u32 features;
 	u64 max_mr_size;
 	u64 max_message;
-	u64 max_mtu;		/* in bytes */
+	u64 max_mtu;
 	u64 max_qp;
 	u64 max_qp_wr;
 	u64 max_sge;
@@ -53,31 +112,57 @@ struct srn_caps {
 	u64 max_srq_wr;
 	u64 max_srq_sge;
 	u64 max_pd;
-	u64 max_ah;		/* that programs make through the kernel */
-	u64 max_mr;		/* regions and windows together */
-	u64 max_dm_size;	/* shared by all programs */
+	u64 max_ah;
+	u64 max_mr;
+	u64 max_dm_size;
 	u64 max_groups;
 	u64 max_group_members;
-	u64 ece_options;	/* offered besides SRN_OPTION_SELECTIVE */
+	u64 ece_options;
 };
 
-/* The ECE options that QPs may agree on. */
+/**
+ * srn_caps_options() - get the ECE options that a device offers
+ * @caps: the device's capabilities
+ *
+ * Context: Any context.
+ * Return: a mask of the options that two QPs may agree on.
+ */
 static inline u32 srn_caps_options(const struct srn_caps *caps)
 {
 	return caps->ece_options |
 	       (caps->features & SRN_FEATURE_SELECTIVE ? SRN_OPTION_SELECTIVE : 0);
 }
 
+/**
+ * struct srn_firmware - the state of a device's emulated firmware
+ * @maximum: the card's capabilities, as changed by the profile
+ * @requested: the capabilities that the driver asked for; valid if @asked
+ * @active: the capabilities in effect, which firmware manuals call "current"
+ * @asked: the driver has called srn_firmware_set()
+ * @set_fails: the profile makes srn_firmware_set() fail
+ * @min_ack_timeout: the lower bound on a QP's ACK timeout, encoded like the
+ *   QP's timeout attribute
+ */
 struct srn_firmware {
-	struct srn_caps maximum;	/* the card's, as changed by the profile */
-	struct srn_caps requested;	/* by the driver, if @asked */
-	struct srn_caps active;		/* firmware manuals call these current */
+	struct srn_caps maximum;
+	struct srn_caps requested;
+	struct srn_caps active;
 	bool asked;
 	bool set_fails;
 	u8 min_ack_timeout;
 };
 
-/* The command with which a driver asks for capabilities. */
+/**
+ * srn_firmware_set() - ask the firmware for capabilities, as a driver would
+ * @firmware: the firmware of the device that is being added
+ * @request: the capabilities that are to become active
+ * @errinfo: receives the error information on failure
+ *
+ * Context: Process context, in the back end's negotiate operation.
+ * Return: 0, -EIO if the profile makes this command fail, or -EINVAL if
+ * @request has a feature that the firmware lacks. On failure, the active
+ * capabilities are unchanged.
+ */
 int srn_firmware_set(struct srn_firmware *firmware,
 		     const struct srn_caps *request, struct srn_error_info *errinfo);
 

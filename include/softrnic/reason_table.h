@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The reasons, each with the name of its counter. The includer defines
- * SRN_ERROR() and SRN_PACKET_EVENT(). Noise can come with every packet, so the event
- * log keeps it apart, where it cannot push the errors out.
+ * The reasons, each with the name of its counter. The file that includes this
+ * table defines SRN_ERROR() and SRN_PACKET_EVENT(). A per-packet event can occur
+ * for every packet, so the event log keeps these events in a separate ring,
+ * where they cannot push the errors out.
  */
 
 /* Verbs */
@@ -61,14 +62,14 @@ SRN_ERROR(TOO_MANY_READS, too_many_reads)
 SRN_ERROR(ATOMIC_MISALIGNED, atomic_misaligned)
 SRN_ERROR(SRQ_UNKNOWN, srq_unknown)
 
-/* Packets on their way out */
+/* Transmitted packets */
 SRN_PACKET_EVENT(PORT_DOWN, port_down)
 SRN_PACKET_EVENT(GID_INVALID, source_gid_invalid)
 SRN_PACKET_EVENT(NO_ROUTE, no_route)
 SRN_PACKET_EVENT(LINK_MTU, link_mtu_exceeded)
 SRN_PACKET_EVENT(TRANSMIT_DROPPED, transmit_dropped)
 
-/* Packets on their way in */
+/* Received packets */
 SRN_PACKET_EVENT(PACKET_MALFORMED, packet_malformed)
 SRN_PACKET_EVENT(ICRC, icrc_mismatch)
 SRN_PACKET_EVENT(OPCODE_UNKNOWN, opcode_unknown)
@@ -79,7 +80,7 @@ SRN_PACKET_EVENT(QP_TYPE, qp_wrong_type)
 SRN_PACKET_EVENT(QP_STATE, qp_wrong_state)
 SRN_PACKET_EVENT(WRONG_PEER, wrong_peer)
 
-/* Fault rules */
+/* Injection rules */
 SRN_ERROR(INJECTED, fault_injected)
 SRN_PACKET_EVENT(INJECTED_PACKET, packet_fault_injected)
 SRN_ERROR(DEVICE_RESET, device_was_reset)
