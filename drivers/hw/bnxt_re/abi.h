@@ -12,12 +12,12 @@
 #define BNXT_CHIP		0x1750
 #define BNXT_OPEN_HAS_CHIP	BIT(0)
 
-/* Offsets for mmap, and where the shared page holds a new AH's number. */
+/* The page offsets for mmap, and the byte offset of a new AH's number in the shared page. */
 #define BNXT_PAGE_SHARED	0
 #define BNXT_PAGE_DOORBELL	1
 #define BNXT_SHARED_AH		0x10
 
-/* Libraries send this from rdma-core 50 on, and set this bit from 54 on. */
+/* Providers send the open request from rdma-core 50 on, and set this bit from 54 on. */
 #define BNXT_OPEN_VARIABLE_WQES	BIT(1)
 
 struct bnxt_open_request {
@@ -33,7 +33,7 @@ struct bnxt_open_reply {
 	u32 reserved0;
 	u64 comp_mask;
 	u32 chip;
-	u32 reserved1[3];	/* with the WQE mode, where 0 is static */
+	u32 reserved1[3];	/* includes the WQE mode, where 0 means static */
 };
 
 static_assert(offsetof(struct bnxt_open_reply, chip) == 32);
@@ -45,7 +45,7 @@ struct bnxt_alloc_pd_reply {
 	u64 doorbell_offset;
 };
 
-/* The requests of create_cq, resize_cq and create_srq start with the ring. */
+/* The requests of create_cq, resize_cq and create_srq start with the ring's address. */
 struct bnxt_queue_request {
 	u64 ring;
 };
@@ -58,7 +58,7 @@ struct bnxt_create_cq_reply {
 	u64 comp_mask;
 };
 
-/* rdma-core 56 leaves whatever follows uninitialised. */
+/* rdma-core 56 leaves the fields that follow these three uninitialised. */
 struct bnxt_create_qp_request {
 	u64 send_ring;
 	u64 recv_ring;

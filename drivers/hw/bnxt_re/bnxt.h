@@ -9,11 +9,11 @@
 #include "abi.h"
 #include "wqe.h"
 
-/* The library keeps this many entries of a send ring free. */
+/* The provider keeps this many entries of a send ring free. */
 #define BNXT_SEND_SPARE 129
 
-/* The releases of rdma-core that the command to open a device tells apart. */
-enum bnxt_library {
+/* The releases of rdma-core that the request to open the device can tell apart. */
+enum bnxt_release {
 	BNXT_UP_TO_49,
 	BNXT_50_TO_53,
 	BNXT_FROM_54,
@@ -21,7 +21,7 @@ enum bnxt_library {
 
 struct bnxt_context {
 	void *shared_page;
-	enum bnxt_library library;
+	enum bnxt_release release;
 };
 
 static inline struct bnxt_context *to_bnxt_context(struct srn_context *context)
@@ -29,36 +29,36 @@ static inline struct bnxt_context *to_bnxt_context(struct srn_context *context)
 	return (struct bnxt_context *)context->private;
 }
 
-/* A work ring. Only doorbells tell how far the library has filled it. */
+/* A ring of WQEs. Only doorbells report how far the provider has filled the ring. */
 struct bnxt_ring {
 	struct srn_buffer buffer;
 	u32 entries;
-	u32 producer;		/* as last rung */
-	u32 taken;		/* free-running */
+	u32 producer;		/* the index in the last doorbell */
+	u32 taken;		/* the WQEs consumed; free-running */
 };
 
-/* How far the library has been told of the failure of one side of a QP. */
+/* What the provider has been told about the failure of one work queue of a QP. */
 struct bnxt_failure {
-	bool on_flush_list;		/* a CQE has made it flush that side */
-	bool flush_pending;		/* it has requests to flush, and no CQE for them */
+	bool on_flush_list;	/* a CQE has made the provider flush this queue */
+	bool flush_pending;	/* requests need flushing, and no CQE has said so */
 };
 
 struct bnxt_qp {
 	struct srn_wq wq;
 	struct bnxt_ring send;
 	struct bnxt_ring recv;
-	u64 handle;		/* the library's pointer, which CQEs repeat */
+	u64 handle;		/* the provider's pointer to its QP, which CQEs repeat */
 	bool datagram;
 	bool either_addend;	/* see srn_bnxt_read_send() */
 	bool has_srq;
 
-	/* For cq.c, and zeroed in RESET. */
+	/* What cq.c has reported to the provider. A move to RESET zeroes this state. */
 	struct bnxt_progress {
 		struct bnxt_failure send;
 		struct bnxt_failure recv;
-		u32 completed;	/* the sends that CQEs have covered */
+		u32 completed;		/* the number of sends that CQEs have covered */
 		bool sends_ended;	/* no send CQE may follow */
-		bool terminated;	/* and no receive CQE either */
+		bool terminated;	/* no receive CQE may follow either */
 	} reported;
 };
 
@@ -71,12 +71,19 @@ static inline struct bnxt_qp *to_bnxt_qp(struct srn_wq *wq)
 void srn_bnxt_ring_doorbell(struct bnxt_ring *ring, u64 value);
 int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
 		      const char *what, u64 address, u32 entries);
-/* Copies the oldest WQE, and returns how many there are, as peek_send() fails. */
+/*
+ * Copies the oldest WQE and leaves it in the ring. Returns the number of posted
+ * WQEs, -EAGAIN if the ring is empty, or -EINVAL if a doorbell's index is
+ * invalid.
+ */
 int srn_bnxt_ring_peek(const struct bnxt_ring *ring, struct bnxt_wqe *wqe,
 		       struct srn_error_info *errinfo);
 void srn_bnxt_ring_pop(struct bnxt_ring *ring);
 void srn_bnxt_ring_reset(struct bnxt_ring *ring);
-/* Returns as an SRQ's take() does. */
+/*
+ * Takes the oldest receive. Returns the number of receives that remain, -EAGAIN
+ * if the ring is empty, or -EINVAL if a doorbell's index is invalid.
+ */
 int srn_bnxt_ring_take_recv(struct bnxt_ring *ring, struct srn_recv *recv,
 			    struct srn_error_info *errinfo);
 

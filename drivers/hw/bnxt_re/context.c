@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Opening the device, its two pages, and the commands that create no queue. */
+/* Opening the device, its shared and doorbell pages, and the commands that create no queue. */
 #include "bnxt.h"
 #include "cqe.h"
 
-/* With no option but the chip, one size formula fits every library. */
+/* The reply announces only the chip, so every release of the provider sizes its rings alike. */
 int srn_bnxt_open(struct srn_call *call)
 {
 	struct bnxt_context *context = to_bnxt_context(call->context);
@@ -22,14 +22,14 @@ int srn_bnxt_open(struct srn_call *call)
 	if (err)
 		return err;
 	if (request.comp_mask & BNXT_OPEN_VARIABLE_WQES)
-		context->library = BNXT_FROM_54;
+		context->release = BNXT_FROM_54;
 	else
-		context->library = call->udata->inlen ? BNXT_50_TO_53 : BNXT_UP_TO_49;
+		context->release = call->udata->inlen ? BNXT_50_TO_53 : BNXT_UP_TO_49;
 	context->shared_page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
 	return context->shared_page ? 0 : srn_no_memory(&call->errinfo);
 }
 
-/* A mapping has a reference of its own. */
+/* A mapping that outlives the context holds its own reference to the page. */
 void srn_bnxt_close(struct srn_context *context)
 {
 	put_page(virt_to_page(to_bnxt_context(context)->shared_page));
@@ -62,7 +62,7 @@ int srn_bnxt_doorbell(struct srn_context *context, const struct srn_store *store
 	case BNXT_RING_SRQ:
 		return srn_ring_srq(context, number, value, errinfo);
 	case BNXT_RING_SRQ_ARM:
-		/* ibv_modify_srq() has armed it already. */
+		/* ibv_modify_srq() has armed the SRQ already. */
 		return 0;
 	case BNXT_RING_CQ:
 	case BNXT_RING_CUT_OFF_SEEN:
@@ -77,7 +77,7 @@ int srn_bnxt_doorbell(struct srn_context *context, const struct srn_store *store
 	}
 }
 
-/* The library maps the page of its first PD, and keeps it for all. */
+/* The provider maps the doorbell page of its first PD, and uses that page for every PD. */
 int srn_bnxt_alloc_pd(struct srn_call *call, u32 pdn)
 {
 	struct bnxt_alloc_pd_reply reply = {
@@ -88,7 +88,7 @@ int srn_bnxt_alloc_pd(struct srn_call *call, u32 pdn)
 	return srn_call_reply(call, &reply, sizeof(reply));
 }
 
-/* The library holds a lock until it has read the number. */
+/* One slot suffices, because the provider holds a lock until it has read the AH's number. */
 int srn_bnxt_create_ah(struct srn_call *call, const struct srn_address *address,
 		       u32 number)
 {

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The completion ring, and how it tells of a failure.
+ * The CQ's ring, and how a QP's failure is reported through it.
  *
- * The library flushes by itself whichever queues are on a CQ's flush list. A
- * failed CQE lists its own side, and a terminal CQE or an error event both. A
- * CQE for a side that may be listed would corrupt the library's indices.
+ * The provider itself flushes the work queues that are on a CQ's flush list. An
+ * error CQE puts its own work queue on that list. A terminal CQE or an error
+ * event puts both work queues of the QP there. A further completion for a queue
+ * that may be on the flush list would corrupt the provider's indices.
  */
 #include "bnxt.h"
 #include "cqe.h"
@@ -13,11 +14,11 @@ struct bnxt_cq {
 	struct srn_cq_ring ring;
 	struct srn_buffer buffer;
 	u32 entries;
-	u32 produced;		/* into this buffer */
-	u32 consumer;		/* as last rung */
-	bool cut_off;		/* doorbells still speak of the old buffer */
-	bool abandoned;		/* the library has left @buffer for an unpinned one */
-	u64 unpinned;		/* the address of that one */
+	u32 produced;		/* the CQEs written to @buffer */
+	u32 consumer;		/* the index in the last doorbell */
+	bool cut_off;		/* doorbells still refer to the ring before a resize */
+	bool abandoned;		/* the provider has left @buffer for an unpinned ring */
+	u64 unpinned;		/* the user address of the unpinned ring */
 };
 
 static struct bnxt_cq *to_bnxt_cq(struct srn_cq_ring *ring)
@@ -40,12 +41,15 @@ static void publish(struct bnxt_cq *cq, const struct bnxt_cqe *cqe)
 	slot->status = cqe->status;
 	slot->flags = cqe->flags;
 	slot->tag = cqe->tag;
-	/* The program polls this byte; the data and the rest come first. */
+	/*
+	 * The application polls this byte, so the payload and the rest of the
+	 * CQE must be visible first.
+	 */
 	smp_store_release(&slot->type,
 			  cqe->type | (index & cq->entries ? 0 : BNXT_CQE_PHASE));
 }
 
-/* One entry stays free for the cut-off of a resize. */
+/* One entry stays free for the cut-off CQE, which ends the old ring in a resize. */
 static int publish_all(struct bnxt_cq *cq, const struct bnxt_cqe *cqes, int count)
 {
 	int n;
@@ -57,8 +61,12 @@ static int publish_all(struct bnxt_cq *cq, const struct bnxt_cqe *cqes, int coun
 	return count;
 }
 
-/* Retires the sends before number @end. Repeating an index would walk a lap. */
-static int cover(struct bnxt_qp *qp, u32 end, struct bnxt_cqe *cqe)
+/*
+ * Builds a CQE that completes all sends before number @end, and returns the
+ * number of CQEs built. A CQE that repeated the previous index would make the
+ * provider complete a whole lap of the send ring.
+ */
+static int complete_sends(struct bnxt_qp *qp, u32 end, struct bnxt_cqe *cqe)
 {
 	if (qp->reported.sends_ended || qp->reported.completed == end)
 		return 0;
@@ -75,12 +83,15 @@ static int describe_send(struct bnxt_qp *qp, const struct srn_completion *wc,
 	int count;
 
 	if (wc->status == IB_WC_SUCCESS)
-		return cover(qp, wc->cookie + 1, cqes);
+		return complete_sends(qp, wc->cookie + 1, cqes);
 
-	/* A failed CQE blames the oldest request that the library has left. */
-	count = cover(qp, wc->cookie, cqes);
+	/*
+	 * The provider applies an error CQE to its oldest outstanding request,
+	 * so the earlier sends must be completed first.
+	 */
+	count = complete_sends(qp, wc->cookie, cqes);
 	reported->sends_ended = true;
-	/* A terminal CQE crashes libraries up to 56 if the QP has an SRQ. */
+	/* A terminal CQE crashes the provider up to rdma-core 56 if the QP has an SRQ. */
 	if (reported->send.on_flush_list || (wc->status == IB_WC_WR_FLUSH_ERR && !qp->has_srq)) {
 		reported->send.flush_pending = true;
 		return count;
@@ -91,8 +102,9 @@ static int describe_send(struct bnxt_qp *qp, const struct srn_completion *wc,
 }
 
 /*
- * The first receive to flush gets a failed CQE where it can. With a terminal
- * CQE in each of a QP's CQs, two pollers of rdma-core 64 can deadlock.
+ * Where possible, the first flushed receive gets an error CQE, so that the
+ * receive CQ needs no terminal CQE. With a terminal CQE in each of a QP's CQs,
+ * two polling threads of rdma-core 64 can deadlock.
  */
 static int describe_recv(struct bnxt_qp *qp, const struct srn_completion *wc,
 			 struct bnxt_cqe *cqe)
@@ -131,11 +143,18 @@ static int bnxt_cq_terminate(struct srn_cq_ring *ring, struct srn_wq *wq,
 	int count = 0;
 
 	if (!receive) {
-		/* Or unsignalled successes would be flushed. */
-		count = cover(qp, qp->send.taken, cqes);
+		/*
+		 * Without this CQE, the provider would flush unsignalled sends
+		 * that succeeded.
+		 */
+		count = complete_sends(qp, qp->send.taken, cqes);
 		qp->reported.sends_ended = true;
 	}
-	/* For a listed side, an entry of nobody's wakes whoever waits. */
+	/*
+	 * If the queue is on the flush list already, the terminal CQE has the
+	 * handle 0. The provider skips that CQE, which serves only to raise the
+	 * CQ's event.
+	 */
 	if (side->flush_pending && (!side->on_flush_list || qp->reported.terminated))
 		srn_bnxt_build_marker(&cqes[count++], BNXT_CQE_TERMINAL,
 				      side->on_flush_list ? 0 : qp->handle);
@@ -155,7 +174,7 @@ static void bnxt_cq_doorbell(struct srn_cq_ring *ring, u64 value)
 		cq->consumer = FIELD_GET(BNXT_DOORBELL_INDEX, value);
 }
 
-/* Arming is also one of the few times that the library tells its index. */
+/* An arming doorbell is also one of the few times that the provider reports its index. */
 static u32 bnxt_cq_unpolled(struct srn_cq_ring *ring, u32 index)
 {
 	bnxt_cq_doorbell(ring, index);
@@ -169,9 +188,9 @@ static void bnxt_cq_destroy(struct srn_cq_ring *ring)
 }
 
 /*
- * From rdma-core 51 on, the library frees the ring in use when a resize fails.
- * From 54 on, it gives up cleanly if no cut-off comes. Between 50 and 53 it may
- * wait for the cut-off forever, and no command tells which release it is.
+ * From rdma-core 51 on, the provider frees the ring in use when a resize fails.
+ * From 54 on, the provider gives up cleanly if no cut-off CQE arrives. Releases
+ * 50 to 53 may wait for that CQE forever, and no command tells them apart.
  */
 static const enum srn_resize_refusal refusals[] = {
 	[BNXT_UP_TO_49] = SRN_REFUSAL_FAILS,
@@ -182,7 +201,7 @@ static const enum srn_resize_refusal refusals[] = {
 static struct srn_cq_ring *alloc_cq(struct srn_call *call, u32 wanted,
 				    const struct srn_cq_ops *ops)
 {
-	enum bnxt_library library = to_bnxt_context(call->context)->library;
+	enum bnxt_release release = to_bnxt_context(call->context)->release;
 	struct bnxt_cq *cq = kzalloc(sizeof(*cq), GFP_KERNEL_ACCOUNT);
 	struct bnxt_queue_request request;
 	int err;
@@ -190,14 +209,16 @@ static struct srn_cq_ring *alloc_cq(struct srn_call *call, u32 wanted,
 	if (!cq)
 		return ERR_PTR(srn_no_memory(&call->errinfo));
 	cq->ring.ops = ops;
-	cq->ring.refusal = refusals[library];
+	cq->ring.refusal = refusals[release];
 	cq->entries = roundup_pow_of_two(wanted + 1);
 	cq->ring.capacity = cq->entries - 1;
 	/*
-	 * From rdma-core 51 on, the library doubles a small request, and rings
-	 * only twice a lap. 51 to 53 look like 50, which needs the whole ring.
+	 * From rdma-core 51 on, the provider doubles the size of a small CQ,
+	 * and reports its consumer index only twice a lap, so only half of the
+	 * ring is usable. Releases 51 to 53 cannot be told from 50, which needs
+	 * the whole ring.
 	 */
-	if (library == BNXT_FROM_54 && wanted <= call->caps->max_cqe / 2)
+	if (release == BNXT_FROM_54 && wanted <= call->caps->max_cqe / 2)
 		cq->ring.capacity = cq->entries / 2;
 
 	err = srn_call_request(call, &request, sizeof(request)) ?:
@@ -221,7 +242,7 @@ static struct srn_cq_ring *bnxt_cq_prepare_resize(struct srn_cq_ring *ring,
 	return alloc_cq(call, entries, ring->ops);
 }
 
-/* The library saves what lies before the cut-off, so any size will do. */
+/* The provider saves the CQEs before the cut-off CQE, so the new ring can have any size. */
 static int bnxt_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *other,
 			  struct srn_error_info *errinfo)
 {
@@ -235,7 +256,10 @@ static int bnxt_cq_resize(struct srn_cq_ring *ring, struct srn_cq_ring *other,
 	return 0;
 }
 
-/* The library moves to its new ring at the cut-off, and that ring stays empty. */
+/*
+ * The provider moves to its new ring at the cut-off CQE. The new ring is not
+ * pinned and gets no completions, only the cut-off CQE of a further resize.
+ */
 static void bnxt_cq_abandon(struct srn_cq_ring *ring, struct srn_call *call)
 {
 	struct bnxt_cq *cq = to_bnxt_cq(ring);

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Building the CQEs that libbnxt_re polls. */
 #include <linux/string.h>
 
 #include "cqe.h"
 
-#define BNXT_STATUS_OTHER	0xff	/* the library says GENERAL_ERR */
+#define BNXT_STATUS_OTHER	0xff	/* the provider reports IBV_WC_GENERAL_ERR */
 
 #define BNXT_RECV_IMMEDIATE	0x02
 #define BNXT_RECV_WRITE		0x08
@@ -24,7 +25,7 @@ static const u8 send_statuses[IB_WC_GENERAL_ERR + 1] = {
 	[IB_WC_WR_FLUSH_ERR] = 11,
 };
 
-/* Status 8 is a flush too, but the library drops it without a completion. */
+/* Status 8 also means a flush, but the provider drops such a CQE without a completion. */
 static const u8 recv_statuses[IB_WC_GENERAL_ERR + 1] = {
 	[IB_WC_LOC_ACCESS_ERR] = 1,
 	[IB_WC_LOC_LEN_ERR] = 2,
@@ -59,7 +60,7 @@ void srn_bnxt_build_send(struct bnxt_cqe *cqe, u64 handle, u32 index,
 void srn_bnxt_build_recv(struct bnxt_cqe *cqe, u64 handle, bool datagram,
 			 const struct srn_completion *wc)
 {
-	static const u8 framing_flags[] = {
+	static const u8 network_flags[] = {
 		[SRN_NETWORK_ROCE_V1] = 0,
 		[SRN_NETWORK_IPV6] = BNXT_RECV_IPV6,
 		[SRN_NETWORK_IPV4] = BNXT_RECV_IPV4,
@@ -80,7 +81,7 @@ void srn_bnxt_build_recv(struct bnxt_cqe *cqe, u64 handle, bool datagram,
 	if (datagram) {
 		cqe->recv.source_qpn = cpu_to_le16(wc->source_qpn);
 		tag |= wc->source_qpn >> 16 << 24;
-		flags |= framing_flags[wc->network_type];
+		flags |= network_flags[wc->network_type];
 	}
 	cqe->flags = cpu_to_le16(flags);
 	cqe->tag = cpu_to_le32(tag);

@@ -20,7 +20,7 @@ struct bnxt_cqe {
 	union {
 		struct {
 			__le64 handle;
-			__le32 index;	/* of the WQE after the last that is done */
+			__le32 index;	/* of the WQE after the last completed WQE */
 		} send;
 		struct {
 			__le32 length;
@@ -30,17 +30,20 @@ struct bnxt_cqe {
 			__le16 source_qpn;
 		} recv;
 	};
-	u8 type;		/* above the phase bit */
+	u8 type;		/* the CQE type, above the phase bit */
 	u8 status;
 	__le16 flags;
-	__le32 tag;		/* below the high byte of a datagram's source */
+	__le32 tag;		/* the receive's tag; the top byte extends source_qpn */
 };
 
 static_assert(offsetof(struct bnxt_cqe, recv.source_qpn) == 22);
 static_assert(offsetof(struct bnxt_cqe, type) == 24);
 static_assert(sizeof(struct bnxt_cqe) == 32);
 
-/* These fill in everything but the phase. The library skips a @handle of 0. */
+/*
+ * These functions fill in all but the phase bit. The provider skips a CQE whose
+ * @handle is 0.
+ */
 void srn_bnxt_build_marker(struct bnxt_cqe *cqe, enum bnxt_cqe_type type,
 			   u64 handle);
 void srn_bnxt_build_send(struct bnxt_cqe *cqe, u64 handle, u32 index,

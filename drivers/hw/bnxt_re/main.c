@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A Broadcom BCM57508, as libbnxt_re sees one. */
+/* The description of a Broadcom BCM57508, as libbnxt_re sees the card. */
 #include "bnxt.h"
 
-/* Doorbells and WQEs have 20 bits for a number. */
+/* Doorbells and WQEs have 20 bits for the number of a queue or an AH. */
 #define BNXT_LAST_ID (SZ_1M - 1)
 
 static int bnxt_check_caps(const struct srn_caps *caps, struct srn_error_info *errinfo)
@@ -11,14 +11,20 @@ static int bnxt_check_caps(const struct srn_caps *caps, struct srn_error_info *e
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
 				     "max_sge cannot be %llu; libbnxt_re works only with %u",
 				     caps->max_sge, BNXT_MAX_SGE);
-	/* The library would cut its ring to the limit, and we would not. */
+	/*
+	 * With any other limit, the provider would cut its ring to the limit,
+	 * while the back end would round the ring up.
+	 */
 	return srn_check_ring_limit("max_cqe", caps->max_cqe, 1, errinfo);
 }
 
 #define BNXT_CONTEXTS(id, kind, entry_size) \
 	{ id, BIT(SRN_DUMP_DRIVER), srn_dump_failed, kind, SRN_FAILED_OBJECTS * (entry_size) }
 
-/* The driver dump has the card's order and sizes. A snapshot is kept, so it is small. */
+/*
+ * The driver dump has the card's segment order and sizes. The crash dump stays
+ * in memory, so its segments are sized to their content.
+ */
 static const struct srn_dump_segment bnxt_segments[] = {
 	BNXT_CONTEXTS(SRN_SEGMENT_FAILED_QPS, SRN_OBJECT_QP, 1088),
 	BNXT_CONTEXTS(SRN_SEGMENT_FAILED_CQS, SRN_OBJECT_CQ, 128),
@@ -48,13 +54,13 @@ static const struct srn_backend srn_bnxt = {
 		.gids = 256,
 	},
 	.numbering = {
-		/* The library misreads the high byte of a datagram's source. */
+		/* The provider misreads the high byte of a datagram's source QPN. */
 		.last_qp = U16_MAX,
 		.last_cq = BNXT_LAST_ID,
 		.last_srq = BNXT_LAST_ID,
 		.last_ah = BNXT_LAST_ID,
 	},
-	/* The card adds MEM_MGT_EXTENSIONS, but the library posts no invalidation. */
+	/* The card also reports MEM_MGT_EXTENSIONS, but the provider posts no invalidation. */
 	.device_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 			IB_DEVICE_RC_RNR_NAK_GEN,
 	.caps = {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A QP's two rings. The PSN entries behind the send ring are the library's. */
+/* A QP's two rings. Only the provider uses the PSN entries that follow the send ring. */
 #include "bnxt.h"
 
-/* On reading one of these, the library flushes both queues. */
+/* When the provider reads one of these events, it flushes both work queues of the QP. */
 #define BNXT_FLUSHING_EVENTS (BIT(IB_EVENT_QP_FATAL) | BIT(IB_EVENT_QP_REQ_ERR) | \
 			      BIT(IB_EVENT_QP_ACCESS_ERR))
 
@@ -44,7 +44,10 @@ static void bnxt_qp_doorbell(struct srn_wq *wq, u64 value)
 	srn_bnxt_ring_doorbell(ring, value);
 }
 
-/* rdma-core 56 would then follow the NULL receive queue of a QP on an SRQ. */
+/*
+ * On a flushing event, rdma-core 56 would dereference the NULL receive queue of
+ * a QP that uses an SRQ.
+ */
 static u32 bnxt_qp_events(struct srn_wq *wq, u32 due)
 {
 	return to_bnxt_qp(wq)->has_srq ? due & ~BNXT_FLUSHING_EVENTS : due;
@@ -76,7 +79,7 @@ static const struct srn_wq_ops bnxt_wq_ops = {
 	.events = bnxt_qp_events,
 	.reset = bnxt_qp_reset,
 	.destroy = bnxt_qp_destroy,
-	/* Only a reset takes a send queue off the library's flush list. */
+	/* Only a move to RESET takes a send queue off the provider's flush list. */
 	.skips_sqe = true,
 };
 
@@ -108,7 +111,7 @@ struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
 		return ERR_PTR(srn_no_memory(&call->errinfo));
 	qp->wq.ops = &bnxt_wq_ops;
 	qp->datagram = attr->qp_type == IB_QPT_UD;
-	qp->either_addend = to_bnxt_context(call->context)->library == BNXT_UP_TO_49;
+	qp->either_addend = to_bnxt_context(call->context)->release == BNXT_UP_TO_49;
 	qp->has_srq = attr->srq;
 	err = srn_check_limit(&call->errinfo, "max_inline_data",
 			      cap->max_inline_data, BNXT_MAX_INLINE) ?:
@@ -119,7 +122,7 @@ struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
 		return ERR_PTR(err);
 	}
 	qp->wq.send_ring_bytes = qp->send.entries * sizeof(struct bnxt_wqe);
-	/* The library fills the whole ring that it rounded up, but for one. */
+	/* The provider rounds the receive ring up, and then fills all entries but one. */
 	if (!qp->has_srq)
 		cap->max_recv_wr = min(qp->recv.entries - 1, call->caps->max_qp_wr);
 	cap->max_send_sge = BNXT_MAX_SGE;

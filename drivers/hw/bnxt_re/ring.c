@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* What send queues, receive queues and SRQs have in common. */
+/* The ring of WQEs, which send queues, receive queues and SRQs have in common. */
 #include "bnxt.h"
 
-/* No command carries a depth: both sides round the same number up. */
+/* No command carries a ring's depth. The provider and the back end round the same number up. */
 int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
 		      const char *what, u64 address, u32 entries)
 {
@@ -14,7 +14,7 @@ int srn_bnxt_ring_pin(struct bnxt_ring *ring, struct srn_call *call,
 
 void srn_bnxt_ring_doorbell(struct bnxt_ring *ring, u64 value)
 {
-	/* The library wrote the entries first; the peek relies on that order. */
+	/* The provider wrote the WQEs first, and srn_bnxt_ring_peek() relies on that order. */
 	smp_store_release(&ring->producer, FIELD_GET(BNXT_DOORBELL_INDEX, value));
 }
 
@@ -41,8 +41,9 @@ int srn_bnxt_ring_peek(const struct bnxt_ring *ring, struct bnxt_wqe *wqe,
 }
 
 /*
- * The libraries leave unused fields as they are, such as the SGE of an empty
- * receive, and OR some others into place.
+ * A consumed WQE is zeroed, because the provider leaves unused fields as they
+ * are, such as the SGE of an empty receive, and ORs some other fields into
+ * place.
  */
 void srn_bnxt_ring_pop(struct bnxt_ring *ring)
 {
@@ -50,12 +51,15 @@ void srn_bnxt_ring_pop(struct bnxt_ring *ring)
 	ring->taken++;
 }
 
-/* The WQEs that were never read must not show through later ones either. */
+/* Unread WQEs are zeroed too, so that their fields do not show through in later WQEs. */
 void srn_bnxt_ring_reset(struct bnxt_ring *ring)
 {
 	u32 unread = (READ_ONCE(ring->producer) - ring->taken) & (ring->entries - 1);
 
-	/* A QP on an SRQ has no receive ring, but a doorbell can name one. */
+	/*
+	 * A QP that uses an SRQ has no receive ring, but a doorbell can still
+	 * name that ring.
+	 */
 	while (ring->entries && unread--)
 		srn_bnxt_ring_pop(ring);
 	ring->producer = 0;

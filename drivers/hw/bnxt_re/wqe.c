@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Parsing the WQEs that libbnxt_re writes. */
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -123,7 +124,7 @@ void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool either_a
 		read_remote(wqe, either_addend, send);
 	}
 
-	/* The library posts an opcode that it does not know as type 0xff. */
+	/* The provider posts an opcode that it does not know as type 0xff. */
 	if (send->opcode == SRN_OP_MALFORMED)
 		srn_set_error(errinfo, 0, SRN_REASON_WQE_UNSUPPORTED,
 			      "WQE type %#x is not offered", wqe->type);
@@ -135,7 +136,7 @@ void srn_bnxt_read_recv(const struct bnxt_wqe *wqe, struct srn_recv *recv)
 {
 	u32 count = wqe->slots - BNXT_HEADER_SLOTS;
 
-	/* A count that makes no sense leaves no room, so the receive fails. */
+	/* An invalid slot count gives a receive without SGEs, which no payload fits into. */
 	recv->num_sge = count > BNXT_MAX_SGE ? 0 : count;
 	recv->cookie = le32_to_cpu(wqe->tag) & BNXT_ID_MASK;
 	convert_sges(wqe, recv->num_sge, recv->sges);

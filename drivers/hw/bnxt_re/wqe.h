@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The work queue entry of the static mode. All of it is little-endian. */
+/* The work queue entry of the static WQE mode. All of it is little-endian. */
 #ifndef SRN_BNXT_RE_WQE_H
 #define SRN_BNXT_RE_WQE_H
 
@@ -20,7 +20,7 @@ struct bnxt_wqe {
 	u8 flags;
 	u8 slots;		/* in use, of 16 bytes each */
 	u8 reserved;
-	__le32 immediate;	/* of an atomic: the remote key */
+	__le32 immediate;	/* in an atomic, the remote key */
 	union {
 		struct {
 			__le32 length;
@@ -51,13 +51,14 @@ static_assert(offsetof(struct bnxt_wqe, sges) == 32);
 static_assert(sizeof(struct bnxt_wqe) == 128);
 
 /*
- * Both read a private copy. A send that makes no sense comes out as
- * SRN_OP_MALFORMED, with @errinfo.
+ * Both functions parse a private copy of a WQE. An invalid send gets the opcode
+ * SRN_OP_MALFORMED, and @errinfo says why.
  *
  * The addend of a fetch-and-add moved from the compare field to the swap field
  * in rdma-core 47 and in stable releases of 39 to 46, and no command shows that
- * change. With @either_addend both fields count, which relies on a zeroed slot.
- * Later libraries must not have that: ibv_wr_abort() leaves a slot written.
+ * change. With @either_addend the two fields are ORed, which relies on a zeroed
+ * slot. @either_addend must be false for later providers, because their
+ * ibv_wr_abort() leaves stale fields in a slot.
  */
 void srn_bnxt_read_send(const struct bnxt_wqe *wqe, bool datagram, bool either_addend,
 			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo);
