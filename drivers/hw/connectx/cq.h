@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The indices of a completion ring, which has ->capacity + 1 entries. */
+/* The ring of a ConnectX CQ, which has ->capacity + 1 entries. */
 #ifndef SRN_CONNECTX_CQ_H
 #define SRN_CONNECTX_CQ_H
 
@@ -10,7 +10,7 @@ struct cx_cq {
 	struct cx_queue queue;
 	u32 slot_size;
 	u32 produced;
-	/* UCX asks for this, and then never writes its consumer index. */
+	/* UCX asks to ignore overruns, and then never writes its consumer index. */
 	bool ignore_overrun;
 };
 
@@ -40,14 +40,14 @@ static inline u64 cx_cq_size(const struct cx_cq *cq)
 	return (u64)(cq->ring.capacity + 1) * cq->slot_size;
 }
 
-/* The last byte of entry number @index, which holds the owner bit. */
+/* Returns the last byte of entry number @index, which holds the owner bit. */
 static inline u8 *cx_cq_owner_byte(const struct cx_cq *cq, u32 index)
 {
 	return srn_buffer_at(&cq->queue.ring,
 			     (u64)((index & cq->ring.capacity) + 1) * cq->slot_size - 1);
 }
 
-/* An entry ends where its slot ends. It has @owner set on odd laps. */
+/* A CQE is aligned to the end of its slot. The @owner bit is set on odd laps of the ring. */
 static inline void cx_cq_publish(struct cx_cq *cq, const void *cqe, u32 size,
 				 u8 owner)
 {
@@ -55,14 +55,17 @@ static inline void cx_cq_publish(struct cx_cq *cq, const void *cqe, u32 size,
 	u8 *last = cx_cq_owner_byte(cq, index);
 
 	memcpy(last - body, cqe, body);
-	/* The program polls this byte; the data and the rest come first. */
+	/*
+	 * The application polls this byte, so the payload and the rest of the
+	 * CQE must be visible first.
+	 */
 	smp_store_release(last, ((const u8 *)cqe)[body] |
 			  (index & (cq->ring.capacity + 1) ? owner : 0));
 }
 
 /*
- * A marker ends the old ring. The library then moves each entry before it one
- * place on, into the new ring, and counts the marker as consumed.
+ * A marker CQE ends the old ring. The provider then copies each unpolled CQE
+ * into the new ring, one index further on, and counts the marker as consumed.
  */
 static inline int cx_cq_resize(struct cx_cq *cq, struct cx_cq *spare,
 			       const void *marker, u32 size, u8 owner,
@@ -75,7 +78,7 @@ static inline int cx_cq_resize(struct cx_cq *cq, struct cx_cq *spare,
 				     "%u completions are unpolled, too many to go from %u entries to %u",
 				     unpolled, cq->ring.capacity, spare->ring.capacity);
 	cx_cq_publish(cq, marker, size, owner);
-	/* The library would not update its record before the next poll. */
+	/* The provider would not update its doorbell record before the next poll. */
 	WRITE_ONCE(*cx_dbrec(&cq->queue, CX_DBREC_CQ_CONSUMED),
 		   cpu_to_be32((index + 1) & CX_INDEX_MASK));
 	swap(cq->queue.ring, spare->queue.ring);
@@ -90,7 +93,7 @@ static inline void cx_cq_destroy(struct srn_cq_ring *ring)
 	kfree(to_cx_cq(ring));
 }
 
-/* The library asks for one entry less than its ring has. */
+/* The provider asks for one entry fewer than its ring has. */
 static inline struct cx_cq *cx_cq_alloc(struct srn_call *call, u32 capacity,
 					u32 slot_size,
 					const struct srn_cq_ops *ops)
@@ -109,7 +112,7 @@ static inline struct cx_cq *cx_cq_alloc(struct srn_call *call, u32 capacity,
 	return cq;
 }
 
-/* Hands @cq to the core, or frees it if its set-up gave @err. */
+/* Returns the ring of @cq for the core, or frees @cq if its set-up failed with @err. */
 static inline struct srn_cq_ring *cx_cq_finish(struct cx_cq *cq, int err)
 {
 	if (!err)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* A ring and its doorbell record, in which the library keeps its index. */
+/* A ring and its doorbell record, in which the provider keeps its index. */
 #ifndef SRN_CONNECTX_QUEUE_H
 #define SRN_CONNECTX_QUEUE_H
 
@@ -8,7 +8,7 @@
 #include "wqe.h"
 
 #define CX_INDEX_MASK	0xffffff	/* CQ indices and queue numbers */
-#define CX_MAX_RING	SZ_32K		/* the work rings count in 16 bits */
+#define CX_MAX_RING	SZ_32K		/* WQE counters have 16 bits */
 
 struct cx_queue {
 	struct srn_buffer ring;
@@ -27,12 +27,15 @@ static inline __be32 *cx_dbrec(const struct cx_queue *queue,
 	return srn_buffer_at(&queue->dbrec, word * sizeof(__be32));
 }
 
-/* Pins the record up to its word @last. On failure too, the caller unpins. */
+/*
+ * Pins the ring, and the doorbell record up to and including its word @last.
+ * The caller must call cx_queue_unpin() on failure too.
+ */
 static inline int cx_queue_pin(struct cx_queue *queue, struct srn_call *call,
 			       u64 ring, u64 size, u64 dbrec,
 			       enum cx_dbrec_word last)
 {
-	/* With these alignments, no CQE or record word crosses a page. */
+	/* With these alignments, no CQE and no word of the doorbell record crosses a page. */
 	return srn_buffer_pin(&queue->ring, call, "ring", ring, size, 64) ?:
 	       srn_buffer_pin(&queue->dbrec, call, "doorbell record", dbrec,
 			      (last + 1) * sizeof(__be32), sizeof(__be32));
@@ -45,8 +48,8 @@ static inline void cx_queue_unpin(struct cx_queue *queue)
 }
 
 /*
- * How far the record is ahead of @taken. Returns -EAGAIN for not at all, and
- * -EINVAL for more than the ring's @entries.
+ * Returns how far the doorbell record is ahead of @taken, -EAGAIN if nothing is
+ * posted, or -EINVAL if the record is ahead by more than the ring's @entries.
  */
 static inline int cx_queue_posted(const struct cx_queue *queue,
 				  enum cx_dbrec_word word, u16 taken,
@@ -57,7 +60,7 @@ static inline int cx_queue_posted(const struct cx_queue *queue,
 	if (!entries)
 		return -EAGAIN;
 	dbrec = be32_to_cpu(READ_ONCE(*cx_dbrec(queue, word)));
-	/* The library wrote the entries before the record. */
+	/* The provider wrote the WQEs before the doorbell record. */
 	smp_rmb();
 	ahead = dbrec - taken;
 	if (ahead > entries)
@@ -68,7 +71,7 @@ static inline int cx_queue_posted(const struct cx_queue *queue,
 	return ahead ?: -EAGAIN;
 }
 
-/* A QP's own receives, within its ring. */
+/* The layout and the consumer index of the receive queue within a QP's ring. */
 struct cx_rq {
 	u32 offset;		/* of the first WQE's data segments */
 	u32 entries;
@@ -95,7 +98,7 @@ static inline int cx_rq_take(struct cx_rq *rq, const struct cx_queue *queue,
 	return 0;
 }
 
-/* The reply to alloc_pd, create_cq and create_srq. */
+/* Writes the reply to alloc_pd, create_cq or create_srq. */
 static inline int cx_reply_number(struct srn_call *call, u32 number)
 {
 	u32 reply[2] = { number };
@@ -103,7 +106,10 @@ static inline int cx_reply_number(struct srn_call *call, u32 number)
 	return srn_call_reply(call, reply, sizeof(reply));
 }
 
-/* The libraries round these up to one below a power of two before we see them. */
+/*
+ * The providers round these sizes up to one below a power of two before the
+ * kernel sees them.
+ */
 static inline int cx_check_caps(const struct srn_caps *caps,
 				struct srn_error_info *errinfo)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The shared receive queue: a list linked through a ring's entries. */
+/* The shared receive queue, which is a list linked through the entries of a ring. */
 #ifndef SRN_CONNECTX_SRQ_H
 #define SRN_CONNECTX_SRQ_H
 
@@ -17,7 +17,7 @@ static_assert(offsetof(struct cx_srq_wqe, sges) == CX_UNIT);
 struct cx_srq {
 	struct srn_srq_ring ring;
 	struct cx_queue queue;
-	u32 name;		/* tells the library whose completion it is */
+	u32 name;		/* identifies the SRQ to the provider in a CQE */
 	u32 entries;
 	u32 stride;
 	u32 max_sge;
@@ -46,7 +46,7 @@ static inline int cx_srq_take(struct srn_srq_ring *ring, struct srn_recv *recv,
 	cx_read_recv(wqe.sges, srq->max_sge, recv);
 	recv->cookie = srq->head;
 	recv->index = srq->head;
-	/* Follow the link now: the library rewrites it after the completion. */
+	/* Follow the link now, because the provider rewrites the link after the completion. */
 	srq->head = be16_to_cpu(wqe.next) & (srq->entries - 1);
 	srq->taken++;
 	return posted - 1;

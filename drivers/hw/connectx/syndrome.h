@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* How every generation of ConnectX tells of an error in a CQE. */
+/* How every generation of ConnectX encodes an error in a CQE. */
 #ifndef SRN_CONNECTX_SYNDROME_H
 #define SRN_CONNECTX_SYNDROME_H
 
 #include <softrnic/work.h>
 
-#define CX_SYNDROME_OTHER 0xff	/* the libraries say GENERAL_ERR */
+#define CX_SYNDROME_OTHER 0xff	/* the providers report IBV_WC_GENERAL_ERR */
 
 static inline u8 cx_syndrome(enum ib_wc_status status)
 {
@@ -28,7 +28,10 @@ static inline u8 cx_syndrome(enum ib_wc_status status)
 	return syndromes[status] ?: CX_SYNDROME_OTHER;
 }
 
-/* The bytes that owners of mlx5 cards have reported; 0 where none is known. */
+/*
+ * Returns the vendor syndrome that owners of mlx5 cards have reported, or 0 if
+ * none is known.
+ */
 static inline u8 cx_vendor_syndrome(const struct srn_completion *wc)
 {
 	switch (wc->status) {

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * The WQE segments that every generation of ConnectX has. All are big-endian.
- * This folder is no module: each back end of the family includes it.
+ * This directory is not a module: each back end of the family includes its
+ * headers.
  */
 #ifndef SRN_CONNECTX_WQE_H
 #define SRN_CONNECTX_WQE_H
@@ -11,12 +12,15 @@
 #include <softrnic/reasons.h>
 #include <softrnic/work.h>
 
-#define CX_UNIT			16	/* segments are multiples of this */
+#define CX_UNIT			16	/* WQE segments are multiples of this size */
 #define CX_MAX_RECV_WQE		512
 #define CX_INLINE		BIT(31)
 #define CX_END_OF_LIST		0x100
 
-/* What a send's CQE must repeat: its place in the ring and its opcode. */
+/*
+ * A send's cookie holds what its CQE must repeat: the WQE's index, and above
+ * that its opcode.
+ */
 #define CX_COOKIE_OPCODE_SHIFT	16
 
 enum cx_opcode {
@@ -104,22 +108,25 @@ static inline void cx_convert_data(const struct cx_data *data,
 	to->key = be32_to_cpu(data->key);
 }
 
-/* Data and inline segments, in any mix. 63 units always fit in a draft. */
+/*
+ * Parses data segments and inline segments, in any mix. A WQE has at most 63
+ * units after its control segment, and those always fit in a parsed WQE.
+ */
 static inline int cx_read_payload(struct cx_reader *r, struct srn_parsed_wqe *parsed)
 {
 	struct srn_send *send = &parsed->send;
 
 	while (r->left) {
-		struct srn_sge *segment = &parsed->sges[send->num_sge];
+		struct srn_sge *sge = &parsed->sges[send->num_sge];
 		const u8 *bytes;
 		u32 length;
 
-		cx_convert_data((const void *)r->next, segment);
-		length = segment->length & ~CX_INLINE;
-		if (!(segment->length & CX_INLINE)) {
+		cx_convert_data((const void *)r->next, sge);
+		length = sge->length & ~CX_INLINE;
+		if (!(sge->length & CX_INLINE)) {
 			cx_take(r, sizeof(struct cx_data), "data segment");
 			/* The cards read a length of 0 as 2 GiB. */
-			segment->length = length ?: 1U << 31;
+			sge->length = length ?: 1U << 31;
 			send->num_sge++;
 			continue;
 		}
@@ -127,13 +134,16 @@ static inline int cx_read_payload(struct cx_reader *r, struct srn_parsed_wqe *pa
 				"inline data");
 		if (!bytes)
 			return -EINVAL;
-		/* So this is how libmlx4 writes an empty SGE, also for a READ. */
+		/*
+		 * For that reason, libmlx4 writes an empty SGE as empty inline
+		 * data, even in a READ.
+		 */
 		if (!length)
 			continue;
 		memcpy(parsed->inline_data + send->inline_length,
 		       bytes + sizeof(__be32), length);
-		segment->address = send->inline_length;
-		segment->length = length;
+		sge->address = send->inline_length;
+		sge->length = length;
 		send->inline_length += length;
 		send->inline_mask |= BIT_ULL(send->num_sge++);
 	}
@@ -162,7 +172,7 @@ static inline int cx_read_remote(struct cx_reader *r, struct srn_send *send)
 	return 0;
 }
 
-/* Reads a copy of a receive WQE's data segments, at most @count of them. */
+/* Parses a copy of a receive WQE's data segments, at most @count of them. */
 static inline void cx_read_recv(const void *sges, u32 count,
 				struct srn_recv *recv)
 {
