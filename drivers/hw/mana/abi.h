@@ -9,7 +9,7 @@
 #include <linux/types.h>
 
 #define MANA_ABI_VERSION	1
-/* Older kernels have no name for it, and none checks its range. */
+/* Older kernels have no name for this driver id, and no kernel checks the id's range. */
 #define MANA_DRIVER_ID		20
 #define MANA_RDMA_CQ		BIT(0)
 
@@ -26,7 +26,7 @@ struct mana_create_cq_reply {
 
 enum mana_ring_kind {
 	MANA_SENDS,
-	MANA_RESPONSES,		/* the card's own; we need none */
+	MANA_RESPONSES,		/* internal to the card; the back end does not use it */
 	MANA_READS,		/* the scatter lists of READs */
 	MANA_RECEIVES,
 	MANA_RINGS

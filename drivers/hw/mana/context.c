@@ -30,7 +30,10 @@ int srn_mana_doorbell(struct srn_context *context, const struct srn_store *store
 		position |= number & MANA_QUEUE_TAG ? MANA_READS : MANA_RECEIVES;
 		return srn_ring_qp(context, number & ~MANA_QUEUE_TAG, position, errinfo);
 	case MANA_RING_WANTED_PSN:
-		/* Every signalled send gets a CQE, which all libraries accept. */
+		/*
+		 * The PSN is not needed: every signalled send gets a CQE, which
+		 * all providers accept.
+		 */
 		return 0;
 	case MANA_RING_CQ:
 		if (!(value & MANA_CQ_ARM))

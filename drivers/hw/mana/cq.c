@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The completion ring. The library never tells how far it has polled, so it
- * is the library that detects an overrun. It also does the flushing: a side
- * of a QP gets one error CQE, once it has a request to blame.
+ * The CQ's ring. The provider never reports how far it has polled, so only the
+ * provider can detect an overrun. The provider also flushes work requests by
+ * itself: each work queue of a QP gets a single error CQE, and only when that
+ * queue has a request for the CQE to apply to.
  */
 #include "cqe.h"
 #include "mana.h"
@@ -10,7 +11,7 @@
 struct mana_cq {
 	struct srn_cq_ring ring;
 	struct srn_buffer buffer;
-	u32 next;		/* starts at the capacity, as the library's index */
+	u32 next;		/* starts at the capacity, like the provider's index */
 };
 
 static struct mana_cq *to_mana_cq(struct srn_cq_ring *ring)
@@ -30,7 +31,10 @@ static int publish(struct mana_cq *cq, const struct mana_cqe *cqe)
 	struct mana_cqe *slot = slot_at(cq, index);
 
 	memcpy(slot, cqe, offsetof(struct mana_cqe, reserved));
-	/* The program polls this word; the data and the rest come first. */
+	/*
+	 * The application polls this word, so the payload and the rest of the
+	 * CQE must be visible first.
+	 */
 	smp_wmb();
 	WRITE_ONCE(slot->queue, cqe->queue | cpu_to_le32(lap << MANA_CQE_OWNER_SHIFT));
 	return 1;
@@ -47,21 +51,27 @@ static int write_progress(struct mana_cq *cq, struct mana_qp *qp, u32 psn)
 static int write_error(struct mana_cq *cq, struct mana_qp *qp,
 		       const struct srn_completion *wc)
 {
-	bool *told = wc->receive ? &qp->progress.recv_failed :
-				   &qp->progress.send_failed;
+	bool *reported = wc->receive ? &qp->progress.recv_failed :
+				       &qp->progress.send_failed;
 	u32 psn = FIELD_GET(MANA_COOKIE_PSN_BEFORE, wc->cookie);
 	struct mana_cqe cqe;
 	int count = 0;
 
-	/* From rdma-core 62 on, a second one would corrupt a list. */
-	if (!qp->error_cqes || *told)
+	/*
+	 * From rdma-core 62 on, a second error CQE for a queue would corrupt a
+	 * list in the provider.
+	 */
+	if (!qp->error_cqes || *reported)
 		return 0;
-	*told = true;
+	*reported = true;
 	if (wc->receive) {
 		srn_mana_build_error(&cqe, qp->qpn | MANA_QUEUE_TAG, wc->acked_psn, wc);
 	} else {
-		/* The library blames the oldest request that it has left. */
-		if (wc->cookie & MANA_COOKIE_AFTER_SILENT)
+		/*
+		 * The provider applies an error CQE to its oldest outstanding
+		 * request, so earlier unsignalled sends must be completed first.
+		 */
+		if (wc->cookie & MANA_COOKIE_AFTER_UNSIGNALED)
 			count = write_progress(cq, qp, psn);
 		srn_mana_build_error(&cqe, qp->qpn, psn, wc);
 	}
@@ -85,8 +95,9 @@ static int mana_cq_write(struct srn_cq_ring *ring,
 }
 
 /*
- * The library leaves old entries in the ring, and would take them for news of
- * the requests that follow the reset. No queue has the number 0.
+ * The provider leaves a reset QP's CQEs in the ring, and would apply them to
+ * the requests that follow the reset. Clearing the queue number makes the
+ * provider skip such a CQE, because no queue has the number 0.
  */
 static void mana_cq_forget(struct srn_cq_ring *ring, struct srn_wq *wq)
 {
@@ -96,7 +107,7 @@ static void mana_cq_forget(struct srn_cq_ring *ring, struct srn_wq *wq)
 		__le32 *word = &slot_at(to_mana_cq(ring), index)->queue;
 		__le32 old = READ_ONCE(*word);
 
-		/* Another QP may be taking the slot. */
+		/* A CQE of another QP may be overwriting the slot at this moment. */
 		if ((le32_to_cpu(old) & MANA_QPN_MASK) == to_mana_qp(wq)->qpn)
 			cmpxchg((__force u32 *)word, (__force u32)old,
 				(__force u32)(old & ~cpu_to_le32(MANA_CQE_QUEUE)));
@@ -135,8 +146,9 @@ static int pin_cq_ring(struct mana_cq *cq, struct srn_call *call, u32 entries)
 	if (err)
 		return err;
 	/*
-	 * Libraries before 53 have only CQs for raw packets, and take no reply.
-	 * Later ones round up the size of any other CQ, but may drop its flag.
+	 * Providers before rdma-core 53 create only CQs for raw packets, and
+	 * pass no buffer for a reply. Later providers round up the size of an
+	 * RDMA CQ, but may omit MANA_RDMA_CQ.
 	 */
 	if (!call->udata->outlen ||
 	    (!(request.flags & MANA_RDMA_CQ) && !is_power_of_2(entries)))

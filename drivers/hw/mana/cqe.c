@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Building the CQEs that libmana polls. */
 #include "cqe.h"
 
 enum mana_cqe_type {
@@ -12,7 +13,7 @@ enum mana_cqe_type {
 
 #define MANA_ERROR_SHIFT	8
 #define MANA_ERROR_RECV_RANGE	0x1c3
-/* The library says GENERAL_ERR. A code of 0 would be a success. */
+/* The provider reports this code as IBV_WC_GENERAL_ERR. A code of 0 would be a success. */
 #define MANA_ERROR_OTHER	0x3ff
 
 static u32 error_code(const struct srn_completion *wc)
@@ -43,7 +44,7 @@ void srn_mana_build_recv(struct mana_cqe *cqe, u32 queue,
 
 	if (wc->opcode == SRN_OP_SEND_INV) {
 		type = MANA_CQE_RECV_INV;
-		/* The library swaps it, as it would an immediate. */
+		/* The provider swaps the key's bytes, as it does for immediate data. */
 		immediate = swab32(wc->invalidated_key);
 	} else if (wc->opcode != SRN_OP_SEND) {
 		type = wc->opcode == SRN_OP_SEND_IMM ? MANA_CQE_RECV_IMM :
@@ -68,7 +69,10 @@ void srn_mana_build_progress(struct mana_cqe *cqe, u32 queue, u32 psn)
 	};
 }
 
-/* rdma-core 56 drops a send queue's CQE, and takes any other for a success. */
+/*
+ * An error CQE is always marked as a send queue's, because rdma-core 56 drops
+ * such a CQE, and would take any other CQE for a success.
+ */
 void srn_mana_build_error(struct mana_cqe *cqe, u32 queue, u32 psn,
 			  const struct srn_completion *wc)
 {

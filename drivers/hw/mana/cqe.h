@@ -11,7 +11,7 @@
 #define MANA_CQE_LAPS		8
 
 struct mana_cqe {
-	__le32 type;		/* below an error's code */
+	__le32 type;		/* the CQE type, below the error code */
 	__le32 length;
 	__le32 psn;
 	__le32 immediate;
@@ -22,12 +22,12 @@ struct mana_cqe {
 
 static_assert(offsetof(struct mana_cqe, queue) == 60);
 
-/* These fill in everything but the owner. Each takes the queue's number. */
+/* These functions fill in all but the owner bits. @queue is the number of the work queue. */
 void srn_mana_build_recv(struct mana_cqe *cqe, u32 queue,
 			 const struct srn_completion *wc);
-/* Retires every send whose last packet is @psn or an earlier one. */
+/* A progress CQE completes every send whose last packet is at or before @psn. */
 void srn_mana_build_progress(struct mana_cqe *cqe, u32 queue, u32 psn);
-/* Some libraries take @psn for progress too. */
+/* Some providers also complete the sends up to @psn when they poll an error CQE. */
 void srn_mana_build_error(struct mana_cqe *cqe, u32 queue, u32 psn,
 			  const struct srn_completion *wc);
 

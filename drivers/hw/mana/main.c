@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A Microsoft Azure Network Adapter, as libmana sees one. */
+/* The description of a Microsoft Azure Network Adapter, as libmana sees the card. */
 #include "mana.h"
 
-/* The library rounds a CQ up to a power of two before we see it. */
+/* The provider rounds a CQ's size up to a power of two before the kernel sees the size. */
 static int mana_check_caps(const struct srn_caps *caps, struct srn_error_info *errinfo)
 {
 	return srn_check_ring_limit("max_cqe", caps->max_cqe, 0, errinfo);
@@ -45,7 +45,10 @@ static const struct srn_backend srn_mana = {
 		.max_pd = SZ_64K,
 		.max_mr = SZ_1M,
 	},
-	/* Many releases of rdma-core 53 to 60 fill a longer list with copies of its first entry. */
+	/*
+	 * Many releases of rdma-core 53 to 60 fill a longer SG list with copies
+	 * of its first SGE.
+	 */
 	.default_profile = "max_sge=1",
 	.features_on_request = SRN_FEATURE_ERROR_CQES,
 	.segments = mana_segments,

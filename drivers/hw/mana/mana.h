@@ -10,27 +10,34 @@
 #include "wqe.h"
 
 /*
- * Send and receive queues are numbered apart. A QP's number is that of its
- * sends and of its receives, and the other two rings have it with this tag.
+ * The card numbers its send queues and its receive queues separately. A QP's
+ * send ring and receive ring both have the QPN as their number. The QP's other
+ * two rings have the QPN with this tag.
  */
 #define MANA_QUEUE_TAG		1
 #define MANA_TAG_BITS		2
 #define MANA_QPN_MASK		GENMASK(23, MANA_TAG_BITS)
 
-/* A doorbell's value. srn_ring_qp() gets the ring's kind for the number. */
+/*
+ * The fields of a doorbell. In the value that is passed to srn_ring_qp(), the
+ * queue field holds an enum mana_ring_kind in place of the queue's number.
+ */
 #define MANA_DOORBELL_QUEUE	GENMASK_ULL(23, 0)
 #define MANA_DOORBELL_POSITION	GENMASK_ULL(63, 32)
 
-/* WQEs lie end to end. Positions count bytes, and run freely. */
+/* The WQEs in a ring lie end to end. Positions count bytes, and are free-running. */
 struct mana_ring {
 	struct srn_buffer buffer;
 	u32 size;
-	u32 producer;		/* as last rung */
+	u32 producer;		/* the position in the last doorbell */
 };
 
-/* A send's cookie, beside its last PSN. */
+/*
+ * The low bits of a send's cookie hold its last PSN. These fields hold the PSN
+ * before the send's first, and whether the previous send was unsignalled.
+ */
 #define MANA_COOKIE_PSN_BEFORE		GENMASK_ULL(47, 24)
-#define MANA_COOKIE_AFTER_SILENT	BIT_ULL(48)
+#define MANA_COOKIE_AFTER_UNSIGNALED	BIT_ULL(48)
 
 struct mana_qp {
 	struct srn_wq wq;
@@ -39,14 +46,17 @@ struct mana_qp {
 	u32 max_sge;
 	bool error_cqes;
 
-	/* Zeroed in RESET. */
+	/* A move to RESET zeroes this state. */
 	struct mana_progress {
-		/* Up to the last send that was popped, and that was peeked. */
+		/*
+		 * The state after the last send that was popped, and after the
+		 * last that was peeked.
+		 */
 		struct mana_position {
 			u32 sends;
 			u32 reads;
 			u32 last_psn;
-			bool silent;
+			bool unsignaled;
 		} popped, peeked;
 		u32 receives;
 		u32 send_count;

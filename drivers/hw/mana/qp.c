@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A QP's four rings. */
+/* The rings of a QP: its sends, its receives and the scatter lists of its READs. */
 #include "mana.h"
 
-/* The library keeps notes for the card's firmware behind the send ring. */
+/* The provider keeps rollback data for the card's firmware after the send ring. */
 #define MANA_ROLLBACK_SIZE	16
 #define MANA_MAX_RING		SZ_16M
-/* Every READ searches this one. */
+/* Every READ searches the ring of scatter lists, so that ring must stay small. */
 #define MANA_READ_RING		SZ_4K
 
-/* Only a WQE's later units can wrap. */
+/* A WQE can wrap at the end of the ring, but a unit cannot, so the copy goes unit by unit. */
 static void copy_units(const struct mana_ring *ring, u32 position, void *wqe,
 		       u32 from, u32 end)
 {
@@ -18,7 +18,11 @@ static void copy_units(const struct mana_ring *ring, u32 position, void *wqe,
 		       MANA_UNIT);
 }
 
-/* Copies up to @room bytes of the WQE at @position, and returns its size. */
+/*
+ * Copies up to @room bytes of the WQE at @position. Returns the WQE's size,
+ * -EAGAIN if no WQE is posted there, or -EINVAL if a doorbell's position is
+ * invalid.
+ */
 static int copy_wqe(const struct mana_ring *ring, u32 position, void *wqe, u32 room,
 		    u32 (*size_of)(const struct mana_header *header),
 		    struct srn_error_info *errinfo)
@@ -39,8 +43,9 @@ static int copy_wqe(const struct mana_ring *ring, u32 position, void *wqe, u32 r
 }
 
 /*
- * Moves *@position past the list for @psn. A READ that found the send ring
- * full has left its list behind, so the last one that is not ahead counts.
+ * Finds the scatter list of the READ that starts at @psn, and moves *@position
+ * past that list. A READ that found the send ring full has left a stale list
+ * behind, so the last list whose PSN is not ahead of @psn is the one to use.
  */
 static bool find_scatter_list(const struct mana_ring *ring, u32 *position, u32 psn,
 			      struct mana_recv_wqe *list)
@@ -66,7 +71,10 @@ static bool find_scatter_list(const struct mana_ring *ring, u32 *position, u32 p
 	return found;
 }
 
-/* The library has numbered the packets, and completions must speak its way. */
+/*
+ * The provider assigns PSNs itself, and CQEs identify sends by those PSNs, so
+ * the cookie records them.
+ */
 static void note_psns(struct mana_qp *qp, u32 first_psn, struct srn_send *send,
 		      struct srn_error_info *errinfo)
 {
@@ -82,7 +90,7 @@ static void note_psns(struct mana_qp *qp, u32 first_psn, struct srn_send *send,
 	}
 	send->cookie = qp->progress.peeked.last_psn |
 		       FIELD_PREP(MANA_COOKIE_PSN_BEFORE, before) |
-		       (popped->silent ? MANA_COOKIE_AFTER_SILENT : 0);
+		       (popped->unsignaled ? MANA_COOKIE_AFTER_UNSIGNALED : 0);
 }
 
 static int mana_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
@@ -107,7 +115,7 @@ static int mana_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 
 	peeked->sends += size;
 	peeked->last_psn = srn_mana_read_send(wqe, list, qp->max_sge, parsed, errinfo);
-	peeked->silent = !(parsed->send.flags & SRN_SEND_SIGNALED);
+	peeked->unsignaled = !(parsed->send.flags & SRN_SEND_SIGNALED);
 	parsed->send.index = qp->progress.send_count;
 	parsed->send.ring_bytes = size;
 	note_psns(qp, srn_mana_first_psn(wqe), &parsed->send, errinfo);
@@ -134,7 +142,11 @@ static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 			sizeof(wqe), srn_mana_recv_size, errinfo);
 	if (size < 0)
 		return size;
-	/* The library does not check. The QP fails, and then flushes this one. */
+	/*
+	 * The provider does not check the number of SGEs. The first attempt to
+	 * take this receive fails the QP, and the second attempt lets the QP
+	 * flush the receive.
+	 */
 	if (wqe.header.sges > qp->max_sge) {
 		if (!progress->refused_recv) {
 			progress->refused_recv = true;
@@ -146,7 +158,7 @@ static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 		wqe.header.sges = 0;
 	}
 	srn_mana_read_recv(&wqe, recv);
-	/* The library drops a CQE that does not repeat the whole position. */
+	/* The provider drops a CQE that does not repeat all bits of the WQE's position. */
 	recv->cookie = progress->receives;
 	recv->index = progress->recv_count++;
 	progress->receives += size;
@@ -155,12 +167,12 @@ static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 
 static void mana_qp_doorbell(struct srn_wq *wq, u64 value)
 {
-	/* The library wrote the WQEs first; copy_wqe() relies on that order. */
+	/* The provider wrote the WQEs first; copy_wqe() relies on that order. */
 	smp_store_release(&to_mana_qp(wq)->rings[value & MANA_DOORBELL_QUEUE].producer,
 			  FIELD_GET(MANA_DOORBELL_POSITION, value));
 }
 
-/* The card has one event for a QP, and raises it even with an error CQE. */
+/* The card has only one event for a QP, and raises that event even after an error CQE. */
 static u32 mana_qp_events(struct srn_wq *wq, u32 due)
 {
 	return due & SRN_EVENT_FAILED ? BIT(IB_EVENT_QP_FATAL) : 0;
@@ -240,7 +252,10 @@ struct srn_wq *srn_mana_create_qp(struct srn_call *call, u32 qpn,
 		return ERR_PTR(err);
 	}
 	qp->wq.send_ring_bytes = qp->rings[MANA_SENDS].size;
-	/* Even a ring for no receives takes some, and the library ignores INLINE. */
+	/*
+	 * The ring has room for receives even if none were asked for, and the
+	 * provider ignores IBV_SEND_INLINE.
+	 */
 	attr->cap.max_recv_wr = max(attr->cap.max_recv_wr, 1U);
 	attr->cap.max_recv_sge = qp->max_sge;
 	attr->cap.max_inline_data = 0;

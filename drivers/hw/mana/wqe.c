@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Parsing the WQEs that libmana writes. */
 #include "wqe.h"
 
 #define MANA_WQE_TYPE		0x1f
@@ -39,7 +40,10 @@ bool srn_mana_is_read(const struct mana_send_wqe *wqe)
 	return opcode_of(wqe) == SRN_OP_READ;
 }
 
-/* An empty list has one SGE of no bytes, whose address and key mean nothing. */
+/*
+ * Returns the total length. An empty SG list has one SGE of length 0, whose
+ * address and key mean nothing.
+ */
 static u64 convert_sges(const struct mana_sge *sges, u32 count,
 			struct srn_sge *to)
 {
@@ -71,7 +75,7 @@ static s64 read_payload(const struct mana_send_wqe *wqe,
 		sges = scatter->sges;
 		count = scatter->header.sges;
 	}
-	/* The library does not check. */
+	/* The provider does not check the number of SGEs. */
 	if (count > max_sge)
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
 				     "it has %d SGEs, and max_sge is %u", (int)count, max_sge);

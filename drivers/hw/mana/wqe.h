@@ -7,7 +7,7 @@
 #include <softrnic/reasons.h>
 #include <softrnic/work.h>
 
-#define MANA_UNIT	32	/* WQEs are multiples of this */
+#define MANA_UNIT	32	/* WQE sizes are multiples of this */
 #define MANA_MAX_SGE	15
 #define MANA_PSN_MASK	0xffffff
 
@@ -21,7 +21,7 @@ struct mana_sge {
 struct mana_header {
 	u8 padding_sges;
 	u8 reserved[3];
-	u8 sges;		/* of a send: with the padding */
+	u8 sges;		/* in a send, includes the padding SGEs */
 	u8 oob_size;
 	__le16 mtu;
 	__le32 flags_and_psn;
@@ -42,7 +42,7 @@ struct mana_send_wqe {
 			__le32 length;
 		} rdma;
 	};
-	/* A WRITE's immediate takes the place of one, and padding of another. */
+	/* A WRITE's immediate data takes the place of one SGE, and padding that of another. */
 	struct mana_sge sges[MANA_MAX_SGE + 3];
 };
 
@@ -85,9 +85,10 @@ static inline u32 srn_mana_read_psn(const struct mana_recv_wqe *wqe)
 
 bool srn_mana_is_read(const struct mana_send_wqe *wqe);
 /*
- * Reads a private copy of a send, or as much of it as fits, and returns its
- * last PSN as the library counts. A READ takes its buffers from @scatter. A
- * WQE that makes no sense comes out as SRN_OP_MALFORMED, with @errinfo.
+ * Parses a private copy of a send WQE, or of as much of the WQE as fits, and
+ * returns the send's last PSN as the provider counts PSNs. A READ takes its
+ * SGEs from @scatter. An invalid WQE gets the opcode SRN_OP_MALFORMED, and
+ * @errinfo says why.
  */
 u32 srn_mana_read_send(const struct mana_send_wqe *wqe,
 		       const struct mana_recv_wqe *scatter, u32 max_sge,
