@@ -23,11 +23,14 @@ static_assert(sizeof(struct mlx4_open_reply) == 16);
 struct mlx4_query_device_reply {
 	u32 comp_mask;
 	u32 length;
-	/* The clock page, inline receives, RSS and TSO: none is offered. */
+	/*
+	 * These bytes describe the clock page, inline receives, RSS and TSO.
+	 * None is offered.
+	 */
 	u8 offloads[40];
 };
 
-/* For create_cq and create_srq; resize_cq has only the ring. */
+/* The request of create_cq and create_srq. The request of resize_cq has only @ring. */
 struct mlx4_queue_request {
 	u64 ring;
 	u64 dbrec;

@@ -4,7 +4,7 @@
 #include "mlx4.h"
 
 #define MLX4_UAR_SEND		0x14	/* the QP's number, above a zero byte */
-#define MLX4_UAR_ARM		0x20	/* command and CQ, then the index */
+#define MLX4_UAR_ARM		0x20	/* the command and the CQ's number, then the index */
 #define MLX4_ARM_SOLICITED	BIT(24)
 
 /* Without BlueFlame, each doorbell is a single store. */
@@ -18,7 +18,10 @@ int srn_mlx4_open(struct srn_call *call)
 	return srn_call_reply(call, &reply, sizeof(reply));
 }
 
-/* The library's buffer is uninitialised, and a stray bit maps the clock. */
+/*
+ * The provider does not initialise its reply buffer, and a stray bit there
+ * would make the provider map the clock page.
+ */
 int srn_mlx4_query_device(struct srn_call *call)
 {
 	struct mlx4_query_device_reply reply = {

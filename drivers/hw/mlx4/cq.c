@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The completion ring. */
+/* Creating, writing and resizing the ring of a CQ. */
 #include "../connectx/cq.h"
 #include "../connectx/srq.h"
 #include "cqe.h"
 #include "mlx4.h"
 
-/* The library zeroes a new ring, which makes every entry look valid. */
+/*
+ * The provider zeroes a new ring, which makes every CQE look valid until its
+ * owner bit is set.
+ */
 static void invalidate(struct cx_cq *cq, u32 index)
 {
 	*cx_cq_owner_byte(cq, index) = index & (cq->ring.capacity + 1) ?
@@ -51,7 +54,10 @@ static struct srn_cq_ring *mlx4_cq_prepare_resize(struct srn_cq_ring *ring,
 	      srn_buffer_pin(&spare->queue.ring, call, "ring", request.ring,
 			     cx_cq_size(spare), sizeof(struct mlx4_cqe));
 	if (!err) {
-		/* A guess, so that little is left to do with interrupts off. */
+		/*
+		 * Guess the producer index now, so that mlx4_cq_resize() has few
+		 * entries left to invalidate with interrupts disabled.
+		 */
 		spare->produced = READ_ONCE(to_cx_cq(ring)->produced);
 		invalidate_lap(spare);
 	}

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Building the CQEs that libmlx4 polls. */
 #include "../connectx/syndrome.h"
 #include "../connectx/wqe.h"
 #include "cqe.h"
 
 #define MLX4_CQE_HAS_GRH BIT(31)
 
-/* The library also takes the P_Key index from an unused immediate field. */
+/*
+ * An unused immediate field stays 0, because the provider reads the P_Key index
+ * from that field.
+ */
 static enum mlx4_cqe_opcode describe_receive(struct mlx4_cqe *cqe,
 					     const struct srn_completion *wc)
 {

@@ -6,7 +6,7 @@
 #include <softrnic/work.h>
 
 enum mlx4_cqe_opcode {
-	/* A send repeats its WQE's opcode. */
+	/* The CQE of a send repeats the WQE's opcode instead. */
 	MLX4_CQE_RECV_WRITE_IMM,
 	MLX4_CQE_RECV,
 	MLX4_CQE_RECV_IMM,
@@ -21,7 +21,7 @@ enum mlx4_cqe_opcode {
 struct mlx4_cqe {
 	__be32 qpn;
 	__be32 immediate;	/* or the invalidated key */
-	__be32 source;		/* a QP, or the SRQ of an XRC target */
+	__be32 source;		/* the source QPN, or the SRQ number for an XRC target */
 	u8 reserved0[8];
 	__be32 length;
 	__be16 wqe_index;
@@ -34,7 +34,7 @@ struct mlx4_cqe {
 static_assert(offsetof(struct mlx4_cqe, wqe_index) == 24);
 static_assert(sizeof(struct mlx4_cqe) == 32);
 
-/* Fills in everything but the owner bit. @xrc_srqn is 0 for other QPs. */
+/* Fills in all but the owner bit. @xrc_srqn is 0 unless the QP is an XRC target. */
 void srn_mlx4_build_cqe(struct mlx4_cqe *cqe, const struct srn_completion *wc,
 			u32 xrc_srqn);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A ConnectX-3 Pro, as libmlx4 sees one. */
+/* The description of a ConnectX-3 Pro, as libmlx4 sees the card. */
 #include "mlx4.h"
 
 static const struct srn_dump_segment mlx4_segments[] = {

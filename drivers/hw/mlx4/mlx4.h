@@ -6,7 +6,7 @@
 #include "../connectx/queue.h"
 #include "abi.h"
 
-/* The library finds QPs and XRC SRQs by their number modulo this. */
+/* The provider looks up QPs and XRC SRQs by their number modulo this size. */
 #define MLX4_TABLE_SIZE		SZ_512K
 #define MLX4_XRC_TARGET		BIT(23)
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The work rings. A QP has one buffer, with the queue of larger WQEs first. */
+/* The rings of QPs and SRQs. A QP has one buffer, with the queue of larger WQEs first. */
 #include "../connectx/srq.h"
 #include "mlx4.h"
 #include "wqe.h"
@@ -20,7 +20,7 @@ static struct mlx4_qp *to_mlx4_qp(struct srn_wq *wq)
 	return container_of(wq, struct mlx4_qp, wq);
 }
 
-/* The send queue has no record: each WQE's owner bit tells its lap. */
+/* The send queue has no doorbell record. A WQE's owner bit shows in which lap it was posted. */
 static int mlx4_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 			  struct srn_error_info *errinfo)
 {
@@ -32,7 +32,7 @@ static int mlx4_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 	struct mlx4_control *control = (void *)parsed->wqe;
 	u32 size;
 
-	/* The library writes this bit last. */
+	/* The provider writes the owner bit last. */
 	if (!(smp_load_acquire(owner) & MLX4_CONTROL_OWNER) !=
 	    !(qp->send_taken & qp->send_entries))
 		return -EAGAIN;
@@ -44,7 +44,7 @@ static int mlx4_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 			size - sizeof(*control));
 	srn_mlx4_read_send(control, qp->send_stride, qp->type, parsed, errinfo);
 	parsed->send.cookie = (control->opcode & MLX4_CONTROL_OPCODE) <<
-			     CX_COOKIE_OPCODE_SHIFT | (u16)qp->send_taken;
+			      CX_COOKIE_OPCODE_SHIFT | (u16)qp->send_taken;
 	parsed->send.index = qp->send_taken;
 	parsed->send.ring_bytes = qp->send_stride;
 	return 0;
@@ -63,7 +63,7 @@ static int mlx4_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 	return cx_rq_take(&qp->rq, &qp->queue, recv, errinfo);
 }
 
-/* The library sets the owner bits anew on its way to INIT. */
+/* The provider initialises the owner bits again when it moves the QP to INIT. */
 static void mlx4_qp_reset(struct srn_wq *wq)
 {
 	to_mlx4_qp(wq)->send_taken = 0;
@@ -100,7 +100,10 @@ static int check_request(struct srn_call *call,
 			       request->inline_recv_size, 0);
 }
 
-/* The receive sizes in @attr become the library's mask and its SGE limit. */
+/*
+ * The provider takes its receive ring's index mask and its SGE limit from the
+ * sizes in @attr.
+ */
 static void lay_out(struct mlx4_qp *qp,
 		    const struct mlx4_create_qp_request *request,
 		    struct ib_qp_init_attr *attr)

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Parsing the send WQEs that libmlx4 writes. */
 #include "wqe.h"
 
 #define MLX4_AV_HAS_GRH		0x80
 #define MLX4_AV_CLASS_SHIFT	20
 #define MLX4_AV_FLOW_LABEL	0xfffff
 
-/* The kernel never sees an AH: the library builds this, and copies it here. */
+/* The kernel never sees an AH. The provider builds the address vector and copies it here. */
 struct mlx4_datagram {
 	__be32 port_and_pd;
 	u8 reserved0;
@@ -31,7 +32,7 @@ static_assert(sizeof(struct mlx4_datagram) == 48);
 #define MLX4_BIND_TYPE_2	BIT(31)
 #define MLX4_BIND_ZERO_BASED	BIT(30)
 
-/* A local invalidation has the same size, and only the key. */
+/* The segment of a local invalidation has the same size, but only its key is used. */
 struct mlx4_bind {
 	__be32 access;
 	__be32 flags;
@@ -111,7 +112,7 @@ static int read_send(struct cx_reader *r, const struct mlx4_control *control,
 				     control->opcode & MLX4_CONTROL_OPCODE);
 	if (send->opcode == SRN_OP_NOP)
 		return 0;
-	/* The library lays a WQE out by the QP's type, whatever the opcode. */
+	/* The provider lays a WQE out by the QP's type, whatever the opcode. */
 	if (type == IB_QPT_UD)
 		return read_address(r, send) ?: cx_read_payload(r, parsed);
 

@@ -30,7 +30,7 @@ struct mlx4_control {
 
 static_assert(sizeof(struct mlx4_control) == CX_UNIT);
 
-/* A WQE of 64 units overflows the field, and the library sets the fence bit. */
+/* For a WQE of 64 units, the provider's count overflows the field into the fence bit. */
 static inline u32 srn_mlx4_wqe_size(const struct mlx4_control *control, u32 stride)
 {
 	u32 size = (control->fence_and_units & MLX4_CONTROL_UNITS) * CX_UNIT;
@@ -39,9 +39,9 @@ static inline u32 srn_mlx4_wqe_size(const struct mlx4_control *control, u32 stri
 }
 
 /*
- * Reads a private, 8-byte aligned copy of a send WQE: its control segment and
- * as many bytes as that declares, up to @stride. A WQE that makes no sense
- * comes out as SRN_OP_MALFORMED, with @errinfo.
+ * Parses a private, 8-byte aligned copy of a send WQE. The copy holds the
+ * control segment and as many bytes as that segment declares, up to @stride. An
+ * invalid WQE gets the opcode SRN_OP_MALFORMED, and @errinfo says why.
  */
 void srn_mlx4_read_send(const void *wqe, u32 stride, enum ib_qp_type type,
 			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo);
