@@ -69,7 +69,7 @@ static_assert(sizeof(struct mlx5_open_reply) == 72);
 struct mlx5_query_device_reply {
 	u32 comp_mask;
 	u32 length;
-	/* Offloads for raw packets, CQE compression and DC: none is offered. */
+	/* These bytes describe raw packet offloads, CQE compression and DC. None is offered. */
 	u8 offloads[104];
 };
 
@@ -191,12 +191,12 @@ enum mlx5_uar_type {
 	MLX5_UAR_NON_CACHED,
 };
 
-/* The other types hold steering tables. */
+/* The card's other types of device memory hold steering tables. */
 enum mlx5_dm_type {
 	MLX5_DM_PLAIN,
 };
 
-/* Page offsets for mmap. Device memory has its index in bytes 0 and 2. */
+/* The page offsets for mmap. An offset for device memory has the index in bytes 0 and 2. */
 #define MLX5_PAGE_CLOCK_INFO	0x700
 #define MLX5_PAGE_DM		0x800
 #define MLX5_PAGE_DM_INDEX	0xff00ffUL

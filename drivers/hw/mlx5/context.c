@@ -12,7 +12,7 @@ static void describe_context(struct srn_context *context,
 {
 	const struct srn_caps *caps = context->caps;
 
-	/* No BlueFlame and no static UARs: each doorbell is a single store. */
+	/* Without BlueFlame and static UARs, each doorbell is a single store. */
 	*reply = (struct mlx5_open_reply) {
 		.qp_table_size = caps->max_qp,
 		.cache_line_size = MLX5_CACHE_LINE,
@@ -44,7 +44,7 @@ int srn_mlx5_open(struct srn_call *call)
 	err = srn_call_request(call, &request, sizeof(request));
 	if (err)
 		return err;
-	/* Every open asks for DEVX first, and tries again without. */
+	/* The provider always asks for DEVX first, and then tries again without DEVX. */
 	if (request.flags & MLX5_CONTEXT_DEVX)
 		return srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_PROBE,
 				     "DEVX is not offered");
@@ -71,7 +71,7 @@ int srn_mlx5_query_context(struct srn_context *context,
 					     &reply, sizeof(reply));
 }
 
-/* Timestamps count nanoseconds, so one reading of both clocks converts all. */
+/* Timestamps count nanoseconds, so one reading of both clocks converts every timestamp. */
 static int map_clock_info(struct srn_call *call, struct vm_area_struct *vma)
 {
 	ktime_t now = ktime_get();
@@ -95,7 +95,7 @@ int srn_mlx5_mmap(struct srn_call *call, struct vm_area_struct *vma)
 				  (vma->vm_pgoff & 0xff));
 	if (vma->vm_pgoff == MLX5_PAGE_CLOCK_INFO)
 		return map_clock_info(call, vma);
-	/* Any errno but EINVAL has the library ask again for contiguous memory. */
+	/* With any errno but EINVAL, the provider would ask again for contiguous memory. */
 	return srn_map_nothing(call, vma);
 }
 
@@ -108,7 +108,7 @@ int srn_mlx5_query_device(struct srn_call *call)
 	return srn_call_reply(call, &reply, sizeof(reply));
 }
 
-/* The library builds the address vector itself, and asks only for the MAC. */
+/* The provider builds the address vector itself, and asks only for the MAC. */
 int srn_mlx5_create_ah(struct srn_call *call, const struct srn_address *address,
 		       u32 number)
 {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The completion ring. */
+/* Creating, writing and resizing the ring of a CQ. */
 #include "../connectx/cq.h"
 #include "cqe.h"
 #include "mlx5.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Building the CQEs that libmlx5 and UCX poll. */
 #include <linux/string.h>
 
 #include "../connectx/syndrome.h"
@@ -11,7 +12,10 @@
 static enum mlx5_cqe_opcode describe_receive(struct mlx5_cqe *cqe,
 					     const struct srn_completion *wc)
 {
-	/* Programs see this as wc.sl, and UCX takes the IP version from it. */
+	/*
+	 * Applications see the header type as wc.sl, and UCX takes the IP
+	 * version from that field.
+	 */
 	static const u8 header_types[] = {
 		[SRN_NETWORK_ROCE_V1] = 0,
 		[SRN_NETWORK_IPV6] = 1,

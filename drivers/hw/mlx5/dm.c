@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Device memory: telling the library where to map it, also after an import. */
+/* Telling the provider where to map device memory, after an allocation or an import. */
 #define UVERBS_MODULE_NAME srn_mlx5
 
 #include <rdma/uverbs_ioctl.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The registers of a UAR. Each takes two big-endian words, together or apart. */
+/* The registers of a UAR. Each takes two big-endian words, in one store or in two. */
 #include "mlx5.h"
 
-#define MLX5_UAR_ARM		0x20	/* command and index, then the CQ */
-#define MLX5_UAR_SEND		0x800	/* a WQE's first words; the second has its QP */
+#define MLX5_UAR_ARM		0x20	/* the command and the index, then the CQ's number */
+#define MLX5_UAR_SEND		0x800	/* a WQE's first two words; the second has the QPN */
 #define MLX5_SEND_REGISTER_SIZE	0x100
 #define MLX5_ARM_SOLICITED	BIT(24)
 

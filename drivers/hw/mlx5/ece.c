@@ -20,7 +20,10 @@ int srn_mlx5_modify_qp(struct srn_call *call, u32 *options)
 	if (err)
 		return err;
 
-	/* The library sends the peer's options once, with any transition. */
+	/*
+	 * The provider passes the peer's options only once, with whichever
+	 * transition is next.
+	 */
 	if (request.ece_options) {
 		reply.ece_options = request.ece_options & srn_mlx5_ece_offer(call->caps);
 		*options = reply.ece_options & ~MLX5_ECE_VERSION;

@@ -3,8 +3,9 @@
 #include "mlx5.h"
 
 /*
- * Only where there is something to raise is a command sent: firmware that
- * lacks these bits regards them as reserved, and may fail it.
+ * The driver sends the command only if the firmware offers a capability to turn
+ * on. Firmware that lacks these capabilities regards their bits as reserved,
+ * and may fail the command.
  */
 int srn_mlx5_negotiate(struct srn_firmware *firmware, struct srn_error_info *errinfo)
 {

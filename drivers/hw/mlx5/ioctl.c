@@ -23,7 +23,7 @@ static int UVERBS_HANDLER(MLX5_METHOD_UAR_ALLOC)(struct uverbs_attr_bundle *attr
 	if (type != MLX5_UAR_BLUEFLAME && type != MLX5_UAR_NON_CACHED)
 		return -EOPNOTSUPP;
 
-	/* The RDMA core destroys only an object that points at something. */
+	/* The RDMA core destroys a uobject only if its object pointer is not NULL. */
 	uar->object = uar;
 	return uverbs_copy_to(attrs, MLX5_ATTR_UAR_MMAP_OFFSET, &offset,
 			      sizeof(offset)) ?:

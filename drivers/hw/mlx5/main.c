@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A ConnectX-5, as libmlx5 sees one. */
+/* The description of a ConnectX-5, as libmlx5 sees the card. */
 #include "mlx5.h"
 
 static const struct srn_dump_segment mlx5_segments[] = {
@@ -55,7 +55,10 @@ static const struct srn_backend srn_mlx5 = {
 		.max_groups = SZ_8K,
 		.max_group_members = 240,
 	},
-	/* Its option bit is our own, so no real card sees it unless asked for. */
+	/*
+	 * The ECE option bit for selective retransmission is softrnic's own, so
+	 * a real card is offered that bit only if a profile asks for it.
+	 */
 	.optional_features = SRN_FEATURE_SELECTIVE,
 	.features_on_request = MLX5_ODP_SRQ_RECEIVE,
 	.segments = mlx5_segments,

@@ -10,9 +10,9 @@
 	(SRN_FEATURE_ODP_RC_SRQ | SRN_FEATURE_ODP_UD_SRQ | SRN_FEATURE_ODP_XRC_SRQ)
 
 struct mlx5_context {
-	/* Version 1 names a CQE's queue by user index, version 0 by number. */
+	/* A CQE of version 1 identifies its queue by user index, and of version 0 by number. */
 	u8 cqe_version;
-	/* The first half of a doorbell that comes as two 4-byte stores. */
+	/* The first word of an arming doorbell that comes as two 4-byte stores. */
 	u32 arm_word;
 };
 
@@ -21,7 +21,7 @@ static inline struct mlx5_context *to_mlx5_context(struct srn_context *context)
 	return (struct mlx5_context *)context->private;
 }
 
-/* The user index that CQEs carry, or @number for a library that uses none. */
+/* Returns the user index that CQEs carry, or @number if the provider uses no user index. */
 static inline u32 srn_mlx5_cqe_name(const struct srn_call *call, u32 user_index,
 				    u32 number)
 {
@@ -65,7 +65,7 @@ struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 				  struct ib_qp_init_attr *attr);
 struct srn_srq_ring *srn_mlx5_create_srq(struct srn_call *call, u32 srqn,
 					 struct ib_srq_init_attr *attr);
-/* What tells the library whose completion it is. */
+/* These functions return the value that identifies a queue to the provider in a CQE. */
 u32 srn_mlx5_qp_name(struct srn_wq *wq, struct srn_srq_ring *srq);
 u32 srn_mlx5_srq_name(struct srn_srq_ring *ring);
 

@@ -3,7 +3,10 @@
 #include "mlx5.h"
 #include "wqe.h"
 
-/* Scattering into the CQE is the card's choice, and we never choose it. */
+/*
+ * The flags that allow scattering into the CQE are accepted, because a card may
+ * choose not to scatter. The back end never does.
+ */
 #define MLX5_QP_FLAGS (MLX5_QP_SIGNATURE | MLX5_QP_SCATTER_TO_CQE | \
 		       MLX5_QP_BFREG_INDEX | MLX5_QP_ALLOW_SCATTER_TO_CQE | \
 		       MLX5_QP_UAR_INDEX)
@@ -36,7 +39,7 @@ u32 srn_mlx5_qp_name(struct srn_wq *wq, struct srn_srq_ring *srq)
 	return srq && qp->named_by_srq ? srn_mlx5_srq_name(srq) : qp->name;
 }
 
-/* A WQE wraps at the end of the ring, so it is copied block by block. */
+/* A WQE can wrap at the end of the ring, so it is copied block by block. */
 static void copy_block(const struct mlx5_qp *qp, u32 n, void *wqe)
 {
 	u32 block = (qp->send_taken + n) & (qp->send_blocks - 1);
@@ -72,7 +75,7 @@ static int mlx5_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 	}
 
 	parsed->send.cookie = control->opcode << CX_COOKIE_OPCODE_SHIFT |
-			     qp->send_taken;
+			      qp->send_taken;
 	parsed->send.index = qp->send_count;
 	qp->peeked_blocks = min(blocks, posted);
 	parsed->send.ring_bytes = qp->peeked_blocks * MLX5_BLOCK;
@@ -95,7 +98,7 @@ static int mlx5_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 	return cx_rq_take(&qp->rq, &qp->queue, recv, errinfo);
 }
 
-/* The library zeroes its own indices and the record after the command. */
+/* The provider zeroes its own indices and the doorbell record after the command. */
 static void mlx5_qp_reset(struct srn_wq *wq)
 {
 	struct mlx5_qp *qp = to_mlx5_qp(wq);
@@ -138,7 +141,10 @@ static int check_request(struct srn_call *call,
 	       srn_check_ring(call, "receive queue", request->recv_wqes, CX_MAX_RING);
 }
 
-/* The sizes come from the vendor's request; the library has rounded them. */
+/*
+ * The sizes come from the vendor's part of the request, and the provider has
+ * rounded them up.
+ */
 static void lay_out(struct mlx5_qp *qp,
 		    const struct mlx5_create_qp_request *request,
 		    struct ib_qp_cap *cap)

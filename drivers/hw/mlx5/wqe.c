@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Parsing the send WQEs that libmlx5 and UCX write. */
 #include "wqe.h"
 
 struct mlx5_xrc {
@@ -107,7 +108,7 @@ static u32 window_access(u8 bits)
 	       (bits & MLX5_KEY_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
 }
 
-/* A UMR edits a key. The library uses it to bind, unbind and invalidate. */
+/* A UMR edits a key. The provider posts UMRs to bind, unbind and invalidate windows. */
 static int read_umr(struct cx_reader *r, struct srn_send *send)
 {
 	const struct mlx5_umr *umr = cx_take(r, sizeof(*umr), "key context");

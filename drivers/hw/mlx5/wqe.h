@@ -5,7 +5,7 @@
 
 #include "../connectx/wqe.h"
 
-#define MLX5_BLOCK		64	/* send WQEs are multiples of this */
+#define MLX5_BLOCK		64	/* send WQE sizes are multiples of this */
 #define MLX5_MAX_UNITS		63
 #define MLX5_MAX_SEND_WQE	960	/* the most whole blocks in 63 units */
 
@@ -35,9 +35,9 @@ static inline u32 srn_mlx5_wqe_size(const struct mlx5_control *control)
 }
 
 /*
- * Reads a private, 8-byte aligned copy of a send WQE: its control segment and
- * as many bytes as that declares. A WQE that makes no sense comes out as
- * SRN_OP_MALFORMED, with @errinfo.
+ * Parses a private, 8-byte aligned copy of a send WQE. The copy holds the
+ * control segment and as many bytes as that segment declares. An invalid WQE
+ * gets the opcode SRN_OP_MALFORMED, and @errinfo says why.
  */
 void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
 			struct srn_parsed_wqe *parsed, struct srn_error_info *errinfo);
