@@ -35,7 +35,7 @@ const char *srn_counter_name(unsigned int counter)
 
 struct rdma_hw_stats *srn_alloc_port_stats(struct ib_device *ibdev, u32 port)
 {
-	/* No lifespan, so that a reading is at most a tick old. */
+	/* The lifespan is 0, so that the RDMA core caches a reading for at most one tick. */
 	return rdma_alloc_hw_stats_struct(descriptions, SRN_COUNTER_COUNT, 0);
 }
 

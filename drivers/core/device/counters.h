@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What "rdma statistic" shows: the traffic, then one counter per reason. */
+/* The counters that "rdma statistic" shows: traffic, paging, and one for each reason. */
 #ifndef SRN_DEVICE_COUNTERS_H
 #define SRN_DEVICE_COUNTERS_H
 
@@ -31,8 +31,7 @@ struct srn_counters {
 	u64 value[SRN_COUNTER_COUNT];
 };
 
-static inline void srn_count(struct srn_device *sdev,
-			     unsigned int counter, u64 amount)
+static inline void srn_count(struct srn_device *sdev, unsigned int counter, u64 amount)
 {
 	this_cpu_add(sdev->counters->value[counter], amount);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* An adapter: one RDMA device with one port, on one netdev. */
+/* The emulated device: an RDMA device with one port, on one netdev. */
 #ifndef SRN_DEVICE_DEVICE_H
 #define SRN_DEVICE_DEVICE_H
 
@@ -19,10 +19,10 @@ static inline u64 srn_public_address(u64 address)
 	return address < TASK_SIZE_MAX ? address : 0;
 }
 
-/* An adapter's dumps. Guarded by RTNL. */
+/* The state of a device's ethtool dumps. Guarded by RTNL. */
 struct srn_dumps {
 	enum srn_dump_flag flag;
-	u32 announced;		/* the greatest length since @flag was set */
+	u32 announced;		/* the greatest length reported since @flag was set */
 	void *snapshot;
 	u32 snapshot_size;
 };
@@ -31,17 +31,20 @@ struct srn_dumps {
 struct srn_delay_queue {
 	/* Guards @packets, with bottom halves off. Nothing nests inside it. */
 	spinlock_t lock;
-	struct list_head packets;	/* the first is due first */
+	struct list_head packets;	/* sorted by due time */
 	atomic_t bytes;
 	struct delayed_work release;
 };
 
-/* Lives until an RCU grace period after its removal, and so does @ndev. */
+/*
+ * A GID table entry. The entry and @ndev stay valid for an RCU grace period
+ * after the GID is deleted.
+ */
 struct srn_gid {
 	struct hlist_node link;
 	union ib_gid gid;
 	struct srn_device *sdev;
-	struct net_device *ndev;	/* the adapter's, or an upper of it */
+	struct net_device *ndev;	/* the device's netdev, or an upper of it */
 	enum srn_network_type network_type;
 	u16 vlan_id;
 	u8 index;
@@ -53,10 +56,10 @@ struct srn_device {
 	const struct srn_link_type *type;
 	const struct srn_backend *backend;
 	struct srn_firmware firmware;
-	const struct srn_caps *caps;	/* the firmware's active ones */
-	const char *profile;		/* its text when the adapter was added */
+	const struct srn_caps *caps;	/* points at @firmware.active */
+	const char *profile;		/* the profile's text when the device was added */
 	struct net_device *ndev;
-	/* Takes what arrives for a QP, as a netdev's rx_handler does. */
+	/* Hands an incoming burst to the transport, like a netdev's rx_handler. */
 	int (*receive)(const struct srn_gid *to, struct srn_burst *burst, bool loopback,
 		       struct srn_error_info *errinfo);
 
@@ -65,7 +68,7 @@ struct srn_device {
 	struct srn_table cqs;
 	struct srn_table srqs;
 	struct srn_table qps;
-	struct srn_range xrc_targets;	/* in @qps, if they are numbered apart */
+	struct srn_range xrc_targets;	/* their range in @qps, if they have their own */
 	struct srn_table ahs;
 	struct srn_table dms;
 	struct srn_gid __rcu *gids[SRN_MAX_GIDS];
@@ -76,20 +79,20 @@ struct srn_device {
 	struct srn_parent *parent;
 	struct srn_cm_mtus *cm_mtus;	/* NULL unless max_mtu is lowered */
 	struct srn_failures failures[SRN_OBJECT_KINDS];
-	atomic_t backlog_bytes;		/* of packets that its QPs have put aside */
+	atomic_t backlog_bytes;		/* in the backlogs of all QPs */
 	atomic_t dm_bytes;
-	/* While it registers the adapter, which is when QP 1 is made. */
+	/* The task that is inside ib_register_device(), which creates QP 1, or NULL. */
 	struct task_struct *registering_task;
-	/* The core's commands, the back end's, and the end of the list. */
+	/* The core's uverbs commands, the back end's, and the list's terminator. */
 	struct uapi_definition uapi[3];
 
 	/* The enabled injection rules. Changed under RTNL, and read under RCU. */
 	struct list_head rules;
 	struct srn_delay_queue delayed;
-	bool port_down;		/* by a rule */
-	u32 reset_due;		/* by a rule */
-	u32 resets;		/* one for each fatal error */
-	/* Announces @port_down and carries out @reset_due, which needs RTNL. */
+	bool port_down;		/* an injection rule has taken the port down */
+	u32 reset_due;		/* an injection rule has asked for a fatal error */
+	u32 resets;		/* the number of fatal errors so far */
+	/* Announces @port_down and carries out @reset_due, since both need RTNL. */
 	struct work_struct event_work;
 
 	/* Guarded by RTNL. */
@@ -97,7 +100,7 @@ struct srn_device {
 	struct net_device __rcu *management;
 	struct srn_dumps dumps;
 	u32 group_count;
-	bool port_active;	/* as last announced */
+	bool port_active;	/* the state in the last port event */
 	bool netdev_gone;
 };
 

@@ -40,7 +40,7 @@ int srn_add_gid(const struct ib_gid_attr *attr, void **context)
 	entry->index = attr->index;
 	entry->network_type = network_type_of(attr);
 	entry->sdev = to_srn_device(attr->device);
-	/* The RDMA core holds it until a grace period after srn_del_gid(). */
+	/* The RDMA core holds the netdev until a grace period after srn_del_gid(). */
 	entry->ndev = rcu_dereference_protected(attr->ndev, true);
 	*context = entry;
 
@@ -93,7 +93,7 @@ const struct srn_gid *srn_gid_nearby(const struct srn_gid *from,
 			continue;
 		if (entry->ndev == from->ndev)
 			return entry;
-		/* The VLANs of a netdev all have its link-local address. */
+		/* All VLANs of a netdev share its link-local address, so the VLAN must match. */
 		if (entry->vlan_id == from->vlan_id ||
 		    !rdma_link_local_addr((struct in6_addr *)gid))
 			found = entry;

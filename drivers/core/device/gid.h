@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The addresses of all adapters, as the data path looks them up. */
+/* The GIDs of all devices, indexed for the lookups of the data path. */
 #ifndef SRN_DEVICE_GID_H
 #define SRN_DEVICE_GID_H
 
@@ -8,22 +8,25 @@
 int srn_add_gid(const struct ib_gid_attr *attr, void **context);
 int srn_del_gid(const struct ib_gid_attr *attr, void **context);
 
-/* The lookups need the RCU read lock. */
-static inline const struct srn_gid *srn_gid_at(struct srn_device *sdev,
-					       u8 index)
+/* All of the following lookups need the RCU read lock. */
+static inline const struct srn_gid *srn_gid_at(struct srn_device *sdev, u8 index)
 {
 	return rcu_dereference(sdev->gids[index]);
 }
 
-/* The entry for a packet that arrived on @ndev. */
+/* Finds the destination GID of a packet that arrived on @ndev. */
 const struct srn_gid *srn_gid_on_netdev(const struct net_device *ndev,
 					const union ib_gid *gid,
 					enum srn_network_type network_type);
-/* The entry that @from reaches without leaving its namespace. */
+/* Finds a destination GID that @from can reach by loopback, within its network namespace. */
 const struct srn_gid *srn_gid_nearby(const struct srn_gid *from,
 				     const union ib_gid *gid);
 
-/* For groups, which have no entry: one of @sdev's that stands in. */
+/*
+ * A multicast GID has no entry, so another entry of @sdev stands in as the
+ * destination. srn_gid_any() picks an entry on @ndev, and srn_gid_beside()
+ * picks one with the network type, VLAN and namespace of @from.
+ */
 const struct srn_gid *srn_gid_any(struct srn_device *sdev,
 				  const struct net_device *ndev,
 				  enum srn_network_type network_type);

@@ -14,7 +14,7 @@
 
 struct srn_log_entry {
 	u64 sequence;		/* among all events */
-	u64 plain_sequence;	/* among those that are no probes */
+	u64 plain_sequence;	/* among the events that are not probes */
 	u64 time;
 	enum srn_reason reason;
 	char text[SRN_LOG_TEXT];
@@ -25,7 +25,10 @@ struct srn_log_ring {
 	struct srn_log_entry entries[SRN_LOG_ENTRIES];
 };
 
-/* Only the verbose view shows the last ring. */
+/*
+ * Each class of event has its own ring, so that a flood of packet events cannot
+ * evict the errors. Only the verbose view shows the probe ring.
+ */
 enum { SRN_ERROR_RING, SRN_PACKET_RING, SRN_PROBE_RING, SRN_LOG_RINGS };
 
 struct srn_log {
@@ -65,7 +68,7 @@ static void srn_log_add(struct srn_log *log, enum srn_reason reason, const char 
 	spin_unlock_irqrestore(&log->lock, flags);
 }
 
-/* Copies the oldest entry that follows @entry, if the first @rings hold one. */
+/* Overwrites @entry with the next newer entry of the first @rings rings, if there is one. */
 static bool next_entry(struct srn_log *log, unsigned int rings,
 		       struct srn_log_entry *entry)
 {
@@ -87,7 +90,7 @@ static bool next_entry(struct srn_log *log, unsigned int rings,
 	return best;
 }
 
-/* Each view has its own numbers, since readers take a gap for lost events. */
+/* Each view has its own sequence numbers, because readers interpret a gap as lost events. */
 void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose)
 {
 	unsigned int rings = verbose ? SRN_LOG_RINGS : SRN_PROBE_RING;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* An adapter's bounded event log. */
+/* A device's bounded event log. */
 #ifndef SRN_DEVICE_LOG_H
 #define SRN_DEVICE_LOG_H
 
@@ -12,19 +12,22 @@ struct srn_log;
 
 struct srn_log *srn_log_create(void);
 void srn_log_destroy(struct srn_log *log);
-/* The @verbose view adds the libraries' probes. */
+/* The @verbose view also shows the commands with which providers probe for features. */
 void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose);
 
-/* Gives a reason to its counter, the tracepoint and the log. Works in any context. */
+/* Counts @reason, fires the tracepoint and adds a log entry. May be called in any context. */
 __printf(3, 4)
 void srn_report(struct srn_device *sdev, enum srn_reason reason,
 		const char *fmt, ...);
 
-/* Reports the cause of a refused @verb and returns @err. */
+/* Reports @errinfo as the explanation of a failed @verb, and returns @err. */
 int srn_refuse(struct ib_device *ibdev, const char *verb,
 	       const struct srn_error_info *errinfo, int err);
 
-/* Finds out whether the calling task passes srn_refuse() between two points. */
+/*
+ * Detects whether the current task calls srn_refuse() between the begin and the
+ * end of the watch, so that a failed command is not reported twice.
+ */
 struct srn_refusal_watch {
 	struct hlist_node link;
 	const struct task_struct *task;
