@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Adds a device on each netdev that a back end's netdev= parameter names, as it appears. */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/nsproxy.h>
@@ -12,14 +13,14 @@ struct srn_autolink {
 	struct srn_link_type *type;
 	struct notifier_block notifier;
 	struct work_struct work;
-	/* The loader's namespace. A reference would keep it from ending. */
+	/* The namespace that loaded the module. A reference would keep it alive. */
 	u64 net_cookie;
 	int err;
-	/* Held until the work takes them. Guarded by RTNL. */
+	/* Netdevs that wait for the work item, each with a reference. Guarded by RTNL. */
 	struct net_device *found[SRN_MAX_AUTOLINKS];
 };
 
-/* Entry n of the list becomes sim<n>, or the first free name after it. */
+/* Entry n of the netdev= list is called sim<n>, or gets the first free name after that. */
 static int add_numbered(struct srn_link_type *type, struct net_device *ndev,
 			unsigned int number)
 {
@@ -37,7 +38,7 @@ static int add_numbered(struct srn_link_type *type, struct net_device *ndev,
 	return -ENFILE;
 }
 
-/* Registration takes RTNL, so the notifier cannot do it. */
+/* Registering a device takes RTNL, which the notifier holds, so a work item does it. */
 static void srn_autolink_work(struct work_struct *work)
 {
 	struct srn_autolink *autolink;
@@ -123,7 +124,7 @@ int srn_autolink_start(struct srn_link_type *type)
 	autolink->notifier.notifier_call = srn_autolink_event;
 	INIT_WORK(&autolink->work, srn_autolink_work);
 
-	/* This replays the registration of the netdevs that exist. */
+	/* Registering the notifier replays NETDEV_REGISTER for the existing netdevs. */
 	err = register_netdevice_notifier(&autolink->notifier);
 	flush_work(&autolink->work);
 	if (err) {

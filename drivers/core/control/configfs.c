@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The configfs directory of a device name, which holds the profile and the last error. */
 #include <linux/configfs.h>
 
 #include "control/control.h"
 
-/* configfs silently cuts a longer write to one byte more than this. */
+/*
+ * configfs silently truncates a write to SZ_4K - 1 bytes. This limit is one
+ * byte lower, so that a truncated profile is refused.
+ */
 #define SRN_MAX_PROFILE (SZ_4K - 2)
 
 struct srn_device_dir {
 	struct config_group group;
 	struct config_group rules;
-	/* Guards the texts. Taken before the lock of the link types. */
+	/* Guards @profile and @error. Taken before srn_link_types_lock. */
 	struct mutex lock;
 	char profile[SRN_MAX_PROFILE + 1];
 	char error[SRN_PROFILE_ERROR_SIZE];
@@ -80,8 +84,8 @@ static int store_profile(struct srn_device_dir *dir, const char *page,
 }
 
 /*
- * Naming the back end starts a profile afresh, and any other write adds to it,
- * because shells write what they print a line at a time.
+ * A write that names the back end starts a new profile. Any other write appends
+ * to the profile, because shells write their output one line at a time.
  */
 static ssize_t srn_dir_profile_store(struct config_item *item,
 				     const char *page, size_t count)
@@ -92,7 +96,7 @@ static ssize_t srn_dir_profile_store(struct config_item *item,
 
 	if (err == -ENOMEM)
 		return err;
-	/* Before the lock: a back end that loads may add this very adapter. */
+	/* Load before locking: the back end may add this device, which takes the lock. */
 	if (!err)
 		srn_link_type_load(type);
 
@@ -171,7 +175,7 @@ static struct configfs_subsystem srn_configfs = {
 	},
 };
 
-/* Returns the folder held and locked, or NULL. */
+/* Returns the directory locked and with a reference, or NULL if there is none. */
 static struct srn_device_dir *lock_device_dir(const char *name)
 {
 	struct config_item *item;

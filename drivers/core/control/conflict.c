@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Until Linux 6.3, a vendor's own driver may end with ib_unregister_driver(),
- * which takes every device of its driver id, ours too. So on those kernels
- * that driver and an adapter exclude each other, whichever comes first.
+ * Before Linux 6.3, a vendor's own driver may call ib_unregister_driver() when
+ * it is unloaded, which removes every device with its driver id, including
+ * ours. On those kernels the conflicting driver and a softrnic device therefore
+ * exclude each other, and whichever comes second is refused.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 

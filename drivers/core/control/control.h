@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The life of adapters, and how users configure them. */
+/* Creating and removing devices, and the interfaces through which users configure them. */
 #ifndef SRN_CONTROL_CONTROL_H
 #define SRN_CONTROL_CONTROL_H
 
@@ -9,10 +9,10 @@
 #include "inject/rule.h"
 
 /* device.c */
-/* Every adapter, registered or about to be. Guarded by RTNL. */
+/* Every device, registered or about to be. Guarded by RTNL. */
 extern struct list_head srn_devices;
 
-/* Returns -ENFILE, and logs nothing, if an RDMA device has that name. */
+/* Returns -ENFILE, and logs nothing, if an RDMA device called @name exists already. */
 int srn_device_add(const struct srn_link_type *type, const char *name,
 		   struct net_device *ndev);
 void srn_device_remove_all(const struct srn_link_type *type);
@@ -20,54 +20,54 @@ void srn_device_remove_all(const struct srn_link_type *type);
 int srn_devices_init(void);
 void srn_devices_exit(void);
 
-/* autolink.c: adapters for the netdevs in a back end's netdev= parameter. */
-/* Fails if a name is bad, or if a netdev that exists now is refused. */
+/* autolink.c: creates devices on the netdevs in a back end's netdev= parameter. */
+/* Fails if a name is invalid, or if no device can be added on a listed netdev that exists. */
 int srn_autolink_start(struct srn_link_type *type);
 void srn_autolink_stop(struct srn_link_type *type);
 
 /* link_type.c: the loaded back ends, by the name of their link type. */
 /* Loads the module of the link type @name, if there is one. */
 void srn_link_type_load(const char *name);
-/* Has the back end that @text names read it into the zeroed @profile. */
+/* Parses @text into the zeroed @profile, for the back end that @text names. */
 int srn_link_type_check_profile(struct srn_profile *profile, const char *text);
 
-/* netdev.c: the netdev under an adapter. */
-/* Says in the kernel log why @ndev cannot carry the adapter @name. */
+/* netdev.c: the netdev under a device. */
+/* Fails, and says why in the kernel log, if the device @name cannot be added on @ndev. */
 int srn_netdev_check(struct net_device *ndev, const char *name);
-/* Brings a registered adapter in line with its netdev. */
+/* Announces a change of port state, or unregisters the device if its netdev has gone. */
 void srn_netdev_follow(struct srn_device *sdev);
 
 int srn_netdev_init(void);
 void srn_netdev_exit(void);
 
-/* conflict.c: vendors' own drivers that cannot be loaded beside an adapter on old kernels. */
-/* Says in the kernel log why the adapter @name cannot be added now. */
+/* conflict.c: the vendor drivers that cannot be loaded beside a device on old kernels. */
+/* Fails, and says why in the kernel log, if a conflicting driver is loaded. */
 int srn_conflict_check(const struct srn_backend *backend, const char *name);
 int srn_conflicts_init(void);
 void srn_conflicts_exit(void);
 
-/* firmware.c: bringing an adapter's firmware up. */
-/* Powers on with @profile, and lets the back end's driver half negotiate. */
+/* firmware.c: starting a device's emulated firmware. */
+/* Starts the firmware with @profile, then lets the back end negotiate as its driver would. */
 int srn_firmware_start(struct srn_firmware *firmware,
 		       const struct srn_backend *backend,
 		       const struct srn_profile *profile,
 		       struct srn_error_info *errinfo);
 
-/* configfs.c: softrnic/<adapter>/ in configfs: what a user sets for an adapter of that name. */
-/* Returns a copy of the profile's text, empty if there is none, or NULL. */
+/* configfs.c: softrnic/<device>/ in configfs, the settings for a device of that name. */
+/* Returns a copy of the profile's text, which is empty if none is set, or NULL without memory. */
 char *srn_configfs_profile(const char *name);
-/* Leaves the cause of a refusal, or "", in the folder's error attribute. */
+/* Sets the directory's error attribute to @error, which is "" after a success. */
 void srn_configfs_explain(const char *name, const char *error);
 
 int srn_configfs_init(void);
 void srn_configfs_exit(void);
 
-/* rule_configfs.c: softrnic/<adapter>/faults/ in configfs: a folder for each fault rule. */
-/* The type of a default group of the adapter's folder. */
+/* rule_configfs.c: softrnic/<device>/faults/ in configfs, one directory per injection rule. */
+/* The type of faults/, which is a default group of the device's directory. */
 extern const struct config_item_type srn_inject_rules_type;
 
-/* debugfs.c: softrnic/<adapter>/ in debugfs: the event log and the capabilities. */
-/* The first two need a name that holds still, as it does in a client's callbacks. */
+/* debugfs.c: softrnic/<device>/ in debugfs: the event log and the capabilities. */
+/* Adding and renaming need a stable device name, which an ib_client's callbacks have. */
 void srn_debugfs_add(struct srn_device *sdev);
 void srn_debugfs_rename(struct srn_device *sdev);
 void srn_debugfs_remove(struct srn_device *sdev);
@@ -75,13 +75,16 @@ void srn_debugfs_remove(struct srn_device *sdev);
 void srn_debugfs_init(void);
 void srn_debugfs_exit(void);
 
-/* rules.c. The first four need RTNL. Enabling starts the counts anew. */
+/*
+ * rules.c: injection rules. Enabling, disabling, attaching and detaching need
+ * RTNL. Enabling a rule resets its match and hit counts.
+ */
 void srn_rule_enable(struct srn_rule *rule);
 void srn_rule_disable(struct srn_rule *rule);
 void srn_rules_attach(struct srn_device *sdev);
 void srn_rules_detach(struct srn_device *sdev);
 void srn_rules_init(struct srn_device *sdev);
-/* Waits for whatever the adapter's rules have started. */
+/* Cancels the pending events and the delayed packets of the device's rules. */
 void srn_rules_stop(struct srn_device *sdev);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The debugfs directory of a device, which shows the event log and the capabilities. */
 #include <linux/debugfs.h>
 
 #include "compat/debugfs.h"
@@ -51,7 +52,7 @@ void srn_debugfs_rename(struct srn_device *sdev)
 	    !debugfs_change_name(sdev->debugfs, "%s", dev_name(&sdev->ibdev.dev)))
 		return;
 
-	/* The old name must come free, even if debugfs cannot take the new one. */
+	/* The old name must become free, even if debugfs cannot accept the new name. */
 	srn_debugfs_remove(sdev);
 	srn_debugfs_add(sdev);
 }

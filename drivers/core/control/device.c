@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The life of an adapter. Removal can start in the RDMA core, in the netdev
- * notifier or at module exit; each way ends in srn_device_dealloc().
+ * Creating and removing devices. Removal can start in the RDMA core, in the
+ * netdev notifier or at module exit, and always ends in srn_device_dealloc().
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -16,7 +16,7 @@
 #include "verbs/cm_mtu.h"
 #include "verbs/verbs.h"
 
-/* ABIs and the specification give small numbers meanings of their own. */
+/* Vendor ABIs and the InfiniBand specification reserve small object numbers. */
 #define SRN_FIRST_ID 0x40
 
 LIST_HEAD(srn_devices);
@@ -32,7 +32,10 @@ static bool guid_in_use(__be64 guid)
 	return false;
 }
 
-/* From the MAC address, which VLANs and namespaces let netdevs share. */
+/*
+ * Derives the GUID from the MAC address. VLANs and netdevs in other namespaces
+ * can share that address, so the GUID is stepped until it is unique.
+ */
 static __be64 choose_guid(const struct net_device *ndev)
 {
 	__be64 guid;
@@ -111,7 +114,7 @@ static void init_tables(struct srn_device *sdev)
 	srn_table_init(&sdev->dms, "device memories", 0, U16_MAX, U16_MAX);
 }
 
-/* Also undoes an srn_device_add() that failed half way. */
+/* This also cleans up after an srn_device_add() that failed half way. */
 static void srn_device_dealloc(struct ib_device *ibdev)
 {
 	struct srn_device *sdev = to_srn_device(ibdev);
@@ -121,7 +124,7 @@ static void srn_device_dealloc(struct ib_device *ibdev)
 	srn_management_destroy(sdev);
 	srn_rules_detach(sdev);
 	rtnl_unlock();
-	/* The GIDs are gone, but a packet may have found one just before. */
+	/* The GIDs are deleted, but a packet may have looked one up just before that. */
 	synchronize_net();
 	srn_rules_stop(sdev);
 	kvfree(sdev->dumps.snapshot);
@@ -147,7 +150,7 @@ static void srn_device_dealloc(struct ib_device *ibdev)
 	rtnl_unlock();
 }
 
-/* Takes @profile over, unless it fails. */
+/* On success, the device owns @profile. */
 static struct srn_device *alloc_device(const struct srn_link_type *type,
 				       const struct srn_firmware *firmware,
 				       const char *profile,
@@ -196,7 +199,7 @@ static int register_device(struct srn_device *sdev, const char *name)
 	if (err)
 		return err;
 
-	/* Once it is registered, anyone may remove the adapter at once. */
+	/* Hold a reference, since a registered device can be removed at any moment. */
 	get_device(&ibdev->dev);
 	WRITE_ONCE(sdev->registering_task, current);
 	err = ib_register_device(ibdev, name, NULL);
@@ -260,8 +263,9 @@ static struct ib_device *get_any_of_type(const struct srn_link_type *type)
 }
 
 /*
- * ib_unregister_driver() would take the vendor's real adapters too. Where a
- * removal is already under way, ib_unregister_device() waits for it.
+ * ib_unregister_driver() cannot be used, because it would also remove the
+ * vendor's real devices, which have the same driver id. If a removal is already
+ * under way, ib_unregister_device() waits for it.
  */
 void srn_device_remove_all(const struct srn_link_type *type)
 {
@@ -281,7 +285,7 @@ static int client_add(struct ib_device *ibdev)
 	return 0;
 }
 
-/* The RDMA core tells its clients of a new name, and not the driver. */
+/* The RDMA core announces a rename only to its clients, and not to the driver. */
 static void client_rename(struct ib_device *ibdev, void *data)
 {
 	struct srn_device *sdev = to_srn_device(ibdev);
@@ -294,8 +298,9 @@ static void client_rename(struct ib_device *ibdev, void *data)
 }
 
 /*
- * Clients leave in reverse order, so this runs before uverbs tears down the
- * programs' objects: the last chance to tell a thread that only polls.
+ * Clients are removed in reverse order, so this runs before uverbs destroys the
+ * applications' objects. It is the last chance to write flush completions for a
+ * thread that only polls its CQ.
  */
 static void client_remove(struct ib_device *ibdev, void *data)
 {

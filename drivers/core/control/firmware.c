@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The emulated firmware, which holds a device's maximum, requested and active capabilities. */
 #include "control/control.h"
 
 static const struct {
@@ -15,7 +16,7 @@ static const struct {
 	{ SRN_FEATURE_BLOCK_LOOPBACK, SRN_FEATURE_MULTICAST },
 };
 
-/* Nothing is reported that cannot work for lack of another feature. */
+/* Makes @caps the active capabilities, less the features whose prerequisites are missing. */
 static void activate(struct srn_firmware *firmware, const struct srn_caps *caps)
 {
 	struct srn_caps *active = &firmware->active;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Back ends come and go, each as a type for "rdma link add". */
+/* The registry of back ends, each of which is a link type for "rdma link add". */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/ctype.h>
@@ -8,7 +8,7 @@
 #include "control/control.h"
 
 static LIST_HEAD(srn_link_types);
-/* Guards the list, and keeps its members loaded. Nothing nests inside it. */
+/* Guards srn_link_types, and so keeps the listed back ends loaded. Nothing nests inside it. */
 static DEFINE_MUTEX(srn_link_types_lock);
 
 static struct srn_link_type *find_type(const char *name)
@@ -75,7 +75,7 @@ int srn_link_add(struct srn_link_type *type, const char *name,
 	if (err != -ENFILE)
 		return err;
 
-	/* The RDMA core's errno would read "Too many open files in system". */
+	/* The RDMA core's -ENFILE would be printed as "Too many open files in system". */
 	pr_err("cannot add %*pE on %s: an RDMA device of that name exists\n",
 	       (int)strlen(name), name, ndev->name);
 	return -EEXIST;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The core module: everything about an adapter that no vendor decides. */
+/* The core module, which implements every vendor-independent part of a device. */
 #include <linux/module.h>
 
 #include "control/control.h"
@@ -28,11 +28,11 @@ static int __init srn_init(void)
 		goto err_netdev;
 	err = srn_configfs_init();
 	if (err)
-		goto err_adapters;
+		goto err_devices;
 	srn_debugfs_init();
 	return 0;
 
-err_adapters:
+err_devices:
 	srn_devices_exit();
 err_netdev:
 	srn_netdev_exit();
@@ -63,5 +63,5 @@ module_exit(srn_exit);
 MODULE_DESCRIPTION("Software RoCE adapter that speaks vendors' user ABIs: core");
 MODULE_VERSION(SRN_VERSION);
 MODULE_LICENSE("Dual BSD/GPL");
-/* Programs need uverbs, and srn_client relies on registering after it. */
+/* Applications need uverbs, and srn_client must register after the uverbs client. */
 MODULE_SOFTDEP("pre: ib_uverbs");

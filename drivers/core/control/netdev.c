@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Which netdevs can carry an adapter, and following the one that does. The
- * RDMA core follows the addresses, and the MTU is read where it is needed.
+ * Decides which netdevs can carry a device, and tracks the state of those that
+ * do. The RDMA core tracks the addresses, and the MTU is read where it is
+ * needed.
  */
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
@@ -39,7 +40,10 @@ static bool carries_rdma_device(struct net_device *ndev)
 	return ibdev;
 }
 
-/* Some drivers tell the RDMA core their netdev only when it asks. */
+/*
+ * Some drivers never call ib_device_set_netdev(), so look for an RDMA device
+ * that has the same parent as the netdev.
+ */
 static bool is_port_of_rdma_card(struct net_device *ndev)
 {
 	return ndev->dev.parent &&
@@ -52,7 +56,7 @@ static int visit_relative(struct net_device *ndev,
 	return carries_rdma_device(ndev);
 }
 
-/* An adapter takes the addresses of all uppers, so two would claim them. */
+/* A device gets GIDs for all uppers of its netdev, so stacked devices would share GIDs. */
 static bool relative_carries_rdma_device(struct net_device *ndev)
 {
 	struct netdev_nested_priv priv = {};
@@ -92,7 +96,7 @@ void srn_netdev_follow(struct srn_device *sdev)
 
 	ASSERT_RTNL();
 	if (sdev->netdev_gone) {
-		/* Unregistering takes RTNL. */
+		/* Unregistering takes RTNL, which is held here, so it has to be queued. */
 		ib_unregister_device_queued(&sdev->ibdev);
 	} else if (sdev->port_active != active) {
 		sdev->port_active = active;
@@ -113,7 +117,7 @@ static int srn_netdev_event(struct notifier_block *block, unsigned long event,
 			sdev->netdev_gone = true;
 		if (event == NETDEV_CHANGENAME)
 			srn_parent_relink(sdev);
-		/* One that is still registering catches up by itself. */
+		/* A device that is still registering catches up in register_device(). */
 		if (ib_device_try_get(&sdev->ibdev)) {
 			srn_netdev_follow(sdev);
 			ib_device_put(&sdev->ibdev);

@@ -13,15 +13,15 @@ enum srn_key_form {
 	SRN_AS_LIMIT,
 	SRN_AS_MTU,
 	SRN_AS_OPTIONS,
-	/* The rest are no capabilities. */
-	SRN_AS_BEHAVIOUR,	/* of the negotiation */
+	/* The remaining forms are not capabilities. */
+	SRN_AS_BEHAVIOUR,	/* a switch for the capability negotiation */
 	SRN_AS_TIMEOUT,
 };
 
 struct srn_profile_key {
 	const char *name;
 	enum srn_key_form form;
-	u32 feature;		/* that it switches, or that it belongs to */
+	u32 feature;		/* that the key switches or depends on */
 	u32 offset;
 	u32 minimum;
 };
@@ -77,7 +77,7 @@ static const struct srn_profile_key keys[] = {
 	{}
 };
 
-/* For "%*pE", which keeps what the user typed to one harmless line. */
+/* Returns the width for "%*pE", which escapes the user's text and keeps it on one line. */
 static int quoted(const char *text)
 {
 	return strnlen(text, SRN_MAX_QUOTE);

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Profiles: how an adapter's firmware differs from the card's. */
+/* Profiles, which say how a device's emulated firmware differs from the real card's. */
 #ifndef SRN_CONTROL_PROFILE_H
 #define SRN_CONTROL_PROFILE_H
 
 #include <softrnic/backend.h>
 
-/* Long enough to list every key. */
+/* An error message must be able to list every key. */
 #define SRN_PROFILE_ERROR_SIZE 1024
 
 struct seq_file;
@@ -18,16 +18,17 @@ struct srn_profile {
 	char error[SRN_PROFILE_ERROR_SIZE];
 };
 
-/* Adds to the text of the error, and returns -EINVAL. */
+/* Appends to @profile->error, and returns -EINVAL. */
 __printf(2, 3)
 int srn_profile_refuse(struct srn_profile *profile, const char *fmt, ...);
 
 /*
- * Gives the link type that @text names last, such as "softrnic_x" for "X".
- * Returns -ENOENT if it names none, and -ENODATA if it has no setting at all.
+ * Stores the link type of the last backend= setting in @type, such as
+ * "softrnic_x" for "X". Returns -ENOENT if @text names no back end, and
+ * -ENODATA if it has no setting at all.
  */
 int srn_profile_link_type(const char *text, char type[MODULE_NAME_LEN]);
-/* Checks @text against a back end. A refusal leaves its cause in ->error. */
+/* Parses @text for the back end of @type. On failure, @profile->error says why. */
 int srn_profile_read(struct srn_profile *profile,
 		     const struct srn_link_type *type, const char *text);
 /* Prints the maximum, requested and current value of each capability. */

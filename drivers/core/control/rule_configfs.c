@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The configfs directories through which users write and enable injection rules. */
 #include <linux/rtnetlink.h>
 
 #include "control/control.h"
@@ -6,10 +7,10 @@
 
 #define SRN_MAX_RULE_TEXT	512
 #define SRN_MAX_RULE_NAME	32
-/* The data path walks them all. */
+/* The limit for one device, since the data path walks all of its enabled rules. */
 #define SRN_MAX_RULES		256
 
-/* Guarded by RTNL, as enabling is. */
+/* Guarded by RTNL, which enabling a rule needs anyway. */
 struct srn_rule_dir {
 	struct config_item item;
 	struct srn_rule rule;
@@ -48,7 +49,7 @@ static ssize_t srn_rule_rule_show(struct config_item *item, char *page)
 	return show_text(page, to_rule_dir(item)->text);
 }
 
-/* A refused write leaves no rule, so that no part of one can be enabled. */
+/* A refused write clears the rule, so that a half-parsed rule cannot be enabled. */
 static int store_text(struct srn_rule_dir *dir, const char *page, size_t count)
 {
 	char *copy;
@@ -56,14 +57,18 @@ static int store_text(struct srn_rule_dir *dir, const char *page, size_t count)
 
 	ASSERT_RTNL();
 	if (dir->enabled)
-		return refuse_rule_write(dir, -EBUSY, "the rule is enabled; write 0 to enable first");
+		return refuse_rule_write(dir, -EBUSY,
+					 "the rule is enabled; write 0 to enable first");
 	*dir->text = '\0';
 	if (count > SRN_MAX_RULE_TEXT || memchr(page, '\0', count))
 		return refuse_rule_write(dir, -EINVAL, "a rule is text of at most 512 bytes");
 	copy = kstrndup(page, count, GFP_KERNEL);
 	if (!copy)
 		return refuse_rule_write(dir, -ENOMEM, "out of kernel memory");
-	/* Shells write each line by itself, so they need a way to do with one. */
+	/*
+	 * A rule must come in one write, but shells write each line separately,
+	 * so a semicolon also separates settings.
+	 */
 	strreplace(copy, ';', '\n');
 	err = srn_rule_parse(copy, &dir->rule.spec, dir->error);
 	kfree(copy);
@@ -87,7 +92,8 @@ static int set_enabled(struct srn_rule_dir *dir, bool on)
 {
 	ASSERT_RTNL();
 	if (on && (!*dir->text || dir->removed))
-		return *dir->error ? -EINVAL : refuse_rule_write(dir, -EINVAL, "no rule is written");
+		return *dir->error ? -EINVAL :
+		       refuse_rule_write(dir, -EINVAL, "no rule is written");
 	if (on && !dir->enabled)
 		srn_rule_enable(&dir->rule);
 	else if (!on && dir->enabled)
@@ -111,7 +117,8 @@ static ssize_t srn_rule_enable_store(struct config_item *item, const char *page,
 	rtnl_lock();
 	if (strscpy(word, page, sizeof(word)) < 0 || !srn_next_setting(&rest, &setting) ||
 	    srn_parse_switch(setting.key, &on))
-		err = refuse_rule_write(to_rule_dir(item), -EINVAL, "enable takes 1 or 0, on or off");
+		err = refuse_rule_write(to_rule_dir(item), -EINVAL,
+					"enable takes 1 or 0, on or off");
 	else
 		err = set_enabled(to_rule_dir(item), on);
 	rtnl_unlock();
@@ -137,7 +144,7 @@ static ssize_t srn_rule_hits_show(struct config_item *item, char *page)
 }
 CONFIGFS_ATTR_RO(srn_rule_, hits);
 
-/* A rule stays with an adapter that is renamed, and so its path may not tell. */
+/* A rule stays attached to a renamed device, so its path may show an old name. */
 static ssize_t srn_rule_adapter_show(struct config_item *item, char *page)
 {
 	const struct srn_device *sdev;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Putting injection rules in force, and the events of the adapter that they raise. */
+/* Attaching injection rules to devices, and raising the device events that they inject. */
 #include <linux/rtnetlink.h>
 
 #include "control/control.h"
@@ -23,8 +23,8 @@ static void srn_inject_port(struct srn_device *sdev, bool down)
 }
 
 /*
- * As after a card's reset, all QPs are gone but the connection manager's, and
- * programs can only close what they have. Whoever opens the device anew finds
+ * Emulates a card's reset. Every QP except QP 1 fails, and applications can
+ * only destroy their objects. An application that opens the device again finds
  * it working.
  */
 static void reset_device(struct srn_device *sdev)
@@ -53,7 +53,7 @@ static void reset_device(struct srn_device *sdev)
 	ib_device_put(&sdev->ibdev);
 }
 
-/* The data path cannot take RTNL, or sleep. */
+/* Raises the events that rules triggered on the data path, which cannot sleep or take RTNL. */
 static void raise_due_events(struct work_struct *work)
 {
 	struct srn_device *sdev = container_of(work, struct srn_device, event_work);
@@ -103,7 +103,7 @@ static void srn_inject_at_once(struct srn_rule *rule)
 		srn_inject_port(rule->sdev, action == SRN_DO_PORT_DOWN);
 }
 
-/* Also those whose adapter does not exist yet. Guarded by RTNL. */
+/* All enabled rules, including those whose device does not exist yet. Guarded by RTNL. */
 static LIST_HEAD(srn_enabled_rules);
 
 static void attach(struct srn_rule *rule, struct srn_device *sdev)
@@ -113,7 +113,7 @@ static void attach(struct srn_rule *rule, struct srn_device *sdev)
 	rule->sdev = sdev;
 	atomic64_set(&rule->qps_seen, 0);
 	rule->chosen_qpn = 0;
-	/* It is on the list too, so that the adapter finds it when it goes. */
+	/* An immediate rule is listed too, so that removing the device detaches it. */
 	list_add_tail_rcu(&rule->link, &sdev->rules);
 	if (srn_rule_is_immediate(&rule->spec) && !atomic64_read(&rule->hits))
 		srn_inject_at_once(rule);

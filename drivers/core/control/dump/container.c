@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The frame of a dump, which is that of Broadcom's bnxt_en driver. */
+/* The container format of a dump, which is that of Broadcom's bnxt_en driver. */
 #include <linux/devcoredump.h>
 #include <linux/rtnetlink.h>
 #include <linux/utsname.h>
@@ -22,7 +22,7 @@ struct srn_segment_header {
 	u8 reserved2[24];
 };
 
-/* Where a card names its firmware, these tell that a dump is ours. */
+/* Where a card names its firmware, @product to @link_type identify a softrnic dump. */
 struct srn_version_segment {
 	u8 reserved0[32];
 	char product[16];
@@ -66,7 +66,7 @@ static_assert(offsetof(struct srn_record, segments) == 320);
 static_assert(offsetof(struct srn_record, chip) == 384);
 static_assert(sizeof(struct srn_record) == 1024);
 
-/* The last segment, whose profile has less than 4 KiB, and the record. */
+/* Room for the last segment, whose profile is shorter than 4 KiB, and for the final record. */
 #define SRN_ABOUT_SIZE	(SZ_4K + SZ_1K)
 #define SRN_TAIL_SIZE	(sizeof(struct srn_segment_header) + SRN_ABOUT_SIZE + \
 			 sizeof(struct srn_record))
@@ -81,7 +81,7 @@ bool srn_dump_put(struct srn_dump *dump, const void *data, u32 size)
 	return true;
 }
 
-/* Puts a header before what has been added since @start. */
+/* Fills in the header that was reserved at @start, now that the segment's length is known. */
 static void end_segment(struct srn_dump *dump, u32 start, u32 component, u32 id)
 {
 	struct srn_segment_header header = {
@@ -155,7 +155,10 @@ static void add_segments(struct srn_dump *dump, enum srn_dump_flag flag)
 	add_rows(dump, dump->sdev->backend->segments, flag);
 }
 
-/* Last, because it tells what was left out. The profile follows an empty line. */
+/*
+ * This segment comes last, because it counts what the others omitted. The
+ * profile follows an empty line.
+ */
 static void add_about(struct srn_dump *dump, enum srn_dump_flag flag)
 {
 	const struct srn_device *sdev = dump->sdev;
@@ -182,7 +185,7 @@ static struct srn_record_time time_now(void)
 	};
 }
 
-/* Segments are unpadded, so the record has no alignment. */
+/* Segments are not padded, so the record may be unaligned. */
 static void add_record(struct srn_dump *dump, struct srn_record_time start)
 {
 	struct srn_record *record = (void *)(dump->data + dump->used);
@@ -243,7 +246,7 @@ void srn_dump_freeze(struct srn_device *sdev)
 	dumps->snapshot = snapshot;
 	dumps->snapshot_size = size;
 
-	/* This takes the copy over, also in a kernel without devcoredump. */
+	/* dev_coredumpv() owns the copy, even in a kernel without devcoredump. */
 	copy = __vmalloc(size, GFP_KERNEL | __GFP_NOWARN);
 	if (copy)
 		dev_coredumpv(sdev->ibdev.dev.parent, memcpy(copy, snapshot, size),

@@ -7,7 +7,7 @@
 
 #include "device/device.h"
 
-/* Room for what is in every dump, however little else fits. */
+/* Room for the parts that every dump has, however little else fits. */
 #define SRN_SMALLEST_DUMP SZ_8K
 
 struct srn_dump {
@@ -17,25 +17,25 @@ struct srn_dump {
 	u32 room;
 	u32 segments;
 	u32 omitted;		/* objects and texts that did not fit */
-	u32 growing;		/* of @used, what is in segments of no fixed size */
+	u32 growing;		/* bytes of @used in variable-size segments */
 };
 
 /* container.c */
-/* Appends to the segment in hand: all of @size bytes, or none. NULL gives zeros. */
+/* Appends all @size bytes to the current segment, or none. A NULL @data appends zeros. */
 bool srn_dump_put(struct srn_dump *dump, const void *data, u32 size);
-/* A length that a dump is likely to fit, even a little later. */
+/* Returns a size that is likely to hold a dump, even one that is taken a little later. */
 u32 srn_dump_estimate(struct srn_device *sdev, enum srn_dump_flag flag);
-/* Fills a zeroed buffer of at least SRN_SMALLEST_DUMP, and returns what it used. */
+/* Fills a zeroed buffer of at least SRN_SMALLEST_DUMP bytes, and returns the length used. */
 u32 srn_dump_write(struct srn_device *sdev, enum srn_dump_flag flag,
 		   void *buffer, u32 size);
-/* Freezes the snapshot, and hands a copy to devcoredump. */
+/* Takes a crash dump as the device's snapshot, and hands a copy to devcoredump. */
 void srn_dump_freeze(struct srn_device *sdev);
 
 /*
  * management.c: the management netdev. ethtool talks only to netdevs, and the
- * one that carries an adapter's traffic belongs to another driver.
+ * netdev that carries a device's traffic belongs to another driver.
  */
-/* All need RTNL. The netdev goes by itself if its namespace does. */
+/* All three need RTNL. The management netdev is also destroyed along with its namespace. */
 int srn_management_create(struct srn_device *sdev, const char *name);
 void srn_management_rename(struct srn_device *sdev);
 void srn_management_destroy(struct srn_device *sdev);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The management netdev, through which ethtool reads a device's counters and dumps. */
 #include <linux/ethtool.h>
 #include <linux/if_arp.h>
 #include <net/rtnetlink.h>
@@ -46,7 +47,7 @@ static void srn_get_ethtool_stats(struct net_device *ndev,
 		values[i] = srn_counter_read(device_of_netdev(ndev), i);
 }
 
-/* ethtool shows only the errno, so the event log has the rest. */
+/* ethtool shows only the errno, so the explanation goes to the event log. */
 static int refuse_ethtool(struct srn_device *sdev, int err, const char *why)
 {
 	srn_report(sdev, SRN_REASON_VERB_INVALID, "ethtool: %s (%pe)", why,
@@ -67,8 +68,9 @@ static int srn_set_dump(struct net_device *ndev, struct ethtool_dump *request)
 }
 
 /*
- * The tool asks for the length, and the kernel asks again before it fetches
- * the data. A length that only grows gives the tool what it was told.
+ * The ethtool command asks for the length, and the kernel asks again before it
+ * fetches the data. The reported length never shrinks, so that the command gets
+ * as many bytes as it was promised.
  */
 static int srn_get_dump_flag(struct net_device *ndev, struct ethtool_dump *reply)
 {
@@ -114,7 +116,7 @@ static const struct ethtool_ops srn_ethtool_ops = {
 	.get_dump_data = srn_get_dump_data,
 };
 
-/* It stays down, so it gets no address, no route and no packet. */
+/* The management netdev stays down, so that it gets no address, route or packet. */
 static int srn_management_open(struct net_device *ndev)
 {
 	return -EOPNOTSUPP;
@@ -138,12 +140,13 @@ static const struct net_device_ops srn_management_ops = {
 };
 
 /*
- * Having a kind makes it end with its namespace, where it would otherwise move
- * to the initial one. The kind is not registered: nobody can add or delete one.
+ * A netdev with link operations is destroyed along with its namespace; any
+ * other would move to the initial namespace. The kind is not registered, so
+ * users cannot add or delete such a netdev.
  */
 static const struct rtnl_link_ops srn_management_kind = { .kind = KBUILD_MODNAME };
 
-/* Network managers take on only the types that they know. */
+/* Network managers leave a netdev of an unknown device type alone. */
 static const struct device_type srn_management_type = { .name = KBUILD_MODNAME };
 
 static void setup(struct net_device *ndev)
@@ -181,7 +184,7 @@ int srn_management_create(struct srn_device *sdev, const char *name)
 	return err;
 }
 
-/* A module cannot rename a netdev, so a new one takes the place of the old. */
+/* A module cannot rename a netdev, so the management netdev is replaced with a new one. */
 void srn_management_rename(struct srn_device *sdev)
 {
 	struct net_device *ndev = rtnl_dereference(sdev->management);
@@ -189,7 +192,7 @@ void srn_management_rename(struct srn_device *sdev)
 
 	if (!ndev || sdev->netdev_gone || !check_net(dev_net(sdev->ndev)))
 		return;
-	/* A name that the user gave to the netdev itself stays. */
+	/* If the user has renamed the netdev itself, keep that name. */
 	if (ndev->name_assign_type == NET_NAME_RENAMED)
 		return;
 

@@ -8,7 +8,7 @@
 #include "net/multicast.h"
 #include "transport/transport.h"
 
-/* More than a full log. */
+/* This is more than the text of a full event log. */
 #define SRN_MAX_TEXT SZ_256K
 
 static void put_context(struct srn_dump *dump, const union srn_dump_context *context,
@@ -39,7 +39,7 @@ void srn_dump_failed(struct srn_dump *dump, const struct srn_dump_segment *segme
 }
 EXPORT_SYMBOL_GPL(srn_dump_failed);
 
-/* Returns the object's handle. */
+/* Returns the object's reference, for the caller to drop. */
 static struct srn_ref *describe_live_object(void *object, enum srn_object_kind kind,
 					    union srn_dump_context *context)
 {
@@ -63,7 +63,7 @@ static struct srn_ref *describe_live_object(void *object, enum srn_object_kind k
 	}
 }
 
-/* Describes the first object from *@place on, and moves past it. */
+/* Describes the first object at or after *@place, and advances *@place past it. */
 static bool describe_next(struct srn_device *sdev, enum srn_object_kind kind,
 			  unsigned long *place, union srn_dump_context *context)
 {
@@ -90,7 +90,7 @@ static void srn_dump_live(struct srn_dump *dump, const struct srn_dump_segment *
 		put_context(dump, &context, srn_context_size(segment->kind));
 }
 
-/* The same text as in debugfs, through a seq_file that is only its buffer. */
+/* Appends the text of a debugfs file, using a seq_file that is nothing but a buffer. */
 static void put_text(struct srn_dump *dump,
 		     void (*show)(struct seq_file *file, struct srn_device *sdev))
 {
