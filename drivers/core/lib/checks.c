@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Refusals that the core and the back ends word alike. */
+/* Argument checks that the core and the back ends share, so that their messages agree. */
 #include <softrnic/backend.h>
 
 int srn_check_limit(struct srn_error_info *errinfo, const char *what, u64 value,

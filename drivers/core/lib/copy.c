@@ -23,7 +23,7 @@ static u32 offset_in_word(const u8 *address)
 	return (uintptr_t)address % WORD;
 }
 
-/* Stores up to a word in the largest aligned pieces, each after all before it. */
+/* Stores up to a word in the largest aligned pieces, each ordered after all earlier stores. */
 static void store_in_order(u8 *to, u64 bits, u32 length)
 {
 	while (length) {
@@ -31,7 +31,7 @@ static void store_in_order(u8 *to, u64 bits, u32 length)
 
 		while (size > length || (uintptr_t)to & (size - 1))
 			size /= 2;
-		/* This may be the piece that the program polls. */
+		/* This may be the piece that the application polls. */
 		smp_wmb();
 		if (size == WORD)
 			return store_word(to, bits);
@@ -65,7 +65,7 @@ static void append_bits(struct srn_sink *sink, u64 bits, u32 length)
 	sink->to += length;
 }
 
-/* Appends bytes of one source word, and returns how many. */
+/* Appends bytes from a single source word, and returns their number. */
 static u32 append_word(struct srn_sink *sink, const u8 *from, u32 length,
 		       struct srn_source_word *last)
 {
@@ -114,10 +114,10 @@ static void copy_shifted(struct srn_sink *sink, const u8 *from, u32 length)
 	sink->pending.bits = rest;
 }
 
-/* Appends whole source words without barriers, and returns how many bytes. */
+/* Appends whole source words without barriers, and returns the number of bytes. */
 static u32 append_words(struct srn_sink *sink, const u8 *from, u32 length)
 {
-	/* What is left over completes the last word, which needs the barrier. */
+	/* Leave the last word to append_word(), because its store needs the barrier. */
 	u32 bulk = (length - WORD) / WORD * WORD;
 
 	if (sink->pending.length)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Copying payload as a card's DMA does. Programs poll flags and counters in
+ * Copying payload as a card's DMA does. Applications poll flags and counters in
  * registered memory, so each aligned word of 2, 4 or 8 bytes is loaded once and
  * stored whole, and the last word becomes visible after all earlier bytes.
  * memcpy() promises none of that, and on x86 it sometimes copies backwards.
@@ -22,19 +22,19 @@ struct srn_sink {
 	struct srn_partial_word pending;	/* belongs just before @to */
 };
 
-/* The source word that a piece ended in, kept for the piece that continues it. */
+/* The source word in which a piece ended, kept so that the next piece does not load it again. */
 struct srn_source_word {
 	const u8 *next;		/* the first byte that has not been copied */
 	u64 bits;
 };
 
-/* Appends @length bytes. @last must start zeroed, and serves one source. */
+/* Appends @length bytes. @last must start zeroed, and belongs to a single source. */
 void srn_sink_write(struct srn_sink *sink, const void *from, u32 length,
 		    struct srn_source_word *last);
-/* Stores the pending bytes, when no more of their word is going to come. */
+/* Stores the pending bytes. Call this when no more bytes of their word will follow. */
 void srn_sink_flush(struct srn_sink *sink);
 
-/* Appends bytes that nothing changes during the copy. */
+/* Appends bytes from a source that cannot change during the copy. */
 static inline void srn_sink_write_stable(struct srn_sink *sink, const void *from,
 					 u32 length)
 {

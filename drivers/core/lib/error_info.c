@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Filling in the error information that travels with an errno. */
 #include <linux/export.h>
 #include <linux/kernel.h>
 #include <softrnic/reasons.h>

@@ -10,7 +10,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS		" \t\v\f"
 
-/* strim() takes 0xa0 for a space, and so cuts UTF-8 letters in half. */
+/* strim() treats 0xa0 as a space, and would cut a UTF-8 character in half. */
 static char *trim(char *text)
 {
 	size_t length = strlen(text);
@@ -42,7 +42,7 @@ bool srn_next_setting(char **text, struct srn_setting *setting)
 	return true;
 }
 
-/* kstrtobool() looks at one letter, and would take "never" and "you". */
+/* kstrtobool() looks only at the first letter, and would accept "never" and "you". */
 int srn_parse_switch(const char *value, bool *on)
 {
 	static const char * const words[] = {
@@ -73,7 +73,7 @@ static int parse_unit(const char *text, u64 *unit)
 	return 0;
 }
 
-/* memparse() reads 010 as eight, and wraps around without a word. */
+/* memparse() would read 010 as octal, and overflows silently. */
 int srn_parse_number(const char *value, u64 *number)
 {
 	size_t digits = strspn(value, "0123456789");

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The text of a profile: KEY=VALUE lines, as people type and editors save them. */
+/* Parsing the KEY=VALUE lines of profiles and rules, as people type and editors save them. */
 #ifndef SRN_LIB_PROFILE_TEXT_H
 #define SRN_LIB_PROFILE_TEXT_H
 
@@ -16,7 +16,7 @@ struct srn_setting {
  */
 bool srn_next_setting(char **text, struct srn_setting *setting);
 
-/* Both take a setting's value, and return -EINVAL for what they cannot read. */
+/* Both parse a setting's value, and return -EINVAL if it is malformed. */
 int srn_parse_switch(const char *value, bool *on);
 /* Returns -ERANGE for a number that does not fit. */
 int srn_parse_number(const char *value, u64 *number);

@@ -16,7 +16,7 @@ void srn_ref_init(struct srn_ref *ref, void *object)
 void srn_ref_publish(struct srn_ref *ref)
 {
 	WRITE_ONCE(ref->unpublished, false);
-	/* Whoever gets the handle sees the object complete. */
+	/* Pairs with srn_ref_get(), whose caller must see the object fully initialized. */
 	smp_wmb();
 	refcount_set(&ref->users, 1);
 }
@@ -46,7 +46,10 @@ void srn_table_space(struct srn_table *table, u8 shift)
 	table->range.ids.max >>= shift;
 }
 
-/* Spaced numbers lie close together, and all others beyond them. */
+/*
+ * Maps a number to its xarray index. Multiples of 1 << shift are packed
+ * densely, and any other number, such as that of QP 1, lands beyond them.
+ */
 static unsigned long place_of(const struct srn_table *table, u32 id)
 {
 	return id >> table->shift | (id & (BIT(table->shift) - 1)) << SRN_ID_BITS;
@@ -71,7 +74,10 @@ static struct srn_ref *add_failed(struct srn_table *table, int err,
 	return ERR_PTR(-ENOMEM);
 }
 
-/* RCU readers touch only the handle, and the object is freed along with it. */
+/*
+ * The object follows its srn_ref in one allocation. Lookups read the srn_ref
+ * under RCU, so both are freed after a grace period.
+ */
 static struct srn_ref *alloc_object(size_t size, const struct srn_call *call)
 {
 	struct srn_ref *ref;
@@ -93,7 +99,7 @@ struct srn_ref *srn_table_alloc_in(struct srn_table *table, struct srn_range *ra
 
 	ref->counted = !call->exempt;
 	xa_lock(&table->refs);
-	/* Count first: the allocation may drop the lock. */
+	/* Count the object first, because the xarray may drop its lock to allocate. */
 	table->count += ref->counted;
 	if (table->count <= table->limit || !ref->counted)
 		err = __xa_alloc_cyclic(&table->refs, &ref->id, ref,

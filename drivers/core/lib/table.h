@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Objects by number, for the data path: lookups take no lock, and removal
- * waits for whoever found the object.
+ * Tables of objects by number. Lookups on the data path take no lock, and
+ * unpublishing an object waits until all references to it are dropped.
  */
 #ifndef SRN_LIB_TABLE_H
 #define SRN_LIB_TABLE_H
@@ -13,8 +13,8 @@
 
 /* The count of the data path's references to an object, and the object's number. */
 struct srn_ref {
-	refcount_t users;	/* 0 once it is closed and idle */
-	bool unpublished;		/* or overlapping users would never let it be */
+	refcount_t users;	/* 0 while unpublished and idle */
+	bool unpublished;	/* refuses new references, so that @users can reach 0 */
 	u32 id;
 	bool counted;		/* against its table's limit */
 	void *object;
@@ -22,7 +22,7 @@ struct srn_ref {
 	struct rcu_head rcu;
 };
 
-/* Numbers to hand out in turn, counted without a table's unused low bits. */
+/* A range of numbers that are allocated cyclically, shifted right by the table's @shift. */
 struct srn_range {
 	struct xa_limit ids;
 	u32 next;
@@ -34,13 +34,13 @@ struct srn_table {
 	const char *noun;
 	u32 count;
 	u32 limit;
-	u8 shift;		/* the low bits that new numbers lack */
+	u8 shift;		/* new numbers are multiples of 1 << @shift */
 };
 
-/* A new handle is closed: nobody can get it until it is opened. */
+/* The object starts unpublished: srn_ref_get() fails until srn_ref_publish(). */
 void srn_ref_init(struct srn_ref *ref, void *object);
 void srn_ref_publish(struct srn_ref *ref);
-/* Turns new users away and waits for the present ones, if it was ever opened. */
+/* Refuses new references and waits for the existing ones. Does nothing if not published. */
 void srn_ref_unpublish(struct srn_ref *ref);
 
 static inline void *srn_ref_get(struct srn_ref *ref)
@@ -65,8 +65,10 @@ void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
 void srn_table_space(struct srn_table *table, u8 shift);
 void srn_table_destroy(struct srn_table *table);
 /*
- * Allocates a zeroed object of @size bytes with a closed handle, and charges it
- * to the caller. Numbers rotate, so that stale packets and keys find nothing.
+ * Allocates a zeroed, unpublished object of @size bytes with a number from
+ * @range, and charges an application's object to its memory cgroup. Numbers are
+ * allocated cyclically, so that a stale packet or key does not find a new
+ * object.
  */
 struct srn_ref *srn_table_alloc_in(struct srn_table *table, struct srn_range *range,
 				   size_t size, struct srn_call *call);
@@ -77,14 +79,14 @@ static inline struct srn_ref *srn_table_alloc(struct srn_table *table, size_t si
 	return srn_table_alloc_in(table, &table->range, size, call);
 }
 
-/* For a well-known number below the first id, which is never counted. */
+/* The same for a well-known number below the first id. The object does not count to the limit. */
 struct srn_ref *srn_table_alloc_at(struct srn_table *table, u32 id, size_t size,
 				   struct srn_call *call);
-/* Frees a closed handle and its object. */
+/* Removes an unpublished object from the table, and frees it after an RCU grace period. */
 void srn_table_free(struct srn_table *table, struct srn_ref *ref);
-/* Returns the object with its handle held, or NULL. */
+/* Returns the published object with a reference, for srn_ref_put() to drop, or NULL. */
 void *srn_table_get(struct srn_table *table, u32 id);
-/* The same for the first open object from *@place on, and moves past it. */
+/* The same for the first published object at or after *@place, which is advanced past it. */
 void *srn_table_next(struct srn_table *table, unsigned long *place);
 
 #endif
