@@ -54,9 +54,10 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #endif
 
 /*
- * When a driver refuses a context, the RDMA core's ioctl frees it without
- * letting go of the calling task, and libraries probe with a refused open at
- * every start. A core that does let go checks the pointer first.
+ * When a driver refuses a context, the RDMA core's ioctl frees the context
+ * without dropping its reference to the calling task, and providers probe with
+ * a refused open at every start. Kernels that do drop the reference check the
+ * pointer first, so clearing it is safe.
  */
 static inline void srn_release_opener(struct ib_ucontext *ibcontext)
 {
@@ -66,8 +67,8 @@ static inline void srn_release_opener(struct ib_ucontext *ibcontext)
 }
 
 /*
- * Until Linux 6.3, a vendor's own driver may end with ib_unregister_driver().
- * That shows in no header, so no probe can tell.
+ * Before Linux 6.3, a vendor's own driver may call ib_unregister_driver() when
+ * it is unloaded. No header shows that, so a build probe cannot detect it.
  */
 #define SRN_DRIVERS_UNREGISTER_BY_ID (LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0))
 
