@@ -39,7 +39,7 @@ struct srn_ah *srn_ah_create(struct srn_call *call, struct srn_pd *pd,
 	return ah;
 }
 
-/* Requests in flight have a copy of the address. */
+/* Requests in flight have their own copy of the address, so they do not hold the AH. */
 void srn_ah_destroy(struct srn_ah *ah)
 {
 	struct srn_pd *pd = ah->pd;

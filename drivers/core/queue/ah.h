@@ -5,7 +5,7 @@
 
 #include "memory/key.h"
 
-/* A program's. A kernel consumer's request carries its address itself. */
+/* An application's AH. A kernel consumer's work request carries a copy of the address instead. */
 struct srn_ah {
 	struct srn_ref *ref;
 	struct srn_pd *pd;
@@ -17,7 +17,7 @@ void srn_address_from_attr(struct srn_address *address,
 			   const struct rdma_ah_attr *attr, u32 qpn,
 			   u32 peer_qpn);
 
-/* Copies the address of an AH in @ctx's PD. */
+/* Copies the address of the AH @number. Returns -ENOENT unless that AH is in the PD of @ctx. */
 int srn_ah_resolve(const struct srn_access_context *ctx, u32 number,
 		   struct srn_address *address, struct srn_error_info *errinfo);
 

@@ -102,7 +102,7 @@ static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 	return err;
 }
 
-/* Returns what the command must, for the library to survive the refusal. */
+/* Reports a failed resize, and returns the result that the provider can safely handle. */
 static int refuse_resize(struct srn_cq *cq, struct srn_call *call, int err)
 {
 	struct srn_cq_ring *ring = cq->ring;
@@ -137,7 +137,7 @@ int srn_cq_resize(struct srn_cq *cq, struct srn_call *call, u32 entries)
 }
 EXPORT_SYMBOL_GPL(srn_cq_resize);
 
-/* When no QP or SRQ uses the CQ any more, only a doorbell can be in it. */
+/* Once no QP or SRQ uses the CQ, only a doorbell or a dump can still hold a reference. */
 int srn_cq_destroy(struct srn_cq *cq)
 {
 	if (atomic_read(&cq->users))
@@ -150,7 +150,7 @@ int srn_cq_destroy(struct srn_cq *cq)
 }
 EXPORT_SYMBOL_GPL(srn_cq_destroy);
 
-/* This takes no lock, so the fields may be of slightly different ages. */
+/* This takes no lock, so the fields are not a consistent snapshot. */
 void srn_cq_describe(const struct srn_cq *cq, struct srn_dump_cq *to)
 {
 	memset(to, 0, sizeof(*to));
@@ -173,7 +173,7 @@ void srn_record_cq(struct srn_cq *cq, enum srn_reason reason)
 	srn_failures_add(&cq->sdev->failures[SRN_OBJECT_CQ], &context.object);
 }
 
-/* Fires if a completion that the arming asks for is newer than @seen. */
+/* Makes a completion event due if the CQ is armed for a completion that is newer than @seen. */
 static void fire_if_due(struct srn_cq *cq, u64 seen)
 {
 	u64 newest = cq->arming == SRN_CQ_ARMED ? cq->written :
@@ -194,7 +194,7 @@ static void break_locked(struct srn_cq *cq, enum srn_reason reason)
 		return;
 	cq->broken = true;
 	set_bit(SRN_CQ_ERROR_DUE, &cq->due);
-	/* That a QP of its has failed before is the lesser news. */
+	/* Record the CQ's own error, even if the CQ was already recorded for a QP's failure. */
 	atomic_set(&cq->failed, false);
 	srn_record_cq(cq, reason);
 }
@@ -216,7 +216,11 @@ static void overrun(struct srn_cq *cq, u32 qpn)
 		   cq->ref->id, cq->ring->capacity, qpn);
 }
 
-/* Acts on what the ring answered when it was asked to write. */
+/*
+ * Accounts for a write to the ring. @entries is the number of CQEs written, or
+ * negative if the ring was full, in which case this breaks the CQ and returns
+ * false.
+ */
 static bool account(struct srn_cq *cq, int entries, bool solicited, u32 qpn)
 {
 	lockdep_assert_held(&cq->lock);
@@ -280,8 +284,9 @@ static void call_handlers(struct srn_cq *cq)
 }
 
 /*
- * Consumers rely on one handler per CQ at a time. Whoever finds another CPU
- * in it leaves the event to that CPU, which looks again on its way out.
+ * Consumers rely on the handlers of a CQ never running concurrently. If another
+ * CPU is already in a handler, the event is left to that CPU, which checks
+ * again before it returns.
  */
 void srn_cq_notify(struct srn_cq *cq)
 {
@@ -303,8 +308,9 @@ void srn_cq_arm_locked(struct srn_cq *cq, bool solicited_only)
 }
 
 /*
- * A completion that slipped in between the program's last poll and its arming
- * fires at once, unless an earlier event has announced it.
+ * A completion that was written between the application's last poll and this
+ * call raises an event at once, unless an earlier event has already announced
+ * it.
  */
 void srn_cq_arm(struct srn_cq *cq, bool solicited_only, u32 index)
 {

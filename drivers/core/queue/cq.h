@@ -29,35 +29,36 @@ struct srn_cq {
 	spinlock_t lock;
 	struct srn_cq_ring *ring;
 	enum srn_cq_arming arming;
-	bool broken;		/* by an overrun or a fault rule */
-	u64 written;		/* entries so far */
-	u64 last_solicited;	/* @written after the last such completion */
+	bool broken;		/* by an overrun, a failed resize or an injection rule */
+	u64 written;		/* CQEs written so far */
+	u64 last_solicited;	/* @written after the last solicited or error CQE */
 	u64 last_notified;	/* @written at the last event */
-	unsigned long due;	/* what srn_cq_notify() has to deliver */
+	unsigned long due;	/* the events that srn_cq_notify() has to deliver */
 };
 
 void srn_cq_describe(const struct srn_cq *cq, struct srn_dump_cq *to);
-/* Keeps the context of a CQ for dumps, the first time that it or one of its QPs fails. */
+/* Records the CQ for dumps, the first time that the CQ or one of its QPs fails. */
 void srn_record_cq(struct srn_cq *cq, enum srn_reason reason);
 
 /*
- * Returns false if the CQ is broken. Either way the caller owes a call to
- * srn_cq_notify() once it holds no lock, because handlers post and poll.
+ * Writes a completion, and returns false if the CQ is broken. In either case
+ * the caller must call srn_cq_notify() after dropping its locks, because
+ * handlers may post and poll.
  */
 bool srn_cq_write(struct srn_cq *cq, struct srn_completion *wc,
 		  struct srn_wq *wq, struct srn_srq_ring *srq);
-/* The same for the ring's ->terminate(). */
+/* Like srn_cq_write(), but calls the ring's ->terminate() if it has one. */
 bool srn_cq_terminate(struct srn_cq *cq, u32 qpn, struct srn_wq *wq,
 		      bool receive);
-/* Raises CQ_ERR, at the next srn_cq_notify(). */
+/* Marks the CQ as broken. The next srn_cq_notify() raises IB_EVENT_CQ_ERR. */
 void srn_cq_break(struct srn_cq *cq, enum srn_reason reason);
-/* Until the handler has returned. @cq may be NULL. */
+/* True from the moment the CQ breaks until its event handler has returned. @cq may be NULL. */
 bool srn_cq_error_is_due(const struct srn_cq *cq);
 void srn_cq_notify(struct srn_cq *cq);
 
 /* Needs the CQ's lock. */
 void srn_cq_arm_locked(struct srn_cq *cq, bool solicited_only);
-/* @index tells the ring how far the program has polled. */
+/* @index tells the ring how far the application has polled. */
 void srn_cq_arm(struct srn_cq *cq, bool solicited_only, u32 index);
 
 #endif

@@ -2,15 +2,13 @@
 #include "inject/rule.h"
 #include "queue/srq.h"
 
-static int check_srq_attr(const struct srn_caps *caps,
-			  const struct srn_srq_init *init,
+static int check_srq_attr(const struct srn_caps *caps, const struct srn_srq_init *init,
 			  struct srn_call *call)
 {
 	struct srn_error_info *errinfo = &call->errinfo;
 	bool xrc = call->context && caps->features & SRN_FEATURE_XRC;
 
-	if (init->type != IB_SRQT_BASIC &&
-	    !(init->type == IB_SRQT_XRC && xrc))
+	if (init->type != IB_SRQT_BASIC && !(init->type == IB_SRQT_XRC && xrc))
 		return srn_set_error(errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
 				     "SRQ type %d is not offered", init->type);
 
@@ -26,7 +24,8 @@ struct srn_srq *srn_srq_create(struct srn_call *call, const struct srn_srq_init 
 	struct srn_srq *srq;
 	int err;
 
-	err = srn_inject_verb(call, SRN_ON_CREATE_SRQ, 0) ?: check_srq_attr(call->caps, init, call);
+	err = srn_inject_verb(call, SRN_ON_CREATE_SRQ, 0) ?:
+	      check_srq_attr(call->caps, init, call);
 	if (err)
 		return ERR_PTR(err);
 	ref = srn_table_alloc(&init->pd->sdev->srqs, sizeof(*srq), call);
@@ -129,7 +128,7 @@ void srn_srq_notify(struct srn_srq *srq)
 		srn_raise_event(&srq->handler, IB_EVENT_SRQ_LIMIT_REACHED);
 }
 
-/* This takes no lock, so the fields may be of slightly different ages. */
+/* This takes no lock, so the fields are not a consistent snapshot. */
 void srn_srq_describe(const struct srn_srq *srq, struct srn_dump_srq *to)
 {
 	memset(to, 0, sizeof(*to));

@@ -10,7 +10,7 @@ struct srn_srq {
 	struct srn_ref *ref;
 	atomic_t users;			/* QPs */
 	struct srn_pd *pd;
-	u64 xrcd;			/* this and @cq are for XRC */
+	u64 xrcd;			/* the XRC domain's id; only XRC uses this and @cq */
 	struct srn_cq *cq;
 	struct srn_event_handler handler;
 	struct srn_context *context;	/* NULL for a kernel consumer */
@@ -18,7 +18,7 @@ struct srn_srq {
 	atomic_t failed;
 	u32 max_wr;
 	u32 max_sge;
-	/* Guards the ring's reading end and @limit. Nests inside a QP's lock. */
+	/* Guards the consumer side of the ring, @limit and @taken. Nests inside a QP's lock. */
 	spinlock_t lock;
 	struct srn_srq_ring *ring;
 	u32 limit;
@@ -27,12 +27,13 @@ struct srn_srq {
 };
 
 void srn_srq_describe(const struct srn_srq *srq, struct srn_dump_srq *to);
-/* Keeps the context of an SRQ for dumps, the first time that one of its QPs fails. */
+/* Records the SRQ for dumps, the first time that one of its QPs fails. */
 void srn_record_srq(struct srn_srq *srq, enum srn_reason reason);
 
 /*
- * Returns as take_recv() does. The caller owes a call to srn_srq_notify() once
- * it holds no lock.
+ * Takes the oldest receive WQE. Returns 0, -EAGAIN if the SRQ is empty, or
+ * another error, with @errinfo, if the ring is corrupt. The caller must call
+ * srn_srq_notify() after dropping its locks.
  */
 int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv,
 		 struct srn_error_info *errinfo);
