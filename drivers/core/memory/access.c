@@ -16,7 +16,7 @@ static void unmap_range(struct srn_mapped_range *map)
 	*map = (struct srn_mapped_range) {};
 }
 
-/* Turns @range and @access into those of the region under the window. */
+/* Translates @range and @access from the window to the region that it is bound to. */
 static int pass_window(const struct srn_mapped_range *map,
 		       const struct srn_key_attr *key_attr, u32 qpn,
 		       struct srn_sge *range, u32 *access,
@@ -37,7 +37,7 @@ static int pass_window(const struct srn_mapped_range *map,
 	return 0;
 }
 
-/* Takes one key into @map: a window, or the region that ends the chain. */
+/* Looks up and checks one key, a window or a region, and stores the reference in @map. */
 static int hold_key(struct srn_mapped_range *map, const struct srn_access_context *ctx,
 		    const struct srn_sge *range, u32 access,
 		    struct srn_key_attr *key_attr, struct srn_error_info *errinfo)
@@ -96,7 +96,7 @@ static int map_range(struct srn_mapped_range *map, const struct srn_sg_list *sgl
 	return 0;
 }
 
-/* How many of the next @wanted bytes are contiguous. Pinned pages often adjoin. */
+/* Returns how many of the next @wanted bytes are contiguous. Pinned pages are often adjacent. */
 static u32 contiguous_length(const struct srn_mapped_range *map, u32 wanted)
 {
 	u64 size = BIT_ULL(map->page_shift);
@@ -118,7 +118,7 @@ static __always_inline u64 take_from_range(struct srn_mapped_range *map, u32 *le
 	*length = min(*length, map->length);
 	if (map->page_shift)
 		*length = contiguous_length(map, *length);
-	/* The null key reads from the zero page. */
+	/* The null key reads from the zero page, so it yields at most a page at a time. */
 	if (map->region || position)
 		map->position += *length;
 	else
@@ -127,7 +127,7 @@ static __always_inline u64 take_from_range(struct srn_mapped_range *map, u32 *le
 	return position;
 }
 
-/* For all but on-demand regions. NULL stands for the null key. */
+/* Returns the address of @position, or NULL for the null key. Not for on-demand regions. */
 static void *range_data(const struct srn_mapped_range *map, u64 position)
 {
 	if (!map->pages)
@@ -156,7 +156,7 @@ static int map_next_sge(struct srn_sg_iter *iter)
 	while (iter->offset >= sgl->sges[iter->index].length)
 		iter->offset -= sgl->sges[iter->index++].length;
 
-	/* Only the bytes in use need a key, as on hardware. */
+	/* As on hardware, the key has to cover only the bytes that are accessed. */
 	range = sgl->sges[iter->index];
 	range.address += iter->offset;
 	range.length = min(range.length - iter->offset, iter->left);
@@ -170,13 +170,13 @@ static int map_next_sge(struct srn_sg_iter *iter)
 	return 0;
 }
 
-/* Makes sure that the cursor's span has bytes left. */
+/* Makes sure that the iterator's mapped range has bytes left. */
 static __always_inline int sg_iter_fill(struct srn_sg_iter *iter)
 {
 	return likely(iter->map.length) ? 0 : map_next_sge(iter);
 }
 
-/* The rest of the segment is going to be needed too, so one fault takes it. */
+/* The rest of the SGE will be needed too, so a single page fault asks for all of it. */
 static int note_page_fault(const struct srn_sg_iter *iter, u64 position, bool write)
 {
 	const struct srn_sg_list *sgl = &iter->sgl;
@@ -272,8 +272,7 @@ int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errin
 	int err;
 
 	for (i = 0; i < sgl->count; i++) {
-		if (!sgl->sges[i].length ||
-		    sgl->inline_mask & BIT_ULL(i))
+		if (!sgl->sges[i].length || sgl->inline_mask & BIT_ULL(i))
 			continue;
 		err = map_range(&map, sgl, sgl->sges[i], errinfo);
 		if (err)
@@ -284,8 +283,8 @@ int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errin
 }
 
 /*
- * @split is set for the last piece of a run that does not end its message. It
- * takes the start of a word that the next run is going to complete.
+ * @split is set for the last piece of a burst that does not end its message. It
+ * receives the start of a word that the next burst will complete.
  */
 static __always_inline int fill_piece(void *to, struct srn_payload *payload, u32 length,
 				      struct srn_partial_word *split)
@@ -319,7 +318,7 @@ static __always_inline int copy_in(struct srn_sg_iter *iter, u64 position,
 	return err;
 }
 
-/* Writes the next contiguous piece, and takes its length off *@left. */
+/* Writes the next contiguous piece, and subtracts its length from *@left. */
 static int write_piece(struct srn_sg_iter *iter, struct srn_payload *payload, u32 *left,
 		       struct srn_partial_word *split)
 {
@@ -360,7 +359,7 @@ static int scatter(const struct srn_sg_list *sgl, u32 offset,
 	return err;
 }
 
-/* A run's payload, behind the bytes that the run before it left unstored. */
+/* A burst's payload, preceded by the bytes that the previous burst left unstored. */
 struct srn_continuation {
 	struct srn_payload payload;
 	struct srn_partial_word start;
@@ -390,7 +389,7 @@ int srn_memory_place(const struct srn_sg_list *sgl, u32 offset,
 	struct srn_partial_word later = {};
 	int err;
 
-	/* The keys are checked for the earlier bytes again, since they may have changed. */
+	/* The earlier bytes go through the key check again, since a key may have changed. */
 	err = scatter(sgl, offset - earlier, earlier ? &joined.payload : burst->payload,
 		      earlier + burst->length, last ? NULL : &later, errinfo);
 	if (!err)
@@ -409,7 +408,7 @@ int srn_memory_put(const struct srn_sg_list *sgl, const void *data,
 	return scatter(sgl, 0, &source.payload, length, NULL, errinfo);
 }
 
-/* An atomic is a write whose payload looks at what it replaces. */
+/* An atomic is handled as a write whose payload operates on the destination word. */
 struct srn_atomic {
 	struct srn_payload payload;
 	const struct srn_header *request;

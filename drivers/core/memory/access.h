@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Reaching registered memory through keys. Keys are looked up afresh for each
- * run and held until it ends, which is what deregistration waits for.
+ * Access to registered memory through keys. Each burst looks its keys up again
+ * and holds them until it ends, so deregistration waits only for the bursts in
+ * progress.
  */
 #ifndef SRN_MEMORY_ACCESS_H
 #define SRN_MEMORY_ACCESS_H
@@ -9,15 +10,15 @@
 #include "memory/key.h"
 #include "proto/burst.h"
 
-/* An on-demand page that an access found cold, and what is worth faulting. */
+/* A page fault: the on-demand page that was not present, and how much to fault in from there. */
 struct srn_page_fault {
-	u64 address;		/* in the process */
+	u64 address;		/* a user address */
 	u32 length;
 	u32 index;		/* of the region's key */
 	bool write;
 };
 
-/* A scatter or gather list, and the rights that its keys must give. */
+/* An SG list, and the access rights that its keys must grant. */
 struct srn_sg_list {
 	struct srn_access_context ctx;
 	const struct srn_sge *sges;
@@ -26,17 +27,17 @@ struct srn_sg_list {
 	u64 inline_mask;
 	const u8 *inline_data;
 	const char *no_paging;	/* why on-demand regions are refused, or NULL */
-	bool oversized;		/* the message may not fill the segments */
+	bool oversized;		/* the message may be shorter than the SGEs */
 	struct srn_page_fault *page_fault;	/* filled in along with -EAGAIN */
 };
 
-/* What is left of one checked segment. */
+/* The remaining part of one SGE whose key has been checked. */
 struct srn_mapped_range {
 	struct srn_key *region;
 	struct srn_key *window;
-	struct srn_key *revocable;	/* one of those two, or NULL */
+	struct srn_key *revocable;	/* @window, a fast-registered @region, or NULL */
 	unsigned int stamp;
-	/* With neither, @position is a pointer; 0 stands for the null key. */
+	/* Without @pages and @odp, @position is a pointer, and 0 stands for the null key. */
 	void **pages;
 	struct srn_odp *odp;
 	unsigned int page_shift;
@@ -44,23 +45,23 @@ struct srn_mapped_range {
 	u32 length;
 };
 
-/* Walks part of a list. Serves as the payload of a run. */
+/* An iterator over part of an SG list, which also serves as the payload of a burst. */
 struct srn_sg_iter {
 	struct srn_payload payload;
 	struct srn_sg_list sgl;
 	struct srn_mapped_range map;
 	struct srn_source_word last_word;
 	u32 index;
-	u32 offset;		/* of the next span, from segment @index */
-	u32 left;		/* beyond the current span */
+	u32 offset;		/* of the next range, from the start of SGE @index */
+	u32 left;		/* bytes that remain after @map */
 	int error;
 	struct srn_error_info *errinfo;
 };
 
 /*
- * The list must hold @offset + @length bytes. Opening checks the first key;
- * whatever fails, then or later, is kept in ->error: -EACCES with @errinfo, or
- * -EAGAIN for a cold page.
+ * The SG list must hold @offset + @length bytes. Starting checks the first key.
+ * The first error, then or later, is kept in ->error: -EACCES with @errinfo, or
+ * -EAGAIN for a page that is not present.
  */
 int srn_sg_iter_start(struct srn_sg_iter *iter, const struct srn_sg_list *sgl,
 		      u32 offset, u32 length, struct srn_error_info *errinfo);
@@ -70,11 +71,13 @@ void srn_sg_iter_stop(struct srn_sg_iter *iter);
 int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errinfo);
 
 /*
- * These return -EACCES, with @errinfo, if a key refuses, -EAGAIN for a cold page,
- * and -ENODATA if the sender could not supply the payload.
+ * These return -EACCES, with @errinfo, if a key refuses the access, -EAGAIN if
+ * a page is not present, and -ENODATA if the sender could not supply the
+ * payload.
  *
- * Unless a run is the @last of its message, it may end within an aligned word.
- * The start of that word then waits in @split, for the run at the next @offset.
+ * Unless a burst is the @last of its message, it may end within an aligned
+ * word. The start of that word is then kept in @split, and stored with the
+ * burst at the next @offset.
  */
 int srn_memory_place(const struct srn_sg_list *sgl, u32 offset,
 		     const struct srn_burst *burst, bool last,

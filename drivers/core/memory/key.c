@@ -88,7 +88,7 @@ struct srn_key *srn_key_get(const struct srn_access_context *ctx, u32 number,
 			      "key %#x is not registered", number);
 		return NULL;
 	}
-	/* The domain changes only while the handle is closed. */
+	/* The PD id changes only while the key is unpublished, so this needs no lock. */
 	if (key->attr.pd_id != ctx->pd_id) {
 		srn_record_key(key, ctx, &(struct srn_sge) { .key = number },
 			       SRN_REASON_KEY_DOMAIN);

@@ -15,7 +15,7 @@ struct srn_pd {
 	struct srn_device *sdev;
 	struct srn_ref *ref;
 	atomic_t users;		/* keys, AHs, SRQs and QPs */
-	/* Never reused, so work in flight may remember it and hold nothing. */
+	/* Never reused, so work in flight can remember the PD id without holding the PD. */
 	u64 pd_id;
 	atomic_t odp_regions;
 };
@@ -28,7 +28,7 @@ enum srn_key_kind {
 	SRN_KEY_WINDOW_2,
 };
 
-/* What a key allows at the moment. */
+/* The key attributes: what a key allows at the moment. */
 struct srn_key_attr {
 	u64 pd_id;
 	u64 start;
@@ -36,13 +36,13 @@ struct srn_key_attr {
 	u32 key;
 	u32 access;
 	bool valid;
-	/* Where @start lies: in the region's first page, or in its process. */
+	/* The offset of @start in the page list or, for on-demand paging, its user address. */
 	u64 origin;
 	u8 page_shift;
-	/* A window names its region by key, so either may go first. */
+	/* A window refers to its region by key, so the two can be destroyed in any order. */
 	u32 region_key;
 	u64 region_address;
-	u32 qpn;		/* the only one that may use a type 2 window */
+	u32 qpn;		/* the only QP that may use a type 2 window */
 };
 
 struct srn_key {
@@ -52,19 +52,19 @@ struct srn_key {
 	struct srn_owner owner;
 	atomic_t failed;
 	/*
-	 * Guards @attr, with bottom halves off; nests inside a QP's lock.
-	 * Writes through a key that a work request can revoke hold it too, so
-	 * none is under way once the revocation completes.
+	 * Guards @attr, with bottom halves off, and nests inside a QP's lock. A
+	 * write through a key that a work request can revoke also holds this
+	 * lock, so that no write is under way once the revocation completes.
 	 */
 	seqlock_t lock;
 	struct srn_key_attr attr;
-	/* A region has one of these. */
+	/* A region uses either @buffer or @odp. */
 	struct srn_buffer buffer;
 	struct srn_odp *odp;
-	u64 address;		/* of a program's region, in its process */
+	u64 address;		/* the user address of an application's region */
 };
 
-/* On whose behalf a key is used. */
+/* The access context: the device, PD and QP on whose behalf a key is used. */
 struct srn_access_context {
 	struct srn_device *sdev;
 	u64 pd_id;
@@ -76,15 +76,18 @@ static inline bool srn_key_is_window(const struct srn_key *key)
 	return key->kind == SRN_KEY_WINDOW_1 || key->kind == SRN_KEY_WINDOW_2;
 }
 
-/* The key allows nothing yet, and works once its handle is opened. */
+/* The new key allows no access, and lookups do not find it until the caller publishes it. */
 struct srn_key *srn_key_create(struct srn_call *call, struct srn_pd *pd,
 			       enum srn_key_kind kind);
 void srn_key_describe(const struct srn_key *key, struct srn_dump_mr *to);
-/* Keeps the context of a key for dumps, the first time that it refuses an access. */
+/* Records the key for dumps, the first time that it refuses an access. */
 void srn_record_key(struct srn_key *key, const struct srn_access_context *ctx,
 		    const struct srn_sge *refused, enum srn_reason reason);
 
-/* Finds a key by its index alone, and checks that it is in @ctx's domain. */
+/*
+ * Looks a key up by its index, ignoring the tag, and checks that it is in the
+ * PD of @ctx. Returns the key with a reference, or NULL with @errinfo.
+ */
 struct srn_key *srn_key_get(const struct srn_access_context *ctx, u32 number,
 			    struct srn_error_info *errinfo);
 
@@ -93,7 +96,7 @@ static inline void srn_key_put(struct srn_key *key)
 	srn_ref_put(key->ref);
 }
 
-/* Copies the grant, and returns a stamp for read_seqretry(). */
+/* Copies the key attributes, and returns a sequence count for read_seqretry(). */
 unsigned int srn_key_read(const struct srn_key *key, struct srn_key_attr *key_attr);
 int srn_key_attr_check(const struct srn_key_attr *key_attr,
 		       const struct srn_sge *range, u32 access,
@@ -102,7 +105,7 @@ int srn_key_attr_check(const struct srn_key_attr *key_attr,
 int srn_key_invalidate(const struct srn_access_context *ctx, u32 number,
 		       struct srn_error_info *errinfo);
 
-/* region.c. As srn_key_create(), with room for @pages of the kernel's in its buffer. */
+/* region.c. Like srn_key_create(), with an empty list for @pages kernel pages in the buffer. */
 struct srn_key *srn_key_create_page_list(struct srn_call *call, struct srn_pd *pd,
 					 enum srn_key_kind kind, u32 pages);
 /* Carries out a fast registration request. */
@@ -113,7 +116,7 @@ int srn_mr_fast_register(const struct srn_access_context *ctx,
 int srn_mw_bind(const struct srn_access_context *ctx, const struct srn_send *send,
 		struct srn_error_info *errinfo);
 
-/* The rights that a region needs, under a window that has @access. */
+/* The access rights that a region needs for a window with @access to be bound to it. */
 static inline u32 srn_mw_region_rights(u32 access)
 {
 	if (access & (IB_ACCESS_REMOTE_WRITE | IB_ACCESS_REMOTE_ATOMIC))

@@ -9,7 +9,7 @@
 #include "memory/odp.h"
 
 #define SRN_ODP_CHUNK		64UL	/* pages in one walk */
-/* An entry is a page frame number, shifted left to make room for this. */
+/* A table entry is a page frame number, shifted left to make room for this flag. */
 #define SRN_ODP_WRITABLE	1UL
 
 static struct page *page_of(void *entry)
@@ -39,7 +39,7 @@ void *srn_odp_for_writing(struct srn_odp *odp, u64 address)
 {
 	void *entry = xa_load(&odp->pages, index_of(odp, address));
 
-	/* A reference would not do: it does not stop copy-on-write. */
+	/* A page reference would not be enough, since it does not prevent copy-on-write. */
 	lockdep_assert_held(&odp->pages.xa_lock);
 	if (!is_writable(entry))
 		return NULL;
@@ -60,7 +60,7 @@ const void *srn_odp_for_reading(struct srn_odp *odp, u64 address,
 	if (!entry)
 		return NULL;
 
-	/* As in fast GUP: take a reference, then see if the page is still it. */
+	/* As in fast GUP: take a reference, then check that the entry has not changed. */
 	folio = page_folio(page_of(entry));
 	if (!folio_try_get(folio))
 		return NULL;
@@ -171,7 +171,7 @@ void srn_odp_destroy(struct srn_odp *odp)
 {
 	if (!odp)
 		return;
-	/* The entries are good only for as long as the notifier is there. */
+	/* The entries are valid only while the notifier is registered, so drop them first. */
 	mutex_lock(&odp->unmap_lock);
 	forget_range(odp, 0, ULONG_MAX, true);
 	mutex_unlock(&odp->unmap_lock);
@@ -181,7 +181,10 @@ void srn_odp_destroy(struct srn_odp *odp)
 	kfree(odp);
 }
 
-/* Makes room ahead, since reclaim under the table's lock would come back to it. */
+/*
+ * Reserves the table's slots in advance. An allocation under the table's lock
+ * could enter reclaim, whose invalidation takes the same lock.
+ */
 static int prepare_entries(struct srn_odp *odp, const struct hmm_range *range)
 {
 	unsigned long first = index_of(odp, range->start), i;
@@ -193,7 +196,7 @@ static int prepare_entries(struct srn_odp *odp, const struct hmm_range *range)
 
 		if (!(pfn & HMM_PFN_VALID))
 			continue;
-		/* memfd_secret() takes its pages out of the kernel's reach. */
+		/* memfd_secret() removes its pages from the kernel's direct map. */
 		if (copy_from_kernel_nofault(&probe,
 					     page_address(hmm_pfn_to_page(pfn)), 1))
 			return mmu_interval_check_retry(range->notifier,
@@ -249,7 +252,7 @@ static int fault_once(struct srn_odp *odp, struct hmm_range *range)
 	return result;
 }
 
-/* A worker's page tables and table nodes would otherwise be charged to nobody. */
+/* Charges the application for the page tables and xarray nodes that a worker allocates. */
 static int fault_once_charged(struct srn_odp *odp, struct hmm_range *range)
 {
 	struct mem_cgroup *memcg = get_mem_cgroup_from_mm(odp->notifier.mm);
@@ -306,7 +309,7 @@ s64 srn_odp_map_pages(struct srn_odp *odp, u64 address, u32 length,
 			count_pages(odp, counter, result);
 			at += pages << PAGE_SHIFT;
 		} else if (pages > 1 && result != -EBUSY) {
-			/* One bad page fails a whole walk; close in on it. */
+			/* One bad page fails a whole walk, so halve the chunk to find that page. */
 			chunk = pages / 2;
 		} else {
 			break;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Memory regions: registering those of programs, and fast registration. */
+/* Memory regions: registration of application memory, and fast registration. */
 #include <rdma/ib_umem.h>
 
 #include "inject/rule.h"
@@ -7,7 +7,7 @@
 #include "memory/odp.h"
 #include "memory/umem.h"
 
-/* Of the two ways to reach its pages, a region uses one. */
+/* The pages behind a region: either a pinned buffer or an on-demand page table. */
 struct srn_backing {
 	struct srn_buffer buffer;
 	struct srn_odp *odp;
@@ -41,7 +41,7 @@ static int check_region(const struct srn_region *region, struct srn_call *call)
 	return 0;
 }
 
-/* The RDMA core refuses IB_ACCESS_ON_DEMAND if the adapter does not offer it. */
+/* The RDMA core refuses IB_ACCESS_ON_DEMAND if the device does not offer it. */
 static int make_backing(struct srn_backing *backing,
 			const struct srn_region *region, struct srn_call *call)
 {
@@ -63,7 +63,10 @@ static int make_backing(struct srn_backing *backing,
 	return 0;
 }
 
-/* These two need the key's handle closed. */
+/*
+ * Moves the key to @pd and, unless @backing is NULL, swaps the key's pages with
+ * @backing. Here and in set_region_attr(), the key must be unpublished.
+ */
 static void move_key(struct srn_key *key, struct srn_pd *pd, struct srn_backing *backing)
 {
 	atomic_sub(!!key->odp, &key->pd->odp_regions);

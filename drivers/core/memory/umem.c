@@ -91,7 +91,10 @@ int srn_buffer_view(struct srn_buffer *buffer, struct srn_umem *umem, const char
 }
 EXPORT_SYMBOL_GPL(srn_buffer_view);
 
-/* Takes the result of the function that made @umem, with its reference. */
+/*
+ * Makes @buffer a view of all of @umem, which may be an ERR_PTR. Consumes the
+ * caller's reference.
+ */
 static int view_all(struct srn_buffer *buffer, struct srn_umem *umem, const char *what,
 		    struct srn_error_info *errinfo)
 {
@@ -124,7 +127,7 @@ int srn_buffer_pin(struct srn_buffer *buffer, struct srn_call *call,
 				     "the %s at %#llx is not aligned to %u bytes",
 				     what, address, alignment);
 
-	/* A page pinned for reading would part from the program's on a write. */
+	/* Pin for writing, or copy-on-write could give the application a different page. */
 	return srn_buffer_pin_access(buffer, call, what, address, length,
 				     IB_ACCESS_LOCAL_WRITE);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Counted sets of pages, which buffers are views of. */
+/* Reference-counted sets of pages. A buffer is a view of part of a umem. */
 #ifndef SRN_MEMORY_UMEM_H
 #define SRN_MEMORY_UMEM_H
 
@@ -11,12 +11,12 @@ struct srn_umem {
 	struct ib_umem *pinned;	/* NULL if the pages are the kernel's */
 	u64 length;
 	u32 offset;		/* of the first byte in the first page */
-	void *pages[];		/* their kernel addresses */
+	void *pages[];		/* the kernel address of each page */
 };
 
-/* Gives @buffer a list of @count pages, for the caller to fill in and to keep alive. */
+/* Gives @buffer an empty list of @count pages. The caller fills it and keeps the pages alive. */
 int srn_buffer_alloc_list(struct srn_buffer *buffer, struct srn_call *call, u32 count);
-/* Pins memory as srn_umem_pin() does, and views all of it. */
+/* Pins memory as srn_umem_pin() does, and makes @buffer a view of all of it. */
 int srn_buffer_pin_access(struct srn_buffer *buffer, struct srn_call *call,
 			  const char *what, u64 address, u64 length, int access);
 
