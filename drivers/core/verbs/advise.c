@@ -49,8 +49,9 @@ static int advise(const struct srn_access_context *ctx, const struct ib_sge *sge
 }
 
 /*
- * The caller's thread does the work either way, so it is charged for it and
- * can be killed. Without the flush flag, a page that fails is no error.
+ * The calling thread does the work even without the flush flag, so that it is
+ * charged for the work and can be killed. Without that flag, a page that cannot
+ * be faulted in is not an error.
  */
 int srn_advise_mr(struct ib_pd *ibpd, enum ib_uverbs_advise_mr_advice advice,
 		  u32 flags, struct ib_sge *list, u32 count,

@@ -3,9 +3,10 @@
  * rdma_cm takes the path MTU from the netdev and never asks the port. It puts
  * that MTU into its REQ, and both ends then move their QPs to RTR with it.
  *
- * An outgoing REQ is therefore lowered to max_mtu, and so is the move of the QP
- * that it names. An incoming REQ that asks for more gets its way, because a REP
- * has no field for the MTU and the two ends must agree.
+ * The MTU in an outgoing REQ is therefore lowered to max_mtu, and so is the
+ * path MTU of the QP that the REQ names. An incoming REQ that asks for more
+ * than max_mtu is honoured, because a REP has no field for the MTU and the two
+ * ends must agree.
  */
 #include <rdma/ib_cm.h>
 #include <rdma/ib_mad.h>
@@ -18,7 +19,7 @@
 /* A REQ above max_mtu whose QP has not reached RTR. */
 struct srn_pending_req {
 	union ib_gid peer;
-	u32 qpn;		/* of the end that sent it */
+	u32 qpn;		/* the QP of the side that sent the REQ */
 	u8 mtu;			/* enum ib_mtu, as asked for; 0 in a free entry */
 	bool outgoing;
 };
@@ -103,7 +104,7 @@ u32 srn_cm_mtu_find(const struct ib_qp *ibqp, const struct ib_qp_attr *attr, int
 	return mtu;
 }
 
-/* A REQ that was sent again has several entries. */
+/* A retransmitted REQ has several entries, so the whole ring is searched. */
 void srn_cm_mtu_forget(const struct ib_qp *ibqp, const struct ib_qp_attr *attr)
 {
 	struct srn_cm_mtus *mtus = to_srn_device(ibqp->device)->cm_mtus;

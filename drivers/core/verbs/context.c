@@ -12,7 +12,7 @@ void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
 		    struct ib_udata *udata)
 {
 	struct srn_device *sdev = to_srn_device(ibdev);
-	/* No profile may keep QP 1, and with it rdma_cm, from working. */
+	/* QP 1 is created during registration, and no profile's limits may break rdma_cm. */
 	bool exempt = READ_ONCE(sdev->registering_task) == current;
 
 	*call = (struct srn_call) {
@@ -70,7 +70,7 @@ static int open_context(struct srn_device *sdev, struct srn_call *call)
 	err = sdev->backend->ops.open ? sdev->backend->ops.open(call) : 0;
 	if (err)
 		return err;
-	/* After the back end, or a library's probe would count as a match. */
+	/* Inject after the back end's checks, or a provider's probe would count as a match. */
 	err = srn_inject_verb(call, SRN_ON_OPEN_DEVICE, 0) ?: srn_doorbell_open(call);
 	if (err)
 		close_backend(call->context);
@@ -110,8 +110,9 @@ void srn_dealloc_ucontext(struct ib_ucontext *ibcontext)
 }
 
 /*
- * Having this operation lets an adapter go while programs hold it open. Their
- * mappings are safe to keep, so there is nothing to take away.
+ * This operation only has to exist for a device to be removable while
+ * applications hold it open. Their mappings are safe to keep, so there is
+ * nothing to revoke.
  */
 void srn_disassociate_ucontext(struct ib_ucontext *ibcontext)
 {
@@ -123,7 +124,7 @@ int srn_mmap(struct ib_ucontext *ibcontext, struct vm_area_struct *vma)
 	struct srn_device *sdev = to_srn_device(ibcontext->device);
 	int err;
 
-	/* No other operation sees the file, and every library maps as it opens. */
+	/* Only mmap gets to see the uverbs file, and every provider maps a page on open. */
 	srn_uverbs_watch(call.context, vma->vm_file);
 
 	vm_flags_clear(vma, VM_MAYEXEC);

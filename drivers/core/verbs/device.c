@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The adapter as the RDMA core sees it. */
+/* The ib_device: its attributes, its port and its tables of operations. */
 #include <rdma/ib_addr.h>
 #include <rdma/ib_mad.h>
 
@@ -9,7 +9,7 @@
 #include "verbs/kernel.h"
 #include "verbs/verbs.h"
 
-/* 4.096 us << 16, about a quarter of a second: we answer in software. */
+/* 4.096 us << 16 is about a quarter of a second, since ACKs are sent by software. */
 #define SRN_ACK_DELAY		16
 #define SRN_MAX_COMP_VECTORS	64U
 
@@ -19,8 +19,9 @@ static u64 device_flags(const struct srn_device *sdev)
 	u64 flags = sdev->backend->device_flags;
 
 	/*
-	 * The RDMA core keeps the answer that it gets during registration for
-	 * kernel consumers, whose requests pass through no vendor's library.
+	 * The RDMA core caches the flags that it queries during registration,
+	 * and shows them to kernel consumers. Their work requests pass through
+	 * no provider, so they can always use fast registration.
 	 */
 	if (READ_ONCE(sdev->registering_task) == current)
 		flags |= IB_DEVICE_MEM_MGT_EXTENSIONS;
@@ -179,8 +180,9 @@ static enum rdma_link_layer srn_get_link_layer(struct ib_device *ibdev,
 }
 
 /*
- * ib_device_set_netdev() would let the vendor's own driver, which shares our
- * driver id, find this device by its netdev and take it for one of its own.
+ * With ib_device_set_netdev(), the vendor's own driver, which has the same
+ * driver id, could find this device by its netdev and mistake it for one of its
+ * own.
  */
 static struct net_device *srn_get_netdev(struct ib_device *ibdev, u32 port)
 {
@@ -289,7 +291,7 @@ static const struct ib_device_ops srn_multicast_ops = {
 	.detach_mcast = srn_detach_mcast,
 };
 
-/* Without its operations, the RDMA core refuses a feature's verbs. */
+/* Optional operations. The RDMA core refuses a feature's verbs if they are not set. */
 static const struct {
 	enum srn_feature feature;
 	const struct ib_device_ops *ops;

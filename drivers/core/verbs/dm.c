@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Device memory: a card's small on-board RAM, played by kernel pages. */
+/* Device memory: a card's small on-board RAM, emulated with kernel pages. */
 #include "inject/rule.h"
 #include "verbs/verbs.h"
 
@@ -20,7 +20,7 @@ static struct srn_dm *to_srn_dm(struct ib_dm *ibdm)
 	return container_of(ibdm, struct srn_dm, ibdm);
 }
 
-/* Pages that a program still has mapped live on until it unmaps them. */
+/* Pages that an application still has mapped live on until it unmaps them. */
 static void free_dm(struct srn_device *sdev, struct srn_dm *dm)
 {
 	srn_ref_unpublish(dm->ref);

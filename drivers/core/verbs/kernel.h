@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * The queue format of kernel consumers, such as the CM on QP 1 and nvme-rdma.
- * They bring no vendor's rings, and they may post with interrupts off.
+ * They have no vendor-specific rings, and they may post with interrupts off.
  */
 #ifndef SRN_VERBS_KERNEL_H
 #define SRN_VERBS_KERNEL_H
@@ -26,7 +26,7 @@ static inline void *srn_kernel_slot(const struct srn_kernel_ring *ring, u32 n)
 	return ring->slots + (size_t)(n & (ring->size - 1)) * ring->slot_size;
 }
 
-/* Raises @depth to that of the ring. The owner frees ->slots with kvfree(). */
+/* Rounds *@depth up to the size of the ring. The owner frees ->slots with kvfree(). */
 int srn_kernel_ring_init(struct srn_kernel_ring *ring, u32 *depth, u32 max_sge,
 			 size_t slot_size, struct srn_error_info *errinfo);
 int srn_kernel_ring_check(const struct srn_kernel_ring *ring, int sge_count,
@@ -50,7 +50,7 @@ int srn_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 struct srn_wq *srn_kernel_wq_create(struct srn_call *call, struct ib_qp *ibqp,
 				    struct ib_qp_init_attr *attr);
 struct ib_qp *srn_kernel_wq_owner(struct srn_wq *wq);
-/* Precedes the completion of a receive that succeeded. Needs the QP's lock. */
+/* Called before the completion of a successful receive is written. Needs the QP's lock. */
 void srn_kernel_wq_received(struct srn_wq *wq, u32 length);
 int srn_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		  const struct ib_send_wr **bad_wr);

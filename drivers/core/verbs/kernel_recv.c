@@ -94,8 +94,7 @@ int srn_kernel_recv_take(struct srn_kernel_ring *ring, struct srn_recv *recv)
 		slot = srn_kernel_slot(ring, ring->taken++);
 		recv->cookie = slot->cookie;
 		recv->num_sge = slot->num_sge;
-		memcpy(recv->sges, slot->sges,
-		       slot->num_sge * sizeof(*slot->sges));
+		memcpy(recv->sges, slot->sges, slot->num_sge * sizeof(*slot->sges));
 		left = ring->posted - ring->taken;
 	}
 	spin_unlock_irqrestore(&ring->lock, flags);

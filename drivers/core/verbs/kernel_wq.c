@@ -9,7 +9,7 @@
 
 struct srn_kernel_send {
 	struct srn_send send;
-	struct srn_sge sges[];	/* inline bytes follow the first */
+	struct srn_sge sges[];	/* inline data follows the first SGE */
 };
 
 struct srn_kernel_wq {
@@ -18,9 +18,9 @@ struct srn_kernel_wq {
 	struct srn_kernel_ring sends;
 	struct srn_kernel_ring receives;
 	u32 max_inline;
-	/* Only on QP 1 of an adapter whose max_mtu is lowered. */
+	/* Only on QP 1 of a device whose max_mtu is lowered. */
 	struct srn_cm_mtus *cm_mtus;
-	void *mad;		/* of the receive in hand; guarded by the QP's lock */
+	void *mad;		/* in the current receive WQE; guarded by the QP's lock */
 };
 
 static struct srn_kernel_wq *to_kernel_wq(struct srn_wq *wq)
@@ -47,8 +47,7 @@ static int kernel_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 		parsed->send = slot->send;
 		memcpy(parsed->sges, slot->sges,
 		       slot->send.num_sge * sizeof(*slot->sges));
-		memcpy(parsed->inline_data, slot->sges + 1,
-		       slot->send.inline_length);
+		memcpy(parsed->inline_data, slot->sges + 1, slot->send.inline_length);
 		err = 0;
 	}
 	spin_unlock_irqrestore(&ring->lock, flags);
@@ -248,7 +247,10 @@ static int copy_inline(struct srn_kernel_send *slot, const struct ib_send_wr *wr
 	return 0;
 }
 
-/* A MAD goes inline, since the sender's buffer is not ours to change. */
+/*
+ * A MAD is copied inline, because its MTU may be lowered and the sender's
+ * buffer must not change.
+ */
 static int copy_mad(struct srn_kernel_wq *kwq, struct srn_kernel_send *slot,
 		    const struct ib_send_wr *wr, struct srn_error_info *errinfo)
 {
@@ -324,7 +326,10 @@ int srn_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		if (err)
 			break;
 	}
-	/* Inside the lock: a completion may let the consumer free the QP. */
+	/*
+	 * Defer before unlocking, since afterwards a completion may let the
+	 * consumer free the QP.
+	 */
 	srn_qp_defer(qp);
 	spin_unlock_irqrestore(&ring->lock, flags);
 	if (!err)
@@ -342,7 +347,10 @@ int srn_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 
 	err = srn_kernel_recv_post(&to_kernel_wq(qp->wq)->receives,
 				   ibqp->device, wr, bad_wr);
-	/* A flush that missed this post set the state before the ring's lock. */
+	/*
+	 * A flush sets the state before it takes the ring's lock, so if the
+	 * flush missed this post, the error state is visible here.
+	 */
 	if (READ_ONCE(qp->state) == IB_QPS_ERR)
 		srn_qp_defer(qp);
 	return err;

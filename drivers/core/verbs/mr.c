@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The verbs for memory regions and windows, of programs and of kernel consumers. */
+/* The verbs for memory regions and windows, of applications and of kernel consumers. */
 #include "device/counters.h"
 #include "memory/odp.h"
 #include "verbs/verbs.h"
@@ -64,7 +64,7 @@ struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 	return ibmr;
 }
 
-/* Without IB_MR_REREG_PD, @ibpd is the PD that the region has. */
+/* Without IB_MR_REREG_PD, @ibpd is the region's current PD. */
 struct ib_mr *srn_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address,
 				u64 length, u64 iova, int access,
 				struct ib_pd *ibpd, struct ib_udata *udata)
@@ -89,15 +89,17 @@ struct ib_mr *srn_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address,
 }
 
 /*
- * This key opens all of the kernel's memory. Its PD keeps it from programs,
- * and having no remote rights keeps it from the wire.
+ * A DMA key covers all of the kernel's memory. Applications cannot use it
+ * because it is in a kernel PD, and peers cannot because it has no remote
+ * rights.
  */
 static struct srn_key *create_dma_key(struct srn_call *call, struct srn_pd *pd, int access)
 {
 	struct srn_key *key;
 
 	if (access & (SRN_REMOTE_ACCESS | IB_ACCESS_MW_BIND))
-		return ERR_PTR(srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+		return ERR_PTR(srn_set_error(&call->errinfo, -EOPNOTSUPP,
+					     SRN_REASON_VERB_UNSUPPORTED,
 					     "a DMA region cannot have remote rights"));
 	key = srn_key_create(call, pd, SRN_KEY_DMA);
 	if (IS_ERR(key))
@@ -124,7 +126,8 @@ static struct srn_key *create_fast_key(struct srn_call *call, struct srn_pd *pd,
 	int err;
 
 	if (type != IB_MR_TYPE_MEM_REG)
-		return ERR_PTR(srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+		return ERR_PTR(srn_set_error(&call->errinfo, -EOPNOTSUPP,
+					     SRN_REASON_VERB_UNSUPPORTED,
 					     "region type %d is not offered", type));
 	err = srn_check_limit(&call->errinfo, "max_num_sg", max_pages, SRN_MAX_FAST_REG_PAGES);
 	if (err)
@@ -166,8 +169,8 @@ int srn_map_mr_sg(struct ib_mr *ibmr, struct scatterlist *sg, int sg_count,
 	unsigned long flags;
 
 	/*
-	 * Consumers may map anew before they post the invalidation of the old
-	 * mapping, whose key must not reach the new pages.
+	 * A consumer may map new pages before it posts the invalidation of the
+	 * old mapping, and the old key must not reach the new pages.
 	 */
 	write_seqlock_irqsave(&mr->key->lock, flags);
 	mr->key->attr.valid = false;
@@ -213,13 +216,13 @@ static int put_odp_counters(struct sk_buff *msg, const struct srn_odp *odp)
 	return err;
 }
 
-/* What "rdma statistic show mr" prints. */
+/* Adds the paging counters that "rdma statistic show mr" prints. */
 int srn_fill_mr_stats(struct sk_buff *msg, struct ib_mr *ibmr)
 {
 	struct srn_key *key = to_verbs_mr(ibmr)->key;
 	int err;
 
-	/* A rereg may be replacing the table. */
+	/* The reference keeps a reregistration from freeing key->odp meanwhile. */
 	if (!srn_ref_get(key->ref))
 		return 0;
 	err = key->odp ? put_odp_counters(msg, key->odp) : 0;

@@ -38,7 +38,7 @@ int srn_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	return srn_pd_destroy(srn_pd_of(ibpd));
 }
 
-/* The RDMA core shares a domain between processes, and counts its users. */
+/* The RDMA core shares an XRC domain between processes, and counts its users. */
 int srn_alloc_xrcd(struct ib_xrcd *ibxrcd, struct ib_udata *udata)
 {
 	container_of(ibxrcd, struct srn_verbs_xrcd, ibxrcd)->id = srn_new_domain_id();

@@ -75,7 +75,7 @@ int srn_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_ud
 	return srn_call_end(&call, "create_qp", create_qp(ibqp, attr, &call));
 }
 
-/* The path MTU that the CM has settled on holds, even where it exceeds max_mtu. */
+/* Modifies the QP with the path MTU that the CM negotiated, even if that exceeds max_mtu. */
 static noinline_for_stack int modify_with_cm_mtu(struct ib_qp *ibqp, struct srn_call *call,
 						 const struct ib_qp_attr *attr, int mask,
 						 u32 mtu)
@@ -151,7 +151,7 @@ int srn_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 	return err ? srn_refuse(ibqp->device, "detach_mcast", &errinfo, err) : 0;
 }
 
-/* What "rdma -dd resource show qp" adds. */
+/* Adds the driver attributes that "rdma -dd resource show qp" prints. */
 int srn_fill_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	struct srn_qp *qp = to_srn_qp(ibqp);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* What scripts and topology code read about an adapter in sysfs. */
+/* What scripts and topology code read about a device in sysfs. */
 #include <linux/device.h>
 #include <linux/rtnetlink.h>
 
@@ -48,7 +48,7 @@ static ssize_t parent_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(parent);
 
-/* Its name, and the inode of its namespace; nothing once that has gone. */
+/* Shows the management netdev's name and namespace inode, or nothing if it has gone. */
 static ssize_t management_show(struct device *dev, struct device_attribute *attr,
 			       char *buf)
 {
@@ -109,7 +109,7 @@ static ssize_t modalias_show(struct device *dev, struct device_attribute *attr,
 }
 static DEVICE_ATTR_RO(modalias);
 
-/* The work is done wherever it is posted, so every CPU is as near. */
+/* Work runs on the CPU that posts it, so no NUMA node is closer than another. */
 static ssize_t numa_node_show(struct device *dev, struct device_attribute *attr,
 			      char *buf)
 {
@@ -170,7 +170,7 @@ int srn_parent_create(struct srn_device *sdev)
 		return parent->number;
 	snprintf(name, sizeof(name), KBUILD_MODNAME "%d", parent->number);
 
-	/* The driver core releases a root device, even after we unload. */
+	/* The driver core owns a root device's release function, so it can outlive this module. */
 	dev = root_device_register(name);
 	if (IS_ERR(dev))
 		return PTR_ERR(dev);
@@ -206,7 +206,7 @@ void srn_parent_destroy(struct srn_device *sdev)
 	ASSERT_RTNL();
 	if (!parent)
 		return;
-	/* Removing a folder removes its files and waits for their readers. */
+	/* Removing a directory removes its files and waits for their readers. */
 	kobject_put(parent->net);
 	if (parent->dev)
 		root_device_unregister(parent->dev);

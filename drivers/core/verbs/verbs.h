@@ -52,7 +52,7 @@ static inline struct srn_verbs_ah *to_verbs_ah(struct ib_ah *ibah)
 	return container_of(ibah, struct srn_verbs_ah, ibah);
 }
 
-/* The first three give 0 or NULL for NULL. */
+/* srn_xrcd_of(), to_srn_cq() and to_srn_srq() accept NULL, and then return 0 or NULL. */
 static inline u64 srn_xrcd_of(struct ib_xrcd *ibxrcd)
 {
 	return ibxrcd ? container_of(ibxrcd, struct srn_verbs_xrcd, ibxrcd)->id : 0;
@@ -77,12 +77,12 @@ static inline struct srn_qp *to_srn_qp(struct ib_qp *ibqp)
 /* Fills in the ib_device ahead of its registration. */
 void srn_verbs_setup(struct srn_device *sdev);
 
-/* Gives the ib_device these commands and the back end's, ahead of its registration. */
+/* Gives the ib_device the core's and the back end's uverbs commands, ahead of its registration. */
 void srn_uverbs_setup(struct srn_device *sdev);
 
 extern const struct attribute_group srn_device_group;
 
-/* The stand-in for a card's PCI function. All three need RTNL. */
+/* The parent device, which stands in for a card's PCI function. All three need RTNL. */
 int srn_parent_create(struct srn_device *sdev);
 void srn_parent_relink(struct srn_device *sdev);
 void srn_parent_destroy(struct srn_device *sdev);
@@ -103,7 +103,11 @@ int srn_create_ah(struct ib_ah *ibah, struct rdma_ah_init_attr *attr, struct ib_
 int srn_destroy_ah(struct ib_ah *ibah, u32 flags);
 
 /* mr.c, advise.c and dm.c */
-/* Ends the call that made @key or failed to. The region takes the key over. */
+/*
+ * Wraps @key in an ib_mr, which then owns it. If @key is an ERR_PTR or the
+ * wrapper cannot be allocated, this reports the failure of @call and returns an
+ * ERR_PTR.
+ */
 struct ib_mr *srn_wrap_key(struct srn_call *call, struct srn_key *key);
 struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 			      u64 iova, int access, struct ib_udata *udata);

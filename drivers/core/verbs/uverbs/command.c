@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Copying a uverbs command from a program's memory. */
+/* Copying a uverbs command from an application's memory. */
 #include <linux/uaccess.h>
 
 #include "verbs/uverbs/command.h"
 
-/* The RDMA core takes no ioctl that is longer than a page. */
+/* The RDMA core accepts no ioctl that is longer than a page. */
 #define SRN_MAX_ATTRIBUTES (PAGE_SIZE / sizeof(struct ib_uverbs_attr))
 
 static void set_write_number(struct srn_command *command, u32 number)

@@ -16,8 +16,9 @@ enum srn_command_form {
 #define SRN_METHOD(object, method) ((u32)(object) << 16 | (method))
 
 /*
- * The program may have changed the command since the RDMA core read it, so no
- * field has been checked, and none serves for more than the text of a log line.
+ * A copy of a failed command. The application may have changed the command
+ * since the RDMA core read it, so every field is untrusted, and is used only
+ * for the text of a log line.
  */
 struct srn_command {
 	enum srn_command_form form;
@@ -43,7 +44,7 @@ void srn_command_from_write(struct srn_command *command, const void __user *buff
 void srn_command_from_ioctl(struct srn_command *command,
 			    const struct ib_uverbs_ioctl_hdr __user *user_header);
 
-/* explain.c. Reports the reason why the RDMA core gave @err. */
+/* explain.c. Reports why the RDMA core failed @command with @err. */
 void srn_command_explain(struct ib_device *ibdev, const struct srn_command *command, int err);
 
 #endif

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Why the RDMA core refused a command. It gives only an errno, so the cause is
- * found by making its checks again, in its order. An explain_*() function
- * returns nonzero if it has found the cause.
+ * Explains why the RDMA core refused a command. The RDMA core gives only an
+ * errno, so this file repeats its checks in the same order. An explain_*()
+ * function returns nonzero if it has filled in the error information.
  */
 #include <net/ipv6.h>
 #include <rdma/ib_addr.h>
@@ -176,7 +176,7 @@ static int explain_create_cq(const struct srn_refusal *refusal, struct srn_error
 {
 	const struct srn_command *command = refusal->command;
 	u32 count = refusal->ibdev->num_comp_vectors;
-	/* What the program did not pass reads as 0, which is a good vector. */
+	/* A field that the application did not pass reads as 0, which is a valid vector. */
 	u32 vector = command->form == SRN_COMMAND_METHOD ? command->request.comp_vector :
 		     command->extended ? command->request.ex_create_cq.comp_vector :
 					 command->request.create_cq.comp_vector;
@@ -229,7 +229,7 @@ struct srn_verb {
 	const char *name;
 	int (*explain)(const struct srn_refusal *refusal, struct srn_error_info *errinfo);
 	const char *busy;	/* what EBUSY means */
-	bool only_method;	/* libraries have no write command to fall back on */
+	bool only_method;	/* providers have no write command to fall back on */
 };
 
 #define BY_WRITE(command, verb, ...) \
@@ -315,15 +315,15 @@ static const struct srn_verb *find_verb(const struct srn_command *command)
 	return &unknown;
 }
 
-/* Libraries get these answers in the normal course of things. */
+/* Providers get these errors in normal operation, so they are not reported. */
 static bool is_no_refusal(const struct srn_command *command, int err)
 {
-	/* An empty entry of the GID table. */
+	/* The query has hit an empty entry of the GID table. */
 	if (command->form == SRN_COMMAND_METHOD)
 		return err == -ENODATA &&
 		       command->number == SRN_METHOD(UVERBS_OBJECT_DEVICE,
 						     UVERBS_METHOD_QUERY_GID_ENTRY);
-	/* An empty query shows whether ioctls can carry write commands. */
+	/* libibverbs sends an empty query to test whether ioctls can carry write commands. */
 	return command->form == SRN_COMMAND_WRITE && err == -ENOSPC && !command->size &&
 	       command->number == IB_USER_VERBS_CMD_QUERY_DEVICE;
 }
@@ -332,8 +332,9 @@ static int explain_errno(const struct srn_verb *verb, int err, struct srn_error_
 {
 	switch (err) {
 	case -EPROTONOSUPPORT:
-		return srn_set_error(errinfo, 1, verb->only_method ? SRN_REASON_VERB_UNSUPPORTED :
-							       SRN_REASON_PROBE,
+		return srn_set_error(errinfo, 1,
+				     verb->only_method ? SRN_REASON_VERB_UNSUPPORTED :
+							 SRN_REASON_PROBE,
 				     "this ioctl, or an attribute of it, is not offered");
 	case -EOPNOTSUPP:
 		return unsupported(errinfo, "this verb, or an option of it, is not offered");

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The RDMA core refuses many commands without calling the driver, and has no
- * hook or tracepoint for that. So the file of each of our contexts gets a copy
- * of uverbs' operations, which passes every command on unchanged and looks at
- * the result. The files of other drivers' devices are never touched.
+ * hook or tracepoint for that. The uverbs file of each softrnic context
+ * therefore gets a copy of the uverbs file operations, which passes every
+ * command on unchanged and looks at the result. The files of other drivers'
+ * devices are never touched.
  */
 #include <linux/fs.h>
 #include <linux/hashtable.h>
@@ -13,12 +14,13 @@
 #include "verbs/uverbs/file.h"
 
 /*
- * Guards everything below, and keeps a context in the table, and so its adapter,
- * from going. Nests inside mmap_lock, so its holder must not touch user memory.
+ * Guards the variables below, and keeps a watched context, and so its device,
+ * from being freed. Nests inside mmap_lock, so the holder must not touch user
+ * memory.
  */
 static DEFINE_MUTEX(srn_uverbs_lock);
 static DEFINE_HASHTABLE(srn_watched_contexts, 8);
-/* These two are set once, before the first file leads to them. */
+/* Both are set once, before the first file is switched to srn_watching_fops. */
 static const struct file_operations *srn_uverbs_fops;
 static struct file_operations srn_watching_fops __read_mostly;
 
@@ -27,7 +29,7 @@ static void report(const struct file *file, const struct srn_command *command, i
 	const void *ufile = file->private_data;
 	struct srn_context *context;
 
-	/* The context is gone if its adapter is, and the log with it. */
+	/* After the device's removal the context is not found, and there is no log to write to. */
 	mutex_lock(&srn_uverbs_lock);
 	hash_for_each_possible(srn_watched_contexts, context, watched, (unsigned long)ufile)
 		if (context->ibcontext.ufile == ufile)

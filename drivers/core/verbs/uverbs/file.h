@@ -5,7 +5,7 @@
 
 #include <softrnic/backend.h>
 
-/* Both may be repeated. From the first on, @file pins this module. */
+/* Both may be called repeatedly. Once it is watched, @file holds a reference to this module. */
 void srn_uverbs_watch(struct srn_context *context, struct file *file);
 void srn_uverbs_unwatch(struct srn_context *context);
 

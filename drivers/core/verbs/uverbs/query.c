@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The commands of programs that an adapter answers in the RDMA core's place. */
+/* The uverbs commands that softrnic handles itself, in place of the RDMA core. */
 #include <rdma/uverbs_ioctl.h>
 
 #include "verbs/verbs.h"
@@ -45,8 +45,9 @@ static void describe_device(const struct ib_device *ibdev,
 
 /*
  * The RDMA core would answer ibv_query_device() from the attributes that it
- * keeps for kernel consumers, whose capability flags are not a program's. It
- * asks the device only for ibv_query_device_ex(); this asks it for both.
+ * caches for kernel consumers, whose capability flags differ from an
+ * application's. It calls the driver only for ibv_query_device_ex(), so this
+ * handler calls the driver for the plain query too.
  */
 static int query_device_command(struct uverbs_attr_bundle *attrs)
 {
