@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * Decodes the instruction that faulted on a doorbell page. This is all that
- * the trap knows of the architecture.
+ * Decodes the instruction that faulted on a doorbell page. This is the only
+ * architecture-specific part of the doorbell trap.
  */
 #ifndef SRN_DOORBELL_DECODE_H
 #define SRN_DOORBELL_DECODE_H
@@ -18,7 +18,7 @@ struct srn_decoded {
 	u8 length;		/* of the instruction */
 	/* @address is relative to a base that @regs does not hold. */
 	bool segment_relative;
-	/* An exchange loads this register too; otherwise NULL. */
+	/* The register that an exchange also loads, or NULL for a plain store. */
 	unsigned long *loaded;
 };
 

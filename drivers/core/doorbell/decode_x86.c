@@ -29,7 +29,7 @@ enum {
 struct decoder {
 	const u8 *code;
 	unsigned int size;
-	unsigned int used;	/* may pass @size; the end checks it */
+	unsigned int used;	/* may exceed @size, which is checked at the end */
 	struct pt_regs *regs;
 	u8 rex;
 	bool lock, repeat, short_operand, short_address, segment;
@@ -104,7 +104,7 @@ static u32 take_opcode(struct decoder *d)
 		if ((opcode & 0xf0) == 0x40)
 			d->rex = opcode;
 		else if (note_legacy_prefix(d, opcode))
-			d->rex = 0;	/* it counts only as the last prefix */
+			d->rex = 0;	/* REX counts only as the last prefix */
 		else
 			break;
 	}

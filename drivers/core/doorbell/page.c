@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Libraries post by storing to a mapped page, with no system call. That page
- * is never present: each store faults, and the handler performs it.
+ * Providers ring a doorbell by storing to a mapped page, with no system call.
+ * That page is never present, so each store causes a page fault, and the fault
+ * handler emulates the store.
  *
- * A mapping can outlive its context and its adapter. It therefore holds a file
- * of ours, which pins this module and a handle that the context can close.
+ * A mapping can outlive its context and its device. It therefore holds an
+ * anonymous file, which pins this module and owns an srn_ref to the context.
+ * The context unpublishes that srn_ref when it is closed.
  */
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
@@ -34,7 +36,7 @@ static void fetch_instruction(struct srn_trap *trap)
 		copy_from_user(trap->code, (void __user *)ip, sizeof(trap->code));
 }
 
-/* Performs the faulting instruction on the registers, if it is a store. */
+/* If the faulting instruction is a supported store, records it and steps the registers past it. */
 static bool emulate(struct srn_trap *trap)
 {
 	struct pt_regs *regs = current_pt_regs();
@@ -44,7 +46,7 @@ static bool emulate(struct srn_trap *trap)
 	if (!user_64bit_mode(regs) ||
 	    !srn_decode_store(trap->code, trap->code_size, regs, &decoded))
 		return false;
-	/* Another thread may have rewritten it, or it straddles two pages. */
+	/* Another thread may have rewritten the instruction, or the store straddles two pages. */
 	if (!decoded.segment_relative && decoded.address != trap->address)
 		return false;
 	if (!IS_ALIGNED(trap->address, decoded.width))
@@ -95,9 +97,10 @@ static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
 		return VM_FAULT_SIGBUS;
 
 	/*
-	 * Fetching the instruction may fault in turn, and the work may take
-	 * long. From here on the VMA is out of bounds, and any other return
-	 * value would have the caller unlock a second time.
+	 * Drop the fault lock, since fetching the instruction may itself fault
+	 * and the doorbell's work may take long. From here on the VMA must not
+	 * be touched, and the handler must return VM_FAULT_COMPLETED, or its
+	 * caller would unlock a second time.
 	 */
 	file = get_file(vmf->vma->vm_file);
 	release_fault_lock(vmf);
@@ -118,7 +121,7 @@ static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
 	return VM_FAULT_COMPLETED | VM_FAULT_NOPAGE;
 }
 
-/* Having this operation lets faults run under the per-VMA lock. */
+/* This operation only has to exist for page faults to run under the per-VMA lock. */
 static vm_fault_t srn_doorbell_map_pages(struct vm_fault *vmf, pgoff_t first,
 					 pgoff_t last)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* What a back end can do with a doorbell, once it has named the queue. */
+/* Delivers a doorbell to the QP, SRQ or CQ whose number the back end has decoded. */
 #include "device/log.h"
 #include "transport/transport.h"
 
-/* The doorbell still counts, as on a card: the rings may be in shared memory. */
+/* The doorbell still takes effect, as on a card, because the rings may be in shared memory. */
 static void report_other_process(struct srn_device *sdev, const char *kind,
 				 u32 number, const struct srn_owner *owner)
 {
@@ -12,7 +12,7 @@ static void report_other_process(struct srn_device *sdev, const char *kind,
 		   task_tgid_nr(current), kind, number, owner->pid);
 }
 
-/* Holds the QP, CQ or SRQ with that number, if it is the context's own. */
+/* Gets a reference to the QP, CQ or SRQ @number if it belongs to the context, or else NULL. */
 #define get_own(caller, kind, number) ({				\
 	struct srn_context *asker = (caller);				\
 	struct srn_device *sdev = to_srn_device(asker->ibcontext.device); \
@@ -35,9 +35,10 @@ static int not_owned(const char *kind, u32 number, struct srn_error_info *errinf
 }
 
 /*
- * A stream is better left to the worker: its program gets on with posting
- * meanwhile, and the requests that pile up go through the stack in batches.
- * Either way is right, so the choice takes no lock from the worker.
+ * A long series of unsignaled requests is better left to the worker: the
+ * application can keep posting meanwhile, and the requests that pile up go
+ * through the network stack in batches. Either choice is correct, so it is made
+ * without taking the QP's lock.
  */
 static void start_qp(struct srn_qp *qp)
 {
