@@ -9,7 +9,7 @@ static bool is_owner(const struct srn_rule_spec *spec, const struct srn_owner *o
 	       (!*spec->command || !strcasecmp(spec->command, owner->command));
 }
 
-/* Only programs' QPs are counted, so that the count repeats from run to run. */
+/* Only applications' QPs are counted, so that nth_qp selects the same QP in every test run. */
 void srn_rules_see_qp(struct srn_device *sdev, const struct srn_owner *owner, u32 qpn)
 {
 	struct srn_rule *rule;
@@ -31,11 +31,11 @@ bool srn_rule_concerns(const struct srn_rule *rule, const struct srn_match_key *
 		return false;
 	if (spec->qpn || spec->nth_qp)
 		return match_key->qpn == (spec->qpn ?: READ_ONCE(rule->chosen_qpn));
-	/* Or a broad rule would hit the connection manager first. */
+	/* QP 1 must be named explicitly, or a broad rule would hit the CM's traffic first. */
 	return match_key->qpn != SRN_GSI_QPN;
 }
 
-/* A function of the match's number alone, so that a run can be repeated. */
+/* Depends only on the rule and the number of the match, so that a test can be repeated. */
 static bool is_hit(const struct srn_rule_spec *spec, u64 match)
 {
 	u64 first = spec->nth ?: spec->every;
@@ -55,7 +55,8 @@ bool srn_rule_fires(struct srn_rule *rule, struct srn_error_info *errinfo)
 	if (!is_hit(&rule->spec, match) ||
 	    !atomic64_add_unless(&rule->hits, 1, rule->spec.times ?: S64_MAX))
 		return false;
-	srn_set_error(errinfo, 0, SRN_REASON_INJECTED, "fault rule %*pE (%s) fired at its match %llu",
+	srn_set_error(errinfo, 0, SRN_REASON_INJECTED,
+		      "fault rule %*pE (%s) fired at its match %llu",
 		      (int)strlen(rule->name), rule->name, srn_action_names[rule->spec.action],
 		      match);
 	return true;
@@ -76,7 +77,7 @@ struct srn_rule *srn_rules_ask(struct srn_device *sdev, u32 actions,
 
 enum srn_trigger srn_packet_trigger(const struct srn_header *header)
 {
-	static const u8 trigger_names[] = {
+	static const u8 triggers[] = {
 		[SRN_SEND] = SRN_ON_SEND,
 		[SRN_WRITE] = SRN_ON_WRITE,
 		[SRN_READ] = SRN_ON_READ,
@@ -87,7 +88,7 @@ enum srn_trigger srn_packet_trigger(const struct srn_header *header)
 		[SRN_ACK] = SRN_ON_ACK,
 	};
 
-	return trigger_names[header->operation];
+	return triggers[header->operation];
 }
 
 int srn_inject_verb(struct srn_call *call, enum srn_trigger verb, u32 qpn)

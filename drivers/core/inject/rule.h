@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Fault rules: which are in force on an adapter, and when they fire. */
+/* Injection rules: which of them apply to an operation, and when they fire. */
 #ifndef SRN_INJECT_RULE_H
 #define SRN_INJECT_RULE_H
 
 #include "device/device.h"
 #include "inject/rule_text.h"
 
-/* While it is enabled, only the counts and the links change. */
+/* While a rule is enabled, @spec and the names do not change. */
 struct srn_rule {
 	struct srn_rule_spec spec;
 	const char *name;
@@ -16,13 +16,13 @@ struct srn_rule {
 	atomic64_t qps_seen;
 	u32 chosen_qpn;		/* the nth QP's number, once it exists */
 
-	/* Guarded by RTNL. The data path walks an adapter's list under RCU. */
+	/* Guarded by RTNL. The data path walks a device's list under RCU. */
 	struct list_head enabled_link;
 	struct list_head link;
 	struct srn_device *sdev;
 };
 
-/* Something that rules may apply to. */
+/* The match key: the request, packet or verb that rules are compared with. */
 struct srn_match_key {
 	const struct srn_owner *owner;
 	u32 qpn;		/* 0 if it concerns no QP */
@@ -30,7 +30,7 @@ struct srn_match_key {
 	bool incoming;
 };
 
-/* All that the data path pays while an adapter has no rule. */
+/* This test is the only cost on the data path while a device has no rules. */
 static inline bool srn_has_rules(const struct srn_device *sdev)
 {
 	return unlikely(!list_empty(&sdev->rules));
@@ -39,20 +39,21 @@ static inline bool srn_has_rules(const struct srn_device *sdev)
 enum srn_trigger srn_packet_trigger(const struct srn_header *header);
 void srn_rules_see_qp(struct srn_device *sdev, const struct srn_owner *owner, u32 qpn);
 bool srn_rule_concerns(const struct srn_rule *rule, const struct srn_match_key *match_key);
-/* Counts a match, and returns whether it is a hit, which @errinfo then names. */
+/* Counts a match, and returns whether the rule fires. If so, @errinfo names the rule. */
 bool srn_rule_fires(struct srn_rule *rule, struct srn_error_info *errinfo);
 /*
- * Offers @match_key to the rules whose action is among @actions, in the order in
- * which they were enabled, and returns the first to fire. Needs the RCU lock.
+ * Compares @match_key with the rules whose action is among @actions, in the
+ * order in which they were enabled, and returns the first rule that fires, or
+ * NULL. Needs the RCU read lock.
  */
 struct srn_rule *srn_rules_ask(struct srn_device *sdev, u32 actions,
 			       const struct srn_match_key *match_key,
 			       struct srn_error_info *errinfo);
 
 /*
- * Returns the error with which a program's verb is to fail, if a rule says so or
- * if the adapter has had a fatal error since the program opened it. @qpn is 0
- * for all verbs but modify_qp.
+ * Returns the error with which an application's verb must fail, if a rule
+ * injects one or if the device has had a fatal error since the application
+ * opened it, and otherwise 0. @qpn is 0 for all verbs but modify_qp.
  */
 int srn_inject_verb(struct srn_call *call, enum srn_trigger verb, u32 qpn);
 

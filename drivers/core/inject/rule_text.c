@@ -66,7 +66,7 @@ struct parser {
 	u32 given;		/* BIT(enum rule_key) */
 };
 
-/* Adds to the text of the error. */
+/* Appends to the error message, and returns -EINVAL. */
 __printf(2, 3)
 static int refuse_rule(struct parser *p, const char *fmt, ...)
 {
@@ -82,14 +82,14 @@ static int refuse_rule(struct parser *p, const char *fmt, ...)
 static int refuse_value(struct parser *p, const char *what, const char *value)
 {
 	refuse_rule(p, "%s cannot be \"", what);
-	/* What the user typed stays one harmless line. */
+	/* Escape the user's text, so that the message stays one printable line. */
 	for (int n = 0; n < SRN_MAX_QUOTE && value[n]; n++)
 		refuse_rule(p, isascii(value[n]) && isprint(value[n]) ? "%c" : "\\x%02x",
 			    (u8)value[n]);
 	return refuse_rule(p, "\"; it takes ");
 }
 
-/* Returns the place of @value in a table that may have gaps. */
+/* Returns the index of @value in @names, which may have gaps, or -EINVAL. */
 static int choose(struct parser *p, const char *what, const char *value,
 		  const char * const *names, int count)
 {
@@ -168,7 +168,7 @@ static int read_errno(struct parser *p, const char *value)
 {
 	u64 number;
 
-	/* libibverbs takes these two as news about the command, and tries another. */
+	/* On ENOTTY or EPROTONOSUPPORT, libibverbs would retry with another command. */
 	if (!srn_parse_number(value, &number) && number && number <= SRN_LAST_ERRNO &&
 	    number != ENOTTY && number != EPROTONOSUPPORT)
 		return number;
@@ -180,7 +180,7 @@ static const char *without(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) ? text : text + strlen(prefix);
 }
 
-/* Also as verbs.h spells them. */
+/* Reads a value that is a name. Statuses and operations may also be spelled as in verbs.h. */
 static int read_name(struct parser *p, enum rule_key key, char *value)
 {
 	struct srn_rule_spec *spec = p->spec;
@@ -256,7 +256,7 @@ static int read_setting(struct parser *p, const struct srn_setting *setting)
 	return read_value(p, key, setting->value);
 }
 
-/* @key belongs to @action, which needs it. */
+/* Checks that @key is given if and only if the rule's action is @action. */
 static int check_argument(struct parser *p, enum rule_key key, enum srn_action action)
 {
 	bool given = p->given & BIT(key), needed = p->spec->action == action;
@@ -317,8 +317,9 @@ static int check_combination(struct parser *p)
 	return refuse_rule(p, "%s would have no effect in this rule%s",
 			   keys[__builtin_ctz(p->given & idle)],
 			   srn_rule_is_immediate(spec) ?
-		      ", which fires at once; add nth, every or probability" :
-		      p->given & idle & BIT(TIMES) ? "; add every=1 to go on after the nth" : "");
+			   ", which fires at once; add nth, every or probability" :
+			   p->given & idle & BIT(TIMES) ?
+			   "; add every=1 to go on after the nth" : "");
 }
 
 int srn_rule_parse(char *text, struct srn_rule_spec *spec,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What a fault rule says, and reading it from KEY=VALUE text. */
+/* The specification of an injection rule, and its parser for KEY=VALUE text. */
 #ifndef SRN_INJECT_RULE_TEXT_H
 #define SRN_INJECT_RULE_TEXT_H
 
@@ -13,7 +13,7 @@ enum srn_action {
 	SRN_DO_ERROR,
 	SRN_DO_RNR,
 	SRN_DO_REFUSE,
-	/* To packets. */
+	/* Actions on packets. */
 	SRN_DO_DROP,
 	SRN_DO_DUPLICATE,
 	SRN_DO_DELAY,
@@ -30,7 +30,7 @@ enum srn_action {
 #define SRN_PACKET_ACTIONS	(BIT(SRN_DO_QP_FATAL) - BIT(SRN_DO_DROP))
 #define SRN_EVENT_ACTIONS	(BIT(SRN_ACTIONS) - BIT(SRN_DO_QP_FATAL))
 
-/* What a rule can be on the lookout for. */
+/* The trigger: the kind of operation that a rule matches. */
 enum srn_trigger {
 	SRN_ON_ANY,
 	/* Requests, and their packets. */
@@ -59,7 +59,7 @@ enum srn_trigger {
 	SRN_TRIGGERS
 };
 
-/* A number that is 0 was not given. */
+/* A numeric field is 0 if the rule does not set it. */
 struct srn_rule_spec {
 	enum srn_action action;
 	enum ib_wc_status status;
@@ -71,7 +71,7 @@ struct srn_rule_spec {
 	u64 qpn;
 	u64 nth_qp;
 	u64 pid;
-	char command[16];	/* in lower case, and cut as the kernel cuts it */
+	char command[16];	/* in lower case, and truncated like a task's comm */
 
 	u64 nth;
 	u64 every;
@@ -82,14 +82,17 @@ struct srn_rule_spec {
 
 extern const char * const srn_action_names[SRN_ACTIONS];
 
-/* An event with no trigger is raised when its rule is enabled. */
+/* An event rule without nth, every or probability fires as soon as it is enabled. */
 static inline bool srn_rule_is_immediate(const struct srn_rule_spec *spec)
 {
 	return BIT(spec->action) & SRN_EVENT_ACTIONS && !spec->nth && !spec->every &&
 	       !spec->probability;
 }
 
-/* Consumes @text. Returns -EINVAL with the cause in @error. */
+/*
+ * Parses @text, and modifies it in doing so. On failure, returns -EINVAL with a
+ * message in @error.
+ */
 int srn_rule_parse(char *text, struct srn_rule_spec *spec,
 		   char error[SRN_RULE_ERROR_SIZE]);
 
