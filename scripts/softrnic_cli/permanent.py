@@ -2,6 +2,7 @@
 """The files that describe permanent adapters, one NAME.conf for each."""
 
 import contextlib
+import io
 import ipaddress
 import re
 import shlex
@@ -52,9 +53,29 @@ KEYS: dict[str, Callable[[str], Any]] = {
     "pair": _switch, "subnet": _subnet}
 
 
+def _words(line: str) -> list[str]:
+    """As in a shell, a "#" inside a word is part of it.
+
+    Only a netdev's name can hold one, though. After any other value it can
+    only start a comment, as it does in a profile.
+    """
+    words = shlex.split(line, comments=True)
+    if not "".join(words).lower().startswith("netdev="):
+        return words
+    rest = io.StringIO(line)
+    lexer = shlex.shlex(rest, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    words = []
+    for word in lexer:
+        words.append(word)
+        if line[rest.tell():].lstrip().startswith("#"):
+            break
+    return words
+
+
 def _setting(line: str) -> tuple[str, Any] | None:
     try:
-        text = " ".join(shlex.split(line, comments=True))
+        text = " ".join(_words(line))
     except ValueError:
         raise Error(f"{line!r} has an open quote or escape") from None
     if not text:

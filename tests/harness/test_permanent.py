@@ -38,11 +38,27 @@ class Files(unittest.TestCase):
                 b'Mac=52-54-00-AB-CD-EF\nMax-QP = "1K"\n'):
             self.assertEqual(self.read(data), PLAN, data)
 
+    def test_a_hash_inside_a_netdevs_name_is_part_of_it(self):
+        for line, name in ((b"netdev=eth#0", "eth#0"), (b"netdev=#0", "#0"),
+                           (b"NetDev = eth#0 \t# it's #1", "eth#0"),
+                           (b"netdev='eth#0'", "eth#0"),
+                           (b"netdev = '#0' #", "#0"),
+                           (b"netdev=eth\\#0", "eth#0"),
+                           (b"netdev=eth #0", "eth")):
+            self.assertEqual(self.read(line).netdev, name, line)
+
+    def test_a_hash_after_any_other_value_starts_a_comment(self):
+        self.assertEqual(
+            self.read(b"backend=bnxt#a\npair=yes#b\nodp=off#it's slow\n"),
+            Plan("lab", "bnxt", pair=True, settings=["odp=off"],
+                 permanent=True))
+
     def test_mistakes_are_named(self):
         for data, cause in (
                 (b"\n\nodp\n", "line 3: 'odp' is not one KEY=VALUE"),
                 (b"# odp=off\n", "no settings"),
                 (b"netdev=\n", "not one KEY=VALUE"),
+                (b"netdev= #0\n", "not one KEY=VALUE"),
                 (b"odp=off; ud=off\n", "not one KEY=VALUE"),
                 (b"netdev=eth0 eth1\n", "name of one netdev"),
                 (b'netdev="eth0\n', "open quote"),
