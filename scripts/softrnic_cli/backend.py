@@ -61,15 +61,15 @@ def _explain(error: str) -> str:
     return error
 
 
-def _modprobe(module: str) -> None:
+def _modprobe(*words: str) -> None:
     try:
         with system.kernel_explains():
-            system.run("modprobe", module)
+            system.run("modprobe", *words)
     except Error as error:
         raise Error(_explain(str(error))) from None
 
 
-def load(typed: str) -> str:
+def load(typed: str, dry_run: bool = False) -> str:
     """Load the back end that the user named, and return its proper name."""
     name = proper_name(typed)
     if PREFIX + name not in os.listdir(LOADED):
@@ -84,5 +84,5 @@ def load(typed: str) -> str:
                         f"{', '.join(available)}")
     for module in (PREFIX + name, *USER_ACCESS):
         if not (LOADED / module).exists():
-            _modprobe(module)
+            _modprobe(*(["--dry-run"] if dry_run else []), module)
     return name

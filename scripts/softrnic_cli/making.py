@@ -46,10 +46,10 @@ def _obstacle(name: str, plan: Plan, records: Sequence[Record]) -> str | None:
         return f"an earlier 'up' holds that name; run 'softrnic down {name}'"
     if plan.pair and (namespace.NAMED / (NAMESPACE_PREFIX + name)).exists():
         return f"the namespace {NAMESPACE_PREFIX}{name} exists"
-    if not profile.folder(name).exists():
+    if not profile.exists(name):
         return None
     # A profile of the user's own applies only when asked for by name.
-    theirs = f"/sys/kernel/config/softrnic/{name}"
+    theirs = profile.MOUNTED / name
     if plan.permanent:
         return f"the profile {theirs} would not last past a reboot; remove it"
     if plan.settings or plan.name is None:
@@ -71,7 +71,10 @@ def _choose_names(plan: Plan, records: Sequence[Record]) -> list[str]:
 
 
 def _check_sharing(pair: bool) -> None:
-    if pair or not namespace.is_initial():
+    # Asking would load ib_core, and only root may look at init's namespace.
+    if not (backend.LOADED / "ib_core").exists():
+        return
+    if pair or not (os.geteuid() or namespace.is_initial()):
         if "netns exclusive" in system.run("rdma", "system", "show"):
             raise Error("adapters in namespaces need 'rdma system set netns "
                         "shared', and this system is set to exclusive")
@@ -108,11 +111,10 @@ def _add_link(own: Record, made: Sequence[Made], plan: Plan,
     # A GUID follows from the MAC address, so the name must settle that.
     own.macs, ipv6_subnet = network.draw_addresses(
         own.names[0].encode() if plan.permanent else os.urandom(16))
-    own.subnet = _choose_subnet(plan, others)
     own.save()
     network.add_veth(own.netdevs, own.macs,
                      [made[0].namespace, made[-1].namespace])
-    subnets = [own.subnet, ipv6_subnet]
+    subnets = list(filter(None, (own.subnet, ipv6_subnet)))
     for end, (netdev, mac) in enumerate(zip(own.netdevs, own.macs)):
         if end < len(made):
             made[end].netdev = netdev
@@ -163,14 +165,32 @@ def _build(own: Record, made: Sequence[Made], plan: Plan,
         _add_adapter(own, each)
 
 
+def check(plan: Plan, others: Sequence[Record], old: Record | None = None,
+          dry_run: bool = False) -> Record:
+    """Refuse what cannot be made, and choose the names and the subnet.
+
+    This only loads modules, and in a dry run not even that. The plan may keep
+    what "old" holds, as if that had been undone.
+    """
+    backend.load(plan.backend, dry_run)
+    _check_sharing(plan.pair)
+    own = Record(old.names if old else _choose_names(plan, others), plan.name)
+    profile.compose(plan.backend, plan.settings)
+    if plan.netdev:
+        return own
+    if old and old.subnet and plan.subnet in (None, old.subnet):
+        own.subnet = old.subnet
+    else:
+        own.subnet = _choose_subnet(plan, others)
+    return own
+
+
 @contextlib.contextmanager
 def adapters(plan: Plan,
              wait: bool = True) -> Iterator[tuple[list[Made], Record]]:
     """Within record.changing(). A failure in the body also undoes it all."""
-    backend.load(plan.backend)
-    _check_sharing(plan.pair)
     others = record.load_all()
-    own = Record(_choose_names(plan, others), plan.name)
+    own = check(plan, others)
     made = [Made(name, plan.backend, plan.netdev or "") for name in own.names]
     try:
         _build(own, made, plan, others)

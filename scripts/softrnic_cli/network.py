@@ -4,7 +4,7 @@
 import hashlib
 import ipaddress
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,11 @@ POOLS = ("198.18.0.0/15", "172.31.0.0/16", "10.213.0.0/16")
 # Anything as short stands for a default route; VPNs use two halves.
 DEFAULT_PREFIX = 7
 NO_IPV6 = Path("/proc/sys/net/ipv6/conf/default/disable_ipv6")
+NETDEVS = Path("/sys/class/net")
+
+
+class NotYet(Error):
+    """A netdev is not as wanted, and waiting may help."""
 
 
 def links(namespace: Path | None = None) -> list[Any]:
@@ -32,9 +37,9 @@ def ethernet_link(typed: str, any_case: bool = False) -> Any:
     if not link:
         ethernet = [each["ifname"] for each in found
                     if each["link_type"] == "ether"]
-        raise Error(f"there is no netdev {typed!r}; "
-                    + (f"choose from: {', '.join(ethernet)}" if ethernet else
-                       "name none to get a private link"))
+        raise NotYet(f"there is no netdev {typed!r}; "
+                     + (f"choose from: {', '.join(ethernet)}" if ethernet else
+                        "name none to get a private link"))
     if link["link_type"] != "ether":
         raise Error(f"{typed!r} is not an Ethernet device; name no netdev to "
                     "get a private link")
@@ -49,6 +54,33 @@ def usable_link(typed: str) -> Any:
     if "LOWER_UP" not in link["flags"]:
         raise Error(f"{typed!r} has no carrier")
     return link
+
+
+def rdma_devices() -> dict[str, str]:
+    """The RDMA device on each netdev that carries one."""
+    if not any(Path("/sys/class/infiniband").glob("*")):
+        return {}
+    return {link["netdev"]: link["ifname"]
+            for link in system.query("rdma", "link", "show")
+            if "netdev" in link}
+
+
+def _stacked(netdev: str, direction: str) -> Iterator[str]:
+    for path in (NETDEVS / netdev).glob(f"{direction}_*"):
+        yield (name := path.name.partition("_")[2])
+        yield from _stacked(name, direction)
+
+
+def check_free(netdev: str, devices: Mapping[str, str]) -> None:
+    """Foretell the kernel's answer, given the RDMA device on each netdev."""
+    for name in (netdev, *_stacked(netdev, "upper"),
+                 *_stacked(netdev, "lower")):
+        if name in devices:
+            where = "" if name == netdev else f", stacked with {netdev},"
+            raise Error(f"{name}{where} already carries a RoCE device, "
+                        f"{devices[name]}")
+    if (NETDEVS / netdev / "device/infiniband").exists():
+        raise Error(f"{netdev} is a port of an RDMA card")
 
 
 def addresses(netdev: str, namespace: Path | None) -> list[str]:

@@ -16,6 +16,7 @@ from .plan import NAME, NAME_RULE, Plan
 FOLDER = Path("/etc/softrnic")
 SUFFIX = ".conf"
 HEADING = "# A permanent adapter; see softrnic(8).\n"
+LONGEST_ALTNAME = 127
 # The words that the kernel takes in a profile.
 SWITCH = {"on": True, "yes": True, "true": True, "1": True,
           "off": False, "no": False, "false": False, "0": False}
@@ -30,6 +31,8 @@ def _switch(value: str) -> bool:
 def _netdev(value: str) -> str:
     if not re.fullmatch(r"[^\s/:]+", value):
         raise ValueError("it takes the name of one netdev")
+    if len(value.encode()) > LONGEST_ALTNAME:
+        raise ValueError(f"no netdev's name has over {LONGEST_ALTNAME} bytes")
     return value
 
 

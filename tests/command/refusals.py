@@ -4,9 +4,8 @@
 import os
 import shlex
 
-from rig import attempt, has, own_netdev, refused, sabotaged, same, sh
-
-NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
+from rig import (NOBODY, attempt, has, own_netdev, refused, sabotaged, same,
+                 sh)
 
 
 def test_help_has_examples():

@@ -13,6 +13,7 @@ from pathlib import Path
 
 PROFILES = Path("/sys/kernel/config/softrnic")
 TIME_LIMIT = 60
+NOBODY = "setpriv --reuid=65534 --regid=65534 --clear-groups"
 
 # Undoes what the current case set up.
 cleanup = contextlib.ExitStack()

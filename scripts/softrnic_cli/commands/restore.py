@@ -4,7 +4,7 @@
 import argparse
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from .. import (Error, adapter, making, network, output, permanent, record,
                 system)
 from ..making import Made
 from ..plan import Plan
+from ..record import Record
 
 EXAMPLES = """\
   sudo softrnic up --permanent    writes /etc/softrnic/sim0.conf
-  softrnic restore --dry-run      shows how the files are read
+  softrnic restore --dry-run      checks the files
   sudo softrnic down sim0; sudo softrnic restore    applies an edit
 """
 
@@ -28,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--wait", type=int, default=0, metavar="SECONDS",
                         help="how long a netdev may take to appear")
     parser.add_argument("-n", "--dry-run", action="store_true",
-                        help="only read the files, and show what they say")
+                        help="only check the files, and show what they say")
 
 
 @contextlib.contextmanager
@@ -49,19 +50,23 @@ def _with_netdev(plan: Plan) -> Plan:
         return plan
     link = network.ethernet_link(plan.netdev, any_case=True)
     if plan.mac not in (None, link["address"]):
-        raise Error(f"{link['ifname']} has the address {link['address']}, not "
-                    f"{plan.mac}, so the GUID would change; to accept that, "
-                    "remove the mac line")
+        raise network.NotYet(
+            f"{link['ifname']} has the address {link['address']}, not "
+            f"{plan.mac}, so the GUID would change; to accept that, remove "
+            "the mac line")
     return replace(plan, netdev=link["ifname"])
 
 
+def _record_of(plan: Plan, records: Iterable[Record]) -> Record | None:
+    return next((old for old in records if old.names == plan.names()), None)
+
+
 def _make(plan: Plan) -> list[Made]:
-    for old in record.load_all():
-        if old.names == plan.names():
-            if old.adapters(adapter.identities()):
-                return []
-            # The adapter went with its netdev or its module.
-            old.undo()
+    if old := _record_of(plan, record.load_all()):
+        if old.adapters(adapter.identities()):
+            return []
+        # The adapter went with its netdev or its module.
+        old.undo()
     # A netdev of the user's may get its carrier and addresses at any time.
     with making.adapters(plan, wait=not plan.netdev) as (made, _):
         return made
@@ -83,6 +88,39 @@ def _restore(plans: dict[Path, Plan], seconds: int,
         time.sleep(POLL_SECONDS)
 
 
+def _rehearse(plan: Plan, records: list[Record],
+              devices: dict[str, str]) -> None:
+    """Check a plan, and add to the last two what it would take.
+
+    An adapter that is up is taken to be down, so that an edit is checked.
+    """
+    old = _record_of(plan, records)
+    own = making.check(plan, records, old, dry_run=True)
+    if plan.netdev:
+        ours = {*old.names, *old.adapters(adapter.identities())} if old else ()
+        network.check_free(plan.netdev, {
+            netdev: name for netdev, name in devices.items()
+            if name not in ours})
+        devices[plan.netdev] = own.names[0]
+    records.append(own)
+
+
+def _dry_run(plans: dict[Path, Plan], seconds: int,
+             failures: dict[Path, str]) -> Iterator[Plan]:
+    records, devices = record.load_all(), network.rdma_devices()
+    for path, plan in plans.items():
+        with _noting(failures, path):
+            try:
+                found = _with_netdev(plan)
+            except network.NotYet as error:
+                if seconds <= 0:
+                    raise
+                output.warn(f"{path} would wait up to {seconds} s: {error}")
+                found = plan
+            _rehearse(found, records, devices)
+            yield plan
+
+
 def run(given: argparse.Namespace) -> None:
     if not given.dry_run:
         system.require_root("making an adapter")
@@ -92,9 +130,10 @@ def run(given: argparse.Namespace) -> None:
         with _noting(failures, path):
             plans[path] = permanent.read(path)
     if given.dry_run:
-        data: object = list(map(asdict, plans.values()))
+        good = list(_dry_run(plans, given.wait, failures))
+        data: object = list(map(asdict, good))
         lines = [f"{plan.name}: {' '.join(permanent.lines(plan))}"
-                 for plan in plans.values()]
+                 for plan in good]
     else:
         made = list(_restore(plans, given.wait, failures))
         data = {"adapters": list(map(asdict, made))}
