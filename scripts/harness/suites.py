@@ -2,7 +2,6 @@
 """The test suites. Each runs with the same options and returns outcomes."""
 
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -55,6 +54,16 @@ def in_guest(job: guest.Job) -> list[Outcome]:
     return results.from_run(done.output, done.status, done.trouble)
 
 
+def pytest(suite: str, words: Sequence[str], option: str = "--only"
+           ) -> list[str]:
+    """Each of the words chooses tests, unless it is an option itself."""
+    # Debian's pytest is for Debian's Python, whatever the PATH has first.
+    return ["env", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "/usr/bin/python3",
+            "-B", "-m", "pytest", f"tests/{suite}", "--ktap", "-qq",
+            "--no-summary", *(word if word.startswith("-")
+                              else f"{option}={word}" for word in words)]
+
+
 def style(_: Options) -> list[Outcome]:
     return lint.style()
 
@@ -77,8 +86,8 @@ def unit(_: Options) -> list[Outcome]:
 
 
 def harness(options: Options) -> list[Outcome]:
-    return on_host([sys.executable, "-B", "tests/harness/run",
-                    *options.tests])
+    run([CHECKOUT / "scripts/need", "python3-pytest"], "install pytest")
+    return on_host(pytest("harness", options.tests))
 
 
 def selftests(options: Options, *settings: str) -> list[Outcome]:
@@ -105,7 +114,7 @@ def soak(options: Options) -> list[Outcome]:
 
 def command(options: Options) -> list[Outcome]:
     return in_guest(replace(options.job, backend="none",
-                            command=["tests/command/run", *options.tests]))
+                            command=pytest("command", options.tests)))
 
 
 def outside(options: Options) -> list[Outcome]:
@@ -116,6 +125,6 @@ def outside(options: Options) -> list[Outcome]:
             parts = ["--alone", *parts]
     else:
         parts = ["--alone", *(parts or PORTABLE_PARTS)]
-    return in_guest(replace(job, command=[
-        "tests/outside/run", "--backend", job.backend,
-        *([] if options.full else ["--quick"]), *parts]))
+    return in_guest(replace(job, command=pytest("outside", [
+        f"--backend={job.backend}", *([] if options.full else ["--quick"]),
+        *parts], "--part")))

@@ -5,7 +5,6 @@ import contextlib
 import io
 import unittest
 
-import expected
 from harness import check, guest, process, results, suites
 
 NESTED = """\
@@ -65,17 +64,3 @@ class Plan(unittest.TestCase):
         self.assertEqual(status, 1)
         self.assertEqual(output.getvalue().splitlines()[-1],
                          "1 passed, 1 failed, 0 skipped")
-
-
-class ExpectedSkips(unittest.TestCase):
-    def test_only_the_listed_verdict_is_accepted(self):
-        entries = expected.parse("# note\n\nskip: no\nODP\n\ta\n\n"
-                                 "wrong 44,56: bad test\n\tb\n\n"
-                                 "limit 44: too old\n\tc\n", "56")
-        judged = {(name, verdict): expected.judge(entries, name, verdict, "")
-                  for name in "abc" for verdict in ("pass", "skip", "fail")}
-        self.assertEqual(
-            {case: new for case, new in judged.items() if new[0] != "fail"},
-            {("a", "skip"): ("skip", "no ODP"),
-             ("b", "fail"): ("skip", "bad test"),
-             ("c", "pass"): ("pass", "")})

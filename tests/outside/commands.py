@@ -14,29 +14,12 @@ from pathlib import Path
 # Seconds for one case, ample on a busy host. Sanitizers slow everything down.
 LIMIT = 300 if Path("/sys/kernel/debug/kmemleak").exists() else 60
 TCP_LISTEN = "0A"
-# The names of the cases that are known never to end on the present rig.
-HANGING = set()
+STOCK = Path(__file__).resolve().parents[1] / "selftests/tools/stock"
+STOCK_PORT = 18515
 
 
 class Failure(Exception):
     pass
-
-
-class Skip(Exception):
-    pass
-
-
-def attempt(name, case, *arguments, **options):
-    """Return (name, verdict, detail), which is what the parts yield."""
-    if name in HANGING:
-        return name, "hang", ""
-    try:
-        case(*arguments, **options)
-    except (Failure, OSError) as failure:
-        return name, "fail", str(failure)
-    except Skip as reason:
-        return name, "skip", str(reason)
-    return name, "pass", ""
 
 
 def wait_for(condition, what):
@@ -52,12 +35,12 @@ def expect(pattern, output):
         raise Failure(f"no match for {pattern!r} in:\n{output}")
 
 
-def sh(*words, text=""):
+def sh(*words, text="", limit=LIMIT):
     """Return the standard output of a command that must succeed."""
     words = [str(word) for word in words]
     try:
         done = subprocess.run(words, input=text, capture_output=True,
-                              errors="replace", timeout=LIMIT, check=False)
+                              errors="replace", timeout=limit, check=False)
     except subprocess.TimeoutExpired as expired:
         raise Failure(str(expired)) from None
     if done.returncode:
@@ -102,11 +85,6 @@ def tcp_listener(pid):
                for fields in sockets)
 
 
-def cm_listener(pid):
-    return re.search(rf"state LISTEN .*pid {pid} ",
-                     sh("rdma", "resource", "show", "cm_id"))
-
-
 def pair(rig, server_words, client_words, listening=tcp_listener):
     """Run both to their end, and return the client's output."""
     def ready():
@@ -127,3 +105,12 @@ def pair(rig, server_words, client_words, listening=tcp_listener):
             if (server.status, client.status) != (0, 0):
                 raise Failure(f"{server}\n{client}")
             return client.output
+
+
+def stock(rig, program, gid_index=lambda end: end.gid_index()):
+    """Run and judge a program of rdma-core or perftest as the selftests do."""
+    # The script has time limits of its own, after which it shows the output.
+    sh(STOCK, *(f"{end.device},{gid_index(end)},{end.namespace}"
+                for end in (rig.client, rig.server)),
+       rig.server.ipv4, rig.server.ipv4, STOCK_PORT, *program.split(),
+       limit=None)

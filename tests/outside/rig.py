@@ -9,9 +9,6 @@ from pathlib import Path
 
 from commands import sh, wait_for
 
-LINK_TYPES = {"mlx5": "softrnic_mlx5", "mlx4": "softrnic_mlx4",
-              "bnxt": "softrnic_bnxt", "mana": "softrnic_mana", "rxe": "rxe"}
-
 
 @dataclass(frozen=True)
 class End:
@@ -44,7 +41,6 @@ class Rig:
     backend: str
     server: End
     client: End
-    quick: bool
 
     @property
     def wire(self):
@@ -68,12 +64,13 @@ def _add(backend, end):
         address add {end.ipv4}/28 dev {end.netdev}
         address add {end.ipv6}/64 dev {end.netdev} nodad
     """)
-    sh(*end.command(["rdma", "link", "add", end.device, "type",
-                     LINK_TYPES[backend], "netdev", end.netdev]))
+    link_type = backend if backend == "rxe" else f"softrnic_{backend}"
+    sh(*end.command(["rdma", "link", "add", end.device, "type", link_type,
+                     "netdev", end.netdev]))
 
 
 @contextlib.contextmanager
-def rig(backend, wire, quick, number=0):
+def rig(backend, wire, number=0):
     """One adapter that talks to itself, or two in different namespaces."""
     near, far = _ends(number)
     ends = [near, far] if wire else [near]
@@ -89,7 +86,7 @@ def rig(backend, wire, quick, number=0):
     # Link-local addresses are unusable until duplicate detection ends.
     while sh("ip", "address", "show", "dev", near.netdev, "tentative"):
         time.sleep(0.2)
-    yield Rig(backend, near, ends[-1], quick)
+    yield Rig(backend, near, ends[-1])
     for end in ends:
         sh("rdma", "link", "delete", end.device)
     sh("ip", "link", "delete", near.netdev)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
-# Running Debian's example programs and perftest between two sides. The first
-# side of a path is the client.
+# Running and judging Debian's example programs and perftest. The selftests call
+# stock(), and the outside suites reach drive() through tools/stock.
 
 # shellcheck source-path=SCRIPTDIR source=net.sh
 source "${BASH_SOURCE[0]%/*}/net.sh"
@@ -20,15 +20,26 @@ STOCK_SWEEPS=(ib_{send,write,read}_{bw,lat}' -a')
 next_port=18600
 
 listening() {
-	local tables
+	local tcp='' tcp6=''
 
 	kill -0 "$1" 2>/dev/null || fail "the server ended early: $(<"$scratch/server")"
 	if [[ $2 == cm ]]; then
 		[[ $(rdma resource show cm_id) =~ LISTEN[^$'\n']*:$port ]]
 	else
-		tables=$(<"/proc/$1/net/tcp")$(<"/proc/$1/net/tcp6")
-		[[ $tables =~ :$hex_port\ 0+:0000\ 0A ]]
+		# These go if the server ends just now, which the next call reports.
+		{
+			read -rd '' tcp <"/proc/$1/net/tcp"
+			read -rd '' tcp6 <"/proc/$1/net/tcp6"
+		} 2>/dev/null
+		[[ $tcp$tcp6 =~ :$hex_port\ 0+:0000\ 0A ]]
 	fi
+}
+
+# start_role ROLE NAMESPACE COMMAND...: in the background with a time limit; sets "$!".
+start_role() {
+	: >"$scratch/$1"
+	${2:+nsenter "--net=/run/netns/$2"} timeout --foreground $((100 * PATIENCE)) "${@:3}" \
+		>>"$scratch/$1" 2>&1 &
 }
 
 # converse tcp|cm: runs the commands in "server" and "client".
@@ -36,10 +47,10 @@ converse() {
 	local server_job hex_port status=0
 
 	printf -v hex_port %04X "$port"
-	spawn "$far" "$scratch/server" "${server[@]}"
+	start_role server "$server_namespace" "${server[@]}"
 	server_job=$!
 	wait_for listening "$server_job" "$1"
-	spawn "$near" "$scratch/client" "${client[@]}"
+	start_role client "$client_namespace" "${client[@]}"
 	wait $! && wait "$server_job" || status=$?
 
 	output=$(<"$scratch/client")$'\n'$(<"$scratch/server")
@@ -52,18 +63,19 @@ gid_of() {
 }
 
 run_pingpong() {
-	local common=("$@" -c -n 50 -r 16 -p "$port")
+	local common=("$@" -n 50 -p "$port") done='50 iters in'
 
-	server=("${common[@]}" -d "st_$far" -g "$(gid_of "$far")")
-	client=("${common[@]}" -d "st_$near" -g "$(gid_of "$near")" "${ADDRESS[${far}4]}")
+	[[ $1 != *xsrq* ]] || done=success
+	server=("${common[@]}" -d "$server_device" -g "$server_gid")
+	client=("${common[@]}" -d "$client_device" -g "$client_gid" "$host")
 	converse tcp
-	check_match "the output" "$output" '50 iters in.*50 iters in'
+	check_match "the output" "$output" "$done.*$done"
 	# -c complains, but still exits with 0.
 	[[ $output != *invalid* ]]
 }
 
 run_rping() {
-	local common=(rping -V -C 10 -S 1500 -p "$port" -a "${ADDRESS[$far$version]}")
+	local common=("$@" -C 10 -p "$port" -a "$address")
 
 	server=("${common[@]}" -s)
 	client=("${common[@]}" -c -v)
@@ -71,33 +83,66 @@ run_rping() {
 	check_eq "the number of pings" "$(grep -c '^ping data' "$scratch/client")" 10
 }
 
-run_perftest() {
-	local common=("$@" -F -p "$port") count=20 size='[0-9]+' transport=tcp
-	local target=${ADDRESS[${far}4]}
+run_cm_example() {
+	local common=("$@" -p "$port") done='return status 0'
 
-	[[ $* != *' -a' ]] || count=5 size=8388608
-	[[ $* != *' -q '* ]] || count=5
-	common+=(-n "$count")
-	# perftest takes on its peer's depth unchecked, and rxe's exceeds a ConnectX's.
-	[[ $1 != ib_@(read|atomic)_* ]] || common+=(-o 16)
-	if [[ $* == *' -R' ]]; then
-		transport=cm
-		target=${ADDRESS[$far$version]}
-		if ((version == 6)); then
+	# udaddy has no option for its port.
+	[[ $1 != udaddy ]] || common=("$@") port=7174
+	server=("${common[@]}" -b "$address")
+	client=("${common[@]}" -s "$address")
+	if [[ $1 == rdma_server ]]; then
+		server=("${client[@]}")
+		client[0]=rdma_client
+		done='rdma_client: end 0'
+	fi
+	converse cm
+	check_match "the client's output" "$(<"$scratch/client")" "$done"
+}
+
+run_perftest() {
+	local common=("$@" -F -p "$port") count=20 size='[0-9]+' figure='[0-9]+\.[0-9]+'
+
+	[[ $* != *' -a'* ]] || size=8388608
+	if [[ $* =~ ' -n '([0-9]+) ]]; then
+		count=${BASH_REMATCH[1]}
+	else
+		common+=(-n "$count")
+	fi
+	if [[ $* == *' -R'* ]]; then
+		if [[ $address == *:* ]]; then
 			[[ $("$1" --help || true) == *--ipv6-addr* ]] ||
 				skip "this perftest cannot use rdma_cm over IPv6"
 			common+=(--ipv6-addr)
 		fi
-		server=("${common[@]}" -d "st_$far")
-		client=("${common[@]}" -d "st_$near" "$target")
+		server=("${common[@]}" -d "$server_device")
+		client=("${common[@]}" -d "$client_device" "$address")
+		converse cm
 	else
-		server=("${common[@]}" -d "st_$far" -x "$(gid_of "$far")")
-		client=("${common[@]}" -d "st_$near" -x "$(gid_of "$near")" "$target")
+		server=("${common[@]}" -d "$server_device" -x "$server_gid")
+		client=("${common[@]}" -d "$client_device" -x "$client_gid" "$host")
+		converse tcp
 	fi
-	converse "$transport"
-	[[ $* != *' -q '* ]] || count="($count|$((count * 16)))"
-	# On a busy machine perftest can fail to time the CPU, and then prints "inf".
-	check_match "the report" "$output" $'\n'" *$size +${count}[[:space:]]+([0-9]|inf)"
+	[[ ! $* =~ ' -q '([0-9]+) ]] || count="($count|$((count * BASH_REMATCH[1])))"
+	# On a busy machine perftest can fail to time the CPU. It says so, and prints "inf".
+	[[ $output != *'Correlation coefficient'* ]] || figure="($figure|inf)"
+	check_match "the report" "$output" $'\n'" *$size +${count}[[:space:]]+$figure"
+}
+
+# drive CLIENT SERVER HOST ADDRESS PORT PROGRAM [OPTION...]
+# An end is DEVICE,GID_INDEX,NAMESPACE, with no name for the present namespace.
+# The server is HOST, in IPv4, to TCP, and ADDRESS to rdma_cm.
+drive() {
+	local client_device client_gid client_namespace server_device server_gid server_namespace
+	local host=$3 address=$4 port=$5 server client output
+
+	IFS=, read -r client_device client_gid client_namespace <<<"$1"
+	IFS=, read -r server_device server_gid server_namespace <<<"$2"
+	case $6 in
+	*pingpong) run_pingpong "${@:6}" ;;
+	rping) run_rping "${@:6}" ;;
+	ucmatose | udaddy | rdma_server) run_cm_example "${@:6}" ;;
+	*) run_perftest "${@:6}" ;;
+	esac
 }
 
 # Skips a program that needs more than the adapter or its library has.
@@ -110,17 +155,25 @@ need_support() {
 	esac
 }
 
-# stock PATH PORT PROGRAM [OPTION...]
+end_of() {
+	echo "st_$1,$(gid_of "$1"),$([[ $1 == a ]] || echo "$NETNS")"
+}
+
+# stock PATH PORT PROGRAM [OPTION...]: the first side of the path is the client.
 stock() {
-	local near=${1:0:1} far=${1:1:1} version=${1:2:1} port=$2 server client output
+	local near=${1:0:1} far=${1:1:1} version=${1:2:1} words=("${@:3}")
 
 	[[ $1 != *b* ]] || need_side_b
 	need_support "${@:3}"
-	case $3 in
-	*pingpong) run_pingpong "${@:3}" ;;
-	rping) run_rping ;;
-	*) run_perftest "${@:3}" ;;
+	case ${*:3} in
+	*pingpong*) words+=(-c -r 16) ;;
+	rping) words+=(-V -S 1500) ;;
+	*' -a' | *' -q '*) words+=(-n 5) ;;
 	esac
+	# perftest takes on its peer's depth unchecked, and rxe's exceeds a ConnectX's.
+	[[ $3 != ib_@(read|atomic)_* ]] || words+=(-o 16)
+	drive "$(end_of "$near")" "$(end_of "$far")" "${ADDRESS[${far}4]}" \
+		"${ADDRESS[$far$version]}" "$2" "${words[@]}"
 }
 
 # add_stock_case PATH VARIANT

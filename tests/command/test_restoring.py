@@ -62,7 +62,8 @@ def test_dry_run_refuses_what_restore_does():
     own_netdev()
     own_netdev("other", "198.51.100.1/24")
     sh("ip link add link mine name above type macvlan;"
-       "softrnic up --name taken --netdev other")
+       "rdma link add taken type softrnic_mlx5 netdev other",
+       "rdma link delete taken")
     sh(f"mkdir {PROFILES}/profile", f"rmdir {PROFILES}/profile")
     bad = dict(
         backend="backend=mlx6", missing="netdev=nope", lo="netdev=lo",

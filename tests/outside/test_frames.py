@@ -9,7 +9,9 @@ import contextlib
 import signal
 import zlib
 
-from commands import Background, Failure, attempt, pair, sh, wait_for
+import pytest
+
+from commands import Background, Failure, sh, stock, wait_for
 
 CAPTURE = "/tmp/frames.pcap"
 FRAMINGS = {
@@ -71,18 +73,19 @@ def _capture(rig):
 
 
 def _talk(rig, program, kind, family):
-    def words(end):
+    def gid_index(end):
         gid = end.gid_index(end.ipv6 if family == "ipv6" else None, kind)
         if gid is None:
             raise Failure(f"{end.device} has no {kind} GID")
-        return [*program.split(), "-d", end.device, "-x", gid, "-m", 1024,
-                "-F", *([] if " -n " in program else ["-n", 5])]
+        return gid
 
-    pair(rig, words(rig.server), [*words(rig.client), rig.server.ipv4])
+    count = "" if " -n " in program else "-n 5"
+    stock(rig, f"{program} -m 1024 {count}", gid_index)
 
 
-def _decode(rig):
-    """Return each frame's bytes, with the fields that tshark finds."""
+@pytest.fixture(scope="module")
+def captured(rig):
+    """Each frame's bytes, with the fields that tshark finds."""
     from scapy.utils import RawPcapReader
 
     with _capture(rig):
@@ -96,7 +99,20 @@ def _decode(rig):
             in zip(RawPcapReader(CAPTURE), lines, strict=True)]
 
 
-def _check_headers(frames):
+@pytest.fixture
+def frames(captured, framing):
+    return [frame for frame in captured
+            if frame[1]["frame.protocols"].startswith(FRAMINGS[framing][2])]
+
+
+@pytest.mark.case("frames", "capture")
+def test_capture(captured):
+    assert captured
+
+
+@pytest.mark.case("frames", "{framing}: headers")
+@pytest.mark.parametrize("framing", FRAMINGS)
+def test_headers(frames):
     for data, fields in frames:
         paylen = fields["infiniband.grh.paylen"]
         if (fields["_ws.malformed"]
@@ -126,7 +142,10 @@ def _icrc_v2(data):
     return Ether(data)[BTH].compute_icrc(b"")
 
 
-def _check_icrc(frames, compute):
+@pytest.mark.case("frames", "{framing}: ICRC")
+@pytest.mark.parametrize("framing", FRAMINGS)
+def test_icrc(frames, framing):
+    compute = _icrc_v1 if FRAMINGS[framing][0] == "RoCE v1" else _icrc_v2
     # scapy is slow: of each opcode and length, frames from all over a batch.
     samples = {(fields["infiniband.bth.opcode"], len(data),
                 int(fields["infiniband.bth.psn"]) % 7): data
@@ -137,14 +156,3 @@ def _check_icrc(frames, compute):
         if compute(data) != data[-4:]:
             raise Failure(f"the ICRC should be {compute(data).hex()}: "
                           f"{data.hex()}")
-
-
-def frames(rig):
-    captured = []
-    yield attempt("capture", lambda: captured.extend(_decode(rig)))
-    for name, (kind, _, protocols) in FRAMINGS.items():
-        own = [frame for frame in captured
-               if frame[1]["frame.protocols"].startswith(protocols)]
-        yield attempt(f"{name}: headers", _check_headers, own)
-        yield attempt(f"{name}: ICRC", _check_icrc, own,
-                      _icrc_v1 if kind == "RoCE v1" else _icrc_v2)

@@ -6,7 +6,9 @@ import hashlib
 import random
 from pathlib import Path
 
-from commands import Background, Failure, attempt, expect, sh, wait_for
+import pytest
+
+from commands import Background, Failure, expect, sh, wait_for
 
 NQN = "nqn.2014-08.org.nvmexpress:outside"
 NVMET = Path("/sys/kernel/config/nvmet")
@@ -20,7 +22,8 @@ def _configfs(undo, folder, **attributes):
         (folder / name).write_text(str(value))
 
 
-def _nvme(rig):
+@pytest.mark.case("nvme", "fio --verify")
+def test_nvme(rig):
     sh("modprobe", "-a", "nvmet-rdma", "nvme-rdma")
     sh("modprobe", "brd", "rd_nr=1", "rd_size=16384")
     subsystem, port = NVMET / "subsystems" / NQN, NVMET / "ports/1"
@@ -43,10 +46,6 @@ def _nvme(rig):
                     "--verify_state_save=0")
         expect(r"err= 0", output)
         expect(r"READ: .*io=8192KiB", output)
-
-
-def nvme(rig):
-    yield attempt("fio --verify", _nvme, rig)
 
 
 def _serve_nfs(undo, export):
@@ -77,7 +76,8 @@ def _mount(rig, folder):
         sh("umount", folder)
 
 
-def _nfs(rig):
+@pytest.mark.case("nfs", "copy and compare")
+def test_nfs(rig):
     export, mounted = Path("/srv/export"), Path("/mnt/nfs")
     data = random.Random(1).randbytes(4 * 1024 * 1024 + 123)
 
@@ -96,7 +96,3 @@ def _nfs(rig):
     sums = [hashlib.sha256(copy).hexdigest() for copy in copies]
     if len(set(sums)) != 1:
         raise Failure(f"sent, stored and read back differ: {sums}")
-
-
-def nfs(rig):
-    yield attempt("copy and compare", _nfs, rig)

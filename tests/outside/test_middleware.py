@@ -3,7 +3,9 @@
 
 from pathlib import Path
 
-from commands import Failure, Skip, attempt, expect, pair, sh
+import pytest
+
+from commands import Failure, expect, pair, sh
 
 # What UCX_TLS calls a transport, and what UCX's log does.
 TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
@@ -33,15 +35,18 @@ def _ucx_listener(pid):
         f"/proc/{pid}/net/tcp").read_text()
 
 
-def _ucx(rig, transport, wait):
+@pytest.mark.case("ucx", "{transport}, {wait}")
+@pytest.mark.parametrize("wait", WAITS)
+@pytest.mark.parametrize("transport", TRANSPORTS)
+def test_ucx(rig, transport, wait):
     """One start of UCX, which is slow, runs a batch of all the tests."""
     if "mlx5" in TRANSPORTS[transport] and rig.backend != "mlx5":
-        raise Skip("an mlx5 transport")
-    if wait == "sleep" and rig.backend == "rxe":
-        raise Skip("there UCX emulates some one-sided operations but not all")
+        pytest.skip("an mlx5 transport")
+    if wait == "sleeping" and rig.backend == "rxe":
+        pytest.skip("there UCX emulates only some one-sided operations")
     # On RC, one-sided operations give their target no completion to wake it.
     # With -o it watches its memory, and only the initiator sleeps.
-    flag = " -o" if wait == "sleep" and transport.startswith("rc") else ""
+    flag = " -o" if wait == "sleeping" and transport.startswith("rc") else ""
     tests = [*TWO_SIDED, *(test + flag for test in ONE_SIDED)]
     batch = Path("/tmp/ucx-batch")
     batch.write_text("".join(f"{test.split()[0]} -t {test}\n"
@@ -49,7 +54,8 @@ def _ucx(rig, transport, wait):
 
     def words(end):
         return [*_ucx_environment(rig, end, transport), "ucx_perftest",
-                "-P", 0, "-b", batch, "-n", 20, "-w", 2, "-E", wait, "-f"]
+                "-P", 0, "-b", batch, "-n", 20, "-w", 2, "-E", WAITS[wait],
+                "-f"]
 
     output = pair(rig, words(rig.server),
                   [*words(rig.client), rig.server.ipv4], _ucx_listener)
@@ -58,10 +64,12 @@ def _ucx(rig, transport, wait):
         expect(rf"^ *{test.split()[0]} +20 +\d+\.\d+", output)
 
 
-def _uct_atomics(rig, transport):
+@pytest.mark.case("ucx", "the adapter's atomics on {transport}")
+@pytest.mark.parametrize("transport", ["rc_mlx5", "rc_verbs"])
+def test_uct_atomics(rig, transport):
     """The lower layer, which uses the adapter's own atomics."""
     if "mlx5" in transport and rig.backend != "mlx5":
-        raise Skip("an mlx5 transport")
+        pytest.skip("an mlx5 transport")
     prefix = ROUND_PID if "mlx5" in transport else []
 
     def words(end):
@@ -73,10 +81,11 @@ def _uct_atomics(rig, transport):
                 [*words(rig.client), rig.server.ipv4], _ucx_listener))
 
 
-def _ucx_injected_error(rig):
+@pytest.mark.case("ucx", "an injected error on rc_mlx5")
+def test_ucx_injected_error(rig):
     """The peer refuses a put, and UCX must name the status and its byte."""
     if rig.backend != "mlx5":
-        raise Skip("an mlx5 transport")
+        pytest.skip("an mlx5 transport")
 
     def words(end):
         return [*_ucx_environment(rig, end, "rc_x"), "UCX_HANDLE_ERRORS=none",
@@ -96,18 +105,9 @@ def _ucx_injected_error(rig):
         sh("softrnic", "fault", "clear", rig.server.device)
 
 
-def ucx(rig):
-    yield attempt("an injected error on rc_mlx5", _ucx_injected_error, rig)
-    for transport in ["rc_x"] if rig.quick else TRANSPORTS:
-        for name in ["polling"] if rig.quick else WAITS:
-            yield attempt(f"{transport}, {name}", _ucx, rig, transport,
-                          WAITS[name])
-    for transport in [] if rig.quick else ["rc_mlx5", "rc_verbs"]:
-        yield attempt(f"the adapter's atomics on {transport}", _uct_atomics,
-                      rig, transport)
-
-
-def _fi_pingpong(rig, endpoint):
+@pytest.mark.case("libfabric", "fi_pingpong -e {endpoint}")
+@pytest.mark.parametrize("endpoint", ["msg", "rdm"])
+def test_fi_pingpong(rig, endpoint):
     def words(end):
         return ["fi_pingpong", "-p", "verbs", "-e", endpoint,
                 "-d", end.device, "-I", 10, "-S", 4096, "-c"]
@@ -116,13 +116,9 @@ def _fi_pingpong(rig, endpoint):
                                   [*words(rig.client), rig.server.ipv4]))
 
 
-def libfabric(rig):
-    for endpoint in "msg", "rdm":
-        yield attempt(f"fi_pingpong -e {endpoint}", _fi_pingpong, rig,
-                      endpoint)
-
-
-def _allreduce(rig, transport):
+@pytest.mark.case("mpi", "all-reduce")
+def test_allreduce(rig):
+    transport = "rc_v" if rig.backend == "rxe" else "rc_x"
     output = sh(*_ucx_environment(rig, rig.server, f"{transport},self"),
                 "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2,
                 "--mca", "pml", "ucx", "--mca", "btl", "self",
@@ -132,8 +128,3 @@ def _allreduce(rig, transport):
     expect(rf"{TRANSPORTS[transport]}/{rig.server.device}:1", output)
     for rank in 0, 1:
         expect(f"rank {rank}: all sums are right", output)
-
-
-def mpi(rig):
-    yield attempt("all-reduce", _allreduce, rig,
-                  "rc_v" if rig.backend == "rxe" else "rc_x")

@@ -5,7 +5,6 @@ Importing it is slow under emulation and some of its tests crash Python, so it
 is imported once and each file runs in a fork. A crash costs one test.
 """
 
-import functools
 import gzip
 import importlib
 import json
@@ -19,7 +18,9 @@ import types
 import unittest
 from pathlib import Path
 
-from commands import HANGING, LIMIT
+import pytest
+
+from commands import LIMIT
 
 SHIPPED = Path("/usr/share/doc/rdma-core/tests")
 UNPACKED = Path("/tmp/rdma-core/tests")
@@ -27,11 +28,12 @@ VENDOR = re.compile(r"test_(mlx5|efa|cuda)")
 MLX5_FILES = ("test_mlx5_cq", "test_mlx5_raw_wqe", "test_mlx5_timestamp",
               "test_mlx5_uar")
 QUICK_FILES = ("test_atomic", "test_cq", "test_mr", "test_qpex", "test_srq")
+# The tests are imported before the rig is made; this is its one adapter.
+DEVICE = "sim0"
 
 
-@functools.cache
-def _unpack(device):
-    UNPACKED.mkdir(parents=True)
+def _unpack():
+    UNPACKED.mkdir(parents=True, exist_ok=True)
     for path in SHIPPED.glob("*.py*"):
         data = path.read_bytes()
         (UNPACKED / path.name.removesuffix(".gz")).write_bytes(
@@ -40,13 +42,11 @@ def _unpack(device):
     # Its __init__.py would import every vendor's tests.
     sys.modules["tests"] = types.ModuleType("tests")
     sys.modules["tests"].__path__ = [str(UNPACKED)]
-    sys.argv[1:] = ["--dev", device]
+    sys.argv[1:] = ["--dev", DEVICE]
     importlib.import_module("args_parser").parser.parse_args()
 
 
 def _run_one(test):
-    if test.id().removeprefix("tests.") in HANGING:
-        return "hang", ""
     result = unittest.TestResult()
     random.seed(test.id())
     signal.alarm(LIMIT)
@@ -65,7 +65,6 @@ def _run_forked(tests):
         if not (child := os.fork()):
             try:
                 os.setsid()
-                os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
                 for test in tests:
                     print(json.dumps(_run_one(test)), file=log, flush=True)
             finally:
@@ -81,25 +80,57 @@ def _run_forked(tests):
     return results
 
 
-def _run_files(names):
-    for name in names:
-        module = importlib.import_module(f"tests.{name}")
-        tests = [test for case
-                 in unittest.defaultTestLoader.loadTestsFromModule(module)
-                 for test in case]
-        while tests:
-            for verdict, detail in _run_forked(tests):
-                yield tests.pop(0).id().removeprefix("tests."), verdict, detail
+def _files(options):
+    """Each part's files. No others are imported."""
+    if "rdma-core" in options.parts:
+        yield "rdma-core", QUICK_FILES if options.quick else sorted(
+            {path.name.partition(".")[0] for path in SHIPPED.glob("test_*.py*")
+             if not VENDOR.match(path.name)})
+    if "rdma-core-mlx5" in options.parts and options.backend == "mlx5":
+        yield "rdma-core-mlx5", MLX5_FILES
 
 
-def neutral(rig):
-    _unpack(rig.server.device)
-    yield from _run_files(QUICK_FILES if rig.quick else sorted(
-        path.stem for path in UNPACKED.glob("test_*.py")
-        if not VENDOR.match(path.name)))
+def _tests(file):
+    module = importlib.import_module(f"tests.{file}")
+    return [test for case
+            in unittest.defaultTestLoader.loadTestsFromModule(module)
+            for test in case]
 
 
-def mlx5(rig):
-    if rig.backend == "mlx5":
-        _unpack(rig.server.device)
-        yield from _run_files(MLX5_FILES)
+def pytest_generate_tests(metafunc):
+    parts = dict(_files(metafunc.config.option))
+    if parts:
+        _unpack()
+    metafunc.parametrize("test", [
+        pytest.param(test, id=(name := test.id().removeprefix("tests.")),
+                     marks=pytest.mark.case(part, name))
+        for part, files in parts.items()
+        for file in files for test in _tests(file)])
+
+
+def _batch(item):
+    """The test, and those of its file that are to run next on its rig."""
+    def key(each):
+        return each.column, each.case.partition(".")[0]
+
+    items = item.session.items
+    return [each for each in items[items.index(item):]
+            if key(each) == key(item) and not each.get_closest_marker("skip")]
+
+
+@pytest.fixture(scope="module")
+def results():
+    return {}
+
+
+def test_suite(rig, test, results, request):
+    assert rig.server.device == DEVICE
+    if request.node not in results:
+        batch = _batch(request.node)
+        results.update(zip(batch, _run_forked(
+            [item.callspec.params["test"] for item in batch])))
+    verdict, detail = results[request.node]
+    if verdict == "skip":
+        pytest.skip(detail)
+    if verdict == "fail":
+        pytest.fail(detail, pytrace=False)
