@@ -5,7 +5,7 @@ include $(src)/drivers/core/compat/requirements.mk
 subdir-ccflags-y += -I$(src)/include
 
 obj-m += drivers/core/
-obj-m += drivers/hw/mlx5/
-obj-m += drivers/hw/mlx4/
-obj-m += drivers/hw/bnxt_re/
-obj-m += drivers/hw/mana/
+
+# Each folder of drivers/hw/ that has a Kbuild is a back end.
+srn-backends := $(sort $(wildcard $(src)/drivers/hw/*/Kbuild))
+obj-m += $(patsubst %,drivers/hw/%/,$(notdir $(srn-backends:/Kbuild=)))

@@ -22,7 +22,7 @@ QUICK_COMMAND_TESTS = ("refusals.bad_settings", "refusals.failed_negotiation",
                        "inspecting.caps_follow*", "faults.from_a_rule*")
 
 
-# What "make test" runs on each back end after the first, beside its own test.
+# What "make test" runs on each back end after the first, beside any own test.
 QUICK_SELFTESTS = ("--path", "ab4", "cq", "features", "datagram", "errors",
                    "flush", "notify", "srq", "transfer", "vendors",
                    "fault_errors", "dumps:live*,failures*", "bad_input",
@@ -47,8 +47,10 @@ def test(options: Options) -> Plan:
     for suite in suites.unit, suites.harness, suites.selftests, suites.outside:
         yield suite, options
     for backend in options.backends[1:]:
+        own = [path.stem for path
+               in CHECKOUT.glob(f"tests/selftests/adapter/{backend}.c")]
         yield suites.selftests, replace(_with_errors(options, backend),
-                                        tests=(*QUICK_SELFTESTS, backend))
+                                        tests=(*QUICK_SELFTESTS, *own))
     if options.job.backend != "rxe":
         yield suites.command, replace(options, tests=QUICK_COMMAND_TESTS)
 

@@ -12,11 +12,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import (CHECKOUT, GUEST_FILES, build, cache, console, debug_kernel,
-               image, kernel, qemu, tree)
+from . import (CHECKOUT, GUEST_FILES, backends, build, cache, console,
+               debug_kernel, image, kernel, qemu, tree)
 from .process import STATUS_FAILED, STATUS_TIMEOUT, Error, say
 
-VENDORS = ("mlx5", "mlx4", "bnxt", "mana")
+VENDORS = tuple(backends.folders())
 BACKENDS = {**{name: f"softrnic_{name}" for name in VENDORS},
             "rxe": "rdma_rxe", "none": ""}
 # Where the guest sees the job's folder.
@@ -32,7 +32,7 @@ class Job:
     kernel: str = kernel.DEFAULT
     debug: bool = False
     rdma_core: str = image.DEFAULT
-    backend: str = "mlx5"
+    backend: str = VENDORS[0]
     adapter: bool = True
     packages: Sequence[str] = ()
     memory_mib: int = 2048

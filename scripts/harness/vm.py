@@ -56,7 +56,8 @@ def add_guest_options(parser: argparse.ArgumentParser) -> None:
                         default=image.DEFAULT,
                         help="user space of Debian bookworm, trixie or sid "
                              "(default: %(default)s)")
-    parser.add_argument("--backend", choices=guest.BACKENDS, default="mlx5",
+    parser.add_argument("--backend", choices=guest.BACKENDS,
+                        default=guest.VENDORS[0],
                         help="what sim0 is; none installs the modules but "
                              "adds no adapter (default: %(default)s)")
 

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """A run's results as Markdown tables, and as a chart."""
 
+import itertools
 import math
 
-COLOURS = ("#1f77b4", "#ff7f0e", "#2ca02c", "#9467bd")
+COLOURS = ("#1f77b4", "#ff7f0e", "#2ca02c", "#9467bd", "#d62728", "#8c564b")
 LEFT, PER_DOUBLING, BAR, TOP = 230, 62, 9, 56
 
 
@@ -47,13 +48,17 @@ def _place(factor):
     return LEFT + PER_DOUBLING * math.log2(max(factor, 1))
 
 
+def _coloured(names):
+    return zip(names, itertools.cycle(COLOURS))
+
+
 def _bars(row, y, names):
     def place(ratio):
         return _place(1 / ratio if row["unit"] == "us" else ratio)
 
     height = BAR * len(names)
     yield _text(LEFT - 8, y + height / 2 + 4, row["name"], 'text-anchor="end"')
-    for index, (name, colour) in enumerate(zip(names, COLOURS)):
+    for index, (name, colour) in enumerate(_coloured(names)):
         width = place(row["drivers"][name]["ratio"]) - LEFT
         yield (f'<rect x="{LEFT}" y="{y + BAR * index}" width="{width:.0f}" '
                f'height="{BAR - 1}" fill="{colour}"/>')
@@ -69,7 +74,7 @@ def chart(results):
     parts = [_text(10, 20, f"Times faster than rxe, on Linux "
                    f"{results['kernel'].split('+')[0]} and an emulated CPU. "
                    "A black mark is the target.", 'font-weight="bold"')]
-    for index, (name, colour) in enumerate(zip(names, COLOURS)):
+    for index, (name, colour) in enumerate(_coloured(names)):
         parts.append(_text(LEFT + 70 * index, 42, f"■ {name}",
                            f'fill="{colour}"'))
     for factor in (1 << shift for shift in range(8)):

@@ -116,12 +116,13 @@ remove_checkouts()
 	rm -rf $CLONE $ORIGIN /home/user/runner
 }
 
-# The kernel would load five signed modules that were built for it.
+# The kernel would load all the modules, which are signed and were built for it.
 has_modules()
 {
-	local module
+	local module modules
 
-	for module in softrnic softrnic_{mlx5,mlx4,bnxt,mana}; do
+	modules=$(sed -n 's/^obj-m += \(.*\)\.o$/\1/p' /mnt/src/drivers/{core,hw/*}/Kbuild)
+	for module in $modules; do
 		has "$1 " modinfo -k "$1" -F vermagic "$module"
 		has DKMS modinfo -k "$1" -F signer "$module"
 	done

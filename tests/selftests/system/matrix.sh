@@ -4,7 +4,8 @@
 # shellcheck source-path=SCRIPTDIR source=../lib/net.sh
 source "$(dirname "$0")/../lib/net.sh"
 
-readonly BACK_ENDS=(mlx5 mlx4 bnxt mana)
+mapfile -t BACK_ENDS < <(sed -n 's/^obj-m += softrnic_\(.*\)\.o$/\1/p' \
+	"$SELFTEST_DIR"/../../drivers/hw/*/Kbuild)
 readonly REAL_DRIVERS=(mlx5_ib mlx4_ib bnxt_re mana_ib)
 
 # become SIDE NAME: keeps the adapter of the case before if it is the same.
@@ -24,7 +25,7 @@ between() {
 	program tools/traffic "$3" --only 'one_of_each|random_mix' --count 1
 }
 
-add_all_four() {
+add_one_of_each() {
 	local index
 	for index in "${!BACK_ENDS[@]}"; do
 		has_adapter "st_$index" && continue
@@ -39,10 +40,11 @@ add_all_four() {
 }
 
 # On the local carrier, each with the next.
-all_four_work() {
+all_of_them_work() {
 	local index
-	for index in 0 1 2 3; do
-		program_between tools/traffic "st_$index" "st_$(((index + 1) % 4))" --only one_of_each
+	for index in "${!BACK_ENDS[@]}"; do
+		program_between tools/traffic "st_$index" "st_$(((index + 1) % ${#BACK_ENDS[@]}))" \
+			--only one_of_each
 	done
 }
 
@@ -56,38 +58,41 @@ beside_real_drivers() {
 	for driver in "${REAL_DRIVERS[@]}"; do
 		excludes_an_adapter "$driver" || ! modprobe -nq "$driver" || real+=("$driver")
 	done
-	add_all_four
-	all_four_work
+	add_one_of_each
+	all_of_them_work
 	((${#real[@]})) || skip "this kernel has none of ${REAL_DRIVERS[*]}"
 	modprobe -a "${real[@]}"
 	# Their notifiers hear of our netdevs.
 	ip link set stnet_2 mtu 4000
-	all_four_work
+	all_of_them_work
 	rmmod "${BACK_ENDS[@]/#/softrnic_}"
 	for driver in "${real[@]}"; do
 		check_eq "the state of $driver" "$(<"/sys/module/$driver/initstate")" live
 	done
-	add_all_four
+	add_one_of_each
 	rmmod "${real[@]}"
-	all_four_work
+	all_of_them_work
 }
 
 old_bnxt_re_is_refused() {
-	local mark
+	local mark index=0
 	excludes_an_adapter bnxt_re || skip "this kernel's bnxt_re leaves other devices alone"
 	modprobe -nq bnxt_re || skip "this kernel has no bnxt_re"
-	add_all_four
+	until [[ ${BACK_ENDS[index]} == bnxt ]]; do
+		((++index < ${#BACK_ENDS[@]}))
+	done
+	add_one_of_each
 	mark_kernel_log rival
 	not modprobe bnxt_re
-	all_four_work
-	rdma link delete st_2
+	all_of_them_work
+	rdma link delete "st_$index"
 	modprobe bnxt_re
-	not rdma link add st_2 type softrnic_bnxt netdev stnet_2
+	not rdma link add "st_$index" type softrnic_bnxt netdev "stnet_$index"
 	check_match "the kernel log" "$(kernel_log_since_mark)" \
-		'cannot load bnxt_re: .*st_2.*cannot add st_2: .*rmmod bnxt_re'
+		"cannot load bnxt_re: .*st_$index.*cannot add st_$index: .*rmmod bnxt_re"
 	rmmod bnxt_re
-	add_all_four
-	all_four_work
+	add_one_of_each
+	all_of_them_work
 }
 
 if [[ $SELFTEST_BACKEND != mlx5 ]]; then

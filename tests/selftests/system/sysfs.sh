@@ -22,7 +22,7 @@ looks_like_a_pci_function() {
 		[bnxt]='14e4 1750 0x1750' [mana]='1414 00ba MANA')
 	local vendor device type
 	need_softrnic
-	read -r vendor device type <<<"${ids[$SELFTEST_BACKEND]}"
+	read -r vendor device type <<<"${ids[$SELFTEST_BACKEND]:-[0-9a-f]{4\} [0-9a-f]{4\} .+}"
 	check_attribute device/vendor "^0x$vendor\$"
 	check_attribute device/device "^0x$device\$"
 	check_attribute device/modalias "^pci:v0000${vendor^^}d0000${device^^}"
