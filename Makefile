@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #
-# "make" builds the modules; Kbuild says how. The other targets are described
-# in Documentation/install.md and Documentation/testing.md.
+# "make" builds the modules; Kbuild says how. "make help" lists the rest.
 
 KVER ?= $(shell uname -r)
 PREFIX ?= /usr/local
@@ -19,9 +18,9 @@ CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(DEBUG),--debug) $(if $(FULL),--full)
 CHECKS = bench demo guest-modules lint selftests test test-all test-command \
 	test-debug test-harness test-install test-outside test-unit \
-	fuzz soak test-check
+	fuzz soak test-check compile_commands.json
 
-.PHONY: modules clean headers install uninstall purge deb check $(CHECKS)
+.PHONY: modules clean headers install uninstall purge deb check help $(CHECKS)
 
 modules clean: headers
 	$(if $(word 2,$(CURDIR)),$(error The kernel cannot build modules in a folder whose path has a space))
@@ -48,3 +47,58 @@ bench: KERNEL := 7.3
 
 $(CHECKS):
 	@$(CHECK) $@ $(TESTS)
+
+define HELP
+For this machine (Documentation/install.md):
+  modules        build the modules; the default
+  clean          remove what that made
+  headers        check that the kernel's headers will do
+  install        install the modules with DKMS, and the command
+  uninstall      remove them
+  purge          remove them, and /etc/softrnic
+  deb            build the Debian package into build/
+  check          test an RDMA device of this machine (Documentation/check.md)
+
+These load modules only in a QEMU guest (CONTRIBUTING.md has their times):
+  demo           show an adapter at work
+  test           lint, and a spread of the tests; what CI runs
+  test-all       every back end on every kernel, with full counts
+  lint           style, types, warnings and the rules of the source
+  test-unit      the pure parts of the modules, on the host
+  fuzz           the parsers under libFuzzer
+  selftests      the project's own tests of verbs and adapters
+  test-debug     the selftests on the debug kernel
+  soak           disturbed traffic and failed allocations, on the debug kernel
+  test-outside   rdma-core's tests, perftest, UCX, NVMe and others
+  test-command   the softrnic command
+  test-check     "make check", between two guests
+  test-harness   the guest runner and the other scripts
+  test-install   the package and "make install", on a fresh system; needs sudo
+  bench          speed, beside rxe
+  guest-modules  only build the modules for a guest's kernel
+  compile_commands.json
+                 tell clangd how drivers/ is compiled
+  help           print this
+
+Variables for this machine:
+  KVER=RELEASE   the kernel to build for (default: the running one)
+  KDIR=FOLDER    its headers
+  PREFIX=FOLDER  where the command goes (default: /usr/local)
+  DEV=DEVICE     what "check" tests
+  PEER=HOST      and against which machine
+  RECORD=FILE    and where it writes its record
+
+Variables for guests and tests, taken from the command line only:
+  KERNEL=SERIES  6.1, 6.12 (the default) or 7.3
+  BACKEND=NAME   one back end, or rxe as a control
+  RDMA_CORE=N    44, 56 (the default) or latest
+  DEBUG=1        use the debug kernel, with KASAN, lockdep and kmemleak
+  FULL=1         the whole matrix, with full repeat counts
+  TESTS='A B'    only these tests or parts
+  TIMEOUT=N      seconds for each guest (default: 3600)
+  SEED=N         for "fuzz" and "soak"
+  MINUTES=N      how long those two run
+endef
+
+help:
+	@:$(info $(HELP))

@@ -10,9 +10,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import CHECKOUT, cache, chroot, image, tree
-from .kernel import MOUNT, Kernel
+from .kernel import MOUNT as KERNEL_MOUNT, Kernel
 from .process import Command, Error, say
 
+# Where the chroot has the folder that modules are built in.
+MOUNT = "/softrnic"
 SOURCES = ("Kbuild", "*.[ch]", "include/**/*", "drivers/**/*")
 SOURCE_SUFFIXES = {"", ".c", ".h", ".mk", ".sh"}
 TEST_TOOLS = (*tree.BASE, "make", "gcc", "libc6-dev", "libibverbs-dev",
@@ -60,26 +62,33 @@ def kbuild(kernel: Kernel, top: Path, folder: Path,
     _copy_sources(top, folder)
     return _make(chroot.command(
         kernel.compiler,
-        ["make", "-sk", chroot.JOBS, "-C", kernel.kdir, "M=/softrnic", "W=1",
+        ["make", "-sk", chroot.JOBS, "-C", kernel.kdir, f"M={MOUNT}", "W=1",
          "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules"],
-        {MOUNT: kernel.folder, "/softrnic": folder, **(binds or {})}),
+        {KERNEL_MOUNT: kernel.folder, MOUNT: folder, **(binds or {})}),
         f"the modules for Linux {kernel.release}")
 
 
 def built_modules(folder: Path) -> list[Path]:
-    return [(folder / name.removeprefix("/softrnic/")).with_suffix(".ko")
+    return [(folder / name.removeprefix(f"{MOUNT}/")).with_suffix(".ko")
             for name in (folder / "modules.order").read_text().split()]
 
 
 @contextmanager
-def modules(kernel: Kernel, top: Path = CHECKOUT) -> Iterator[list[Path]]:
-    """Yield the .ko files, which no other run rebuilds meanwhile."""
+def built_folder(kernel: Kernel, top: Path = CHECKOUT) -> Iterator[Path]:
+    """Build, and yield the folder, which no other run changes meanwhile."""
     source = top.relative_to(CHECKOUT)
     name = "-".join([kernel.folder.name, *source.parts])
     with cache.build_folder(name) as folder:
         say(f"building {source if source.parts else 'the modules'} for Linux "
             f"{kernel.release}")
         kbuild(kernel, top, folder)
+        yield folder
+
+
+@contextmanager
+def modules(kernel: Kernel, top: Path = CHECKOUT) -> Iterator[list[Path]]:
+    """Yield the .ko files."""
+    with built_folder(kernel, top) as folder:
         yield built_modules(folder)
 
 

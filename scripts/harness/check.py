@@ -7,8 +7,9 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from . import (CHECKOUT, GUEST_FILES, build, fuzzing, guest, image, installing,
-               kernel, process, results, suites, two_guests, vm)
+from . import (CHECKOUT, GUEST_FILES, build, compile_commands, fuzzing, guest,
+               image, installing, kernel, process, results, suites, two_guests,
+               vm)
 from .results import Outcome
 from .suites import Options
 
@@ -179,8 +180,15 @@ def guest_modules(options: Options) -> int:
     return 0
 
 
+def for_clangd(options: Options) -> int:
+    compile_commands.write(guest.get_kernel(options.job.kernel,
+                                            options.job.debug))
+    return 0
+
+
 def main() -> int:
-    actions = {"bench": bench, "demo": demo, "guest-modules": guest_modules}
+    actions = {"bench": bench, "compile_commands.json": for_clangd,
+               "demo": demo, "guest-modules": guest_modules}
     parser = argparse.ArgumentParser(prog="make")
     parser.add_argument("target", choices=[*actions, *PLANS])
     parser.add_argument("tests", nargs="*")

@@ -19,7 +19,7 @@ CHECKPATCH = ("-n4", "-P2", "env", "GIT_DIR=/none",
               "/checkpatch/checkpatch.pl", "--terse", "--no-summary", "--file")
 # User space has uint32_t and PRIx64, as in the kernel's own tools/.
 USER_SPACE = "PREFER_KERNEL_TYPES,CAMELCASE"
-IGNORED_FOLDERS = {".git", ".mypy_cache", "__pycache__", "build"}
+IGNORED_FOLDERS = {".cache", ".git", ".mypy_cache", "__pycache__", "build"}
 LANGUAGES = {".c": "c", ".h": "c", ".py": "python", ".sh": "shell"}
 SHEBANG = re.compile(rb"#!.*\b(?:(python)3|(?:ba)?sh)\b")
 
