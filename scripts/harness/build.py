@@ -21,7 +21,7 @@ TEST_TOOLS = (*tree.BASE, "make", "gcc", "libc6-dev", "libibverbs-dev",
               "librdmacm-dev")
 
 
-def _sources(top: Path) -> set[str]:
+def sources(top: Path) -> set[str]:
     return {str(path.relative_to(top))
             for pattern in SOURCES for path in top.glob(pattern)
             if path.is_file() and path.suffix in SOURCE_SUFFIXES
@@ -32,11 +32,11 @@ def _copy_sources(top: Path, folder: Path) -> None:
     """Kbuild before 6.13 can only write its output beside the sources."""
     manifest = folder / "sources.txt"
     manifest.touch()
-    sources = _sources(top)
-    for name in set(manifest.read_text().splitlines()) - sources:
+    names = sources(top)
+    for name in set(manifest.read_text().splitlines()) - names:
         (folder / name).unlink(missing_ok=True)
-    manifest.write_text("\n".join(sources))
-    for name in sources:
+    manifest.write_text("\n".join(names))
+    for name in names:
         copy = folder / name
         if not (copy.exists() and filecmp.cmp(top / name, copy, False)):
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Checks of the built modules: no warnings, and only mainline's exports."""
+"""Checks of the built modules: their warnings, imports and layers."""
 
 import re
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import CHECKOUT, apt, build, cache, chroot, tree
+from . import CHECKOUT, apt, build, cache, chroot, structure, tree
 from .kernel import MOUNT, Kernel
 from .process import run, say
 from .results import Outcome
@@ -71,7 +71,11 @@ def check(kernel: Kernel) -> list[Outcome]:
         if not warnings:
             clean.touch()
         unproven = _unproven_imports(kernel, folder)
+        layers = structure.outcome(
+            "no symbol from a layer above",
+            structure.upward_symbols(CHECKOUT, kernel, folder))
     return [
+        layers,
         Outcome("W=1 and sparse", "fail" if warnings else "pass"),
         Outcome("only mainline's exports", "fail" if unproven else "pass",
                 f"no in-tree module imports {', '.join(unproven)}; see "

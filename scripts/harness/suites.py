@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from . import CHECKOUT, guest, image, kernel, lint, module_checks, results
+from . import (CHECKOUT, guest, image, kernel, lint, module_checks, results,
+               structure)
 from .process import Command, run
 from .results import Outcome
 
@@ -65,7 +66,12 @@ def pytest(suite: str, words: Sequence[str], option: str = "--only"
 
 
 def style(_: Options) -> list[Outcome]:
-    return lint.style()
+    rules = {"no include from a layer above":
+             structure.upward_includes(CHECKOUT),
+             "no static name twice": structure.repeated_statics(CHECKOUT),
+             "kernel-doc":
+             structure.kernel_doc(CHECKOUT, kernel.stock(kernel.DEFAULT))}
+    return [*lint.style(), *map(structure.outcome, rules, rules.values())]
 
 
 def modules(options: Options) -> list[Outcome]:
