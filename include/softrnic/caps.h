@@ -141,7 +141,8 @@ static inline u32 srn_caps_options(const struct srn_caps *caps)
  * @asked: the driver has called srn_firmware_set()
  * @set_fails: the profile makes srn_firmware_set() fail
  * @min_ack_timeout: the lower bound on a QP's ACK timeout, encoded like the
- *   QP's timeout attribute
+ *   QP's timeout attribute; 0 if there is none
+ * @ecn: every RoCEv2 packet is sent as ECN-capable, whatever its traffic class
  */
 struct srn_firmware {
 	struct srn_caps maximum;
@@ -150,6 +151,7 @@ struct srn_firmware {
 	bool asked;
 	bool set_fails;
 	u8 min_ack_timeout;
+	bool ecn;
 };
 
 /**

@@ -111,6 +111,7 @@ struct srn_sge {
  * @gid_index: the index of the source GID, which also decides the network type
  * @hop_limit: the hop limit, or the TTL for IPv4
  * @traffic_class: the traffic class, or the TOS for IPv4
+ * @service_level: the service level, whose low three bits are the packets' priority
  */
 struct srn_address {
 	union ib_gid dgid;
@@ -120,6 +121,7 @@ struct srn_address {
 	u8 gid_index;
 	u8 hop_limit;
 	u8 traffic_class;
+	u8 service_level;
 };
 
 /**

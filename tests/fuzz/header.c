@@ -12,6 +12,8 @@ static void clear_reserved_bits(u8 *bytes, const struct srn_header *header)
 		bytes[SRN_BTH_SIZE + 4] = 0;
 	if (header->service == SRN_SERVICE_XRC && !srn_header_is_response(header))
 		bytes[SRN_BTH_SIZE] = 0;
+	if (header->operation == SRN_CNP)
+		memset(bytes + SRN_BTH_SIZE, 0, SRN_CNP_RESERVED);
 }
 
 static void check_accepted(const struct srn_header *header, u8 *bytes, u32 size, u32 payload)

@@ -123,10 +123,12 @@ static void srn_device_dealloc(struct ib_device *ibdev)
 	rtnl_lock();
 	srn_management_destroy(sdev);
 	srn_rules_detach(sdev);
+	srn_vlan_hook_remove(sdev);
 	rtnl_unlock();
 	/* The GIDs are deleted, but a packet may have looked one up just before that. */
 	synchronize_net();
 	srn_rules_stop(sdev);
+	srn_tx_queues_destroy(sdev);
 	kvfree(sdev->dumps.snapshot);
 	for (kind = 0; kind < SRN_OBJECT_KINDS; kind++)
 		srn_failures_destroy(&sdev->failures[kind]);

@@ -56,6 +56,7 @@ int srn_firmware_start(struct srn_firmware *firmware,
 	firmware->maximum = profile->caps;
 	firmware->set_fails = profile->set_caps_fails;
 	firmware->min_ack_timeout = profile->min_ack_timeout;
+	firmware->ecn = profile->ecn;
 	initial.features &= ~backend->features_on_request;
 	activate(firmware, &initial);
 

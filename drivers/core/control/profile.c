@@ -15,6 +15,7 @@ enum srn_key_form {
 	SRN_AS_OPTIONS,
 	/* The remaining forms are not capabilities. */
 	SRN_AS_BEHAVIOUR,	/* a switch for the capability negotiation */
+	SRN_AS_SWITCH,
 	SRN_AS_TIMEOUT,
 };
 
@@ -72,6 +73,7 @@ static const struct srn_profile_key keys[] = {
 	LIMIT("max_mcast_qp_attach", SRN_FEATURE_MULTICAST, max_group_members),
 	NUMBER("ece_options", SRN_AS_OPTIONS, SRN_FEATURE_ECE, ece_options, 0),
 	{ "min_ack_timeout", SRN_AS_TIMEOUT },
+	{ "ecn", SRN_AS_SWITCH, 0, offsetof(struct srn_profile, ecn) },
 	BEHAVIOUR(driver_asks),
 	BEHAVIOUR(set_caps_fails),
 	{}
@@ -121,7 +123,7 @@ static int set_switch(struct srn_profile *profile,
 					  "%s cannot be \"%*pE\"; it takes on or off (also yes, no, true, false, 1, 0)",
 					  key->name, quoted(value), value);
 
-	if (key->form == SRN_AS_BEHAVIOUR)
+	if (key->form != SRN_AS_FEATURE)
 		*(bool *)((void *)profile + key->offset) = on;
 	else if (on)
 		profile->caps.features |= key->feature;
@@ -195,7 +197,8 @@ static int apply(struct srn_profile *profile, const struct srn_backend *backend,
 	for (key = keys; key->name; key++) {
 		if (strcmp(key->name, setting->key) || !has_key(backend, key))
 			continue;
-		if (key->form == SRN_AS_FEATURE || key->form == SRN_AS_BEHAVIOUR)
+		if (key->form == SRN_AS_FEATURE || key->form == SRN_AS_BEHAVIOUR ||
+		    key->form == SRN_AS_SWITCH)
 			return set_switch(profile, key, setting->value);
 		if (key->form == SRN_AS_TIMEOUT)
 			return set_timeout(profile, key, setting->value);

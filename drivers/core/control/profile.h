@@ -13,6 +13,7 @@ struct seq_file;
 struct srn_profile {
 	struct srn_caps caps;
 	u8 min_ack_timeout;
+	bool ecn;
 	bool driver_asks;
 	bool set_caps_fails;
 	char error[SRN_PROFILE_ERROR_SIZE];

@@ -4,6 +4,7 @@
 #define SRN_DEVICE_DEVICE_H
 
 #include <linux/netdevice.h>
+#include <linux/netfilter.h>
 #include <softrnic/backend.h>
 
 #include "device/failures.h"
@@ -12,6 +13,8 @@
 
 #define SRN_PORT	1
 #define SRN_GSI_QPN	1
+#define SRN_PRIORITIES	8
+#define SRN_TX_QUEUE_HASH_BITS 5
 
 /* Kernel consumers register kernel addresses, which no log or dump may show. */
 static inline u64 srn_public_address(u64 address)
@@ -72,6 +75,9 @@ struct srn_device {
 	struct srn_table ahs;
 	struct srn_table dms;
 	struct srn_gid __rcu *gids[SRN_MAX_GIDS];
+	/* By priority and by a hash of the destination. Each entry is set only once. */
+	struct srn_tx_queue *tx_queues[SRN_PRIORITIES][BIT(SRN_TX_QUEUE_HASH_BITS)];
+	struct nf_hook_ops vlan_hook;	/* registered if its ->dev is set */
 
 	struct srn_counters __percpu *counters;
 	struct srn_log *log;

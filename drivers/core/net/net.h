@@ -9,6 +9,7 @@
 #define SRN_NET_NET_H
 
 #include "device/gid.h"
+#include "net/tx_queue.h"
 
 /* While ACKs are coalesced, one small WRITE in this many has AckReq set. */
 #define SRN_ACK_INTERVAL 16
@@ -20,6 +21,9 @@ struct srn_batch {
 	u32 stride;		/* the size of each packet but the last */
 	u16 packets;
 	u16 room;		/* how many more packets fit */
+	u32 psn;		/* of the first packet */
+	/* The stack dropped this batch for lack of room, so nothing from @psn on was sent. */
+	bool dropped;
 };
 
 /*
@@ -30,6 +34,8 @@ void srn_transmit(struct srn_device *sdev, u32 qpn, const struct srn_address *ad
 		  struct srn_burst *burst, struct srn_batch *open);
 /* Sends the packets that earlier calls to srn_transmit() have left in @open. */
 void srn_transmit_rest(struct srn_device *sdev, u32 qpn, struct srn_batch *open);
+/* Returns the transmit queue for @address, or NULL if it is on the loopback path. */
+struct srn_tx_queue *srn_path_tx_queue(struct srn_device *sdev, const struct srn_address *address);
 /*
  * Counts @burst as received and passes it to the device of @to. Needs the RCU
  * read lock. @loopback says that the sending QP is on the current call stack.
@@ -53,13 +59,17 @@ int srn_check_link_mtu(const struct srn_burst *burst, u32 link_mtu,
 
 /*
  * network_tx.c. Both functions need the RCU read lock. Only RoCEv1 uses @dmac,
- * since the IP stack resolves the neighbour itself. If @open is given, packets
- * with AckReq clear may stay in that batch, so that later packets can join
- * them.
+ * since the IP stack resolves the neighbour itself. If @open is given, it tells
+ * the caller of a drop, and reliable requests with AckReq clear may stay in that
+ * batch, so that later packets can join them.
  */
 int srn_network_send(const struct srn_gid *from, const u8 *dmac, struct srn_burst *burst,
 		     struct srn_batch *open, struct srn_error_info *errinfo);
 int srn_network_flush(struct srn_batch *batch, const u8 *dmac, struct srn_error_info *errinfo);
+
+/* vlan.c. The first function may be called more than once, but not concurrently. */
+int srn_vlan_hook_add(struct srn_device *sdev);
+void srn_vlan_hook_remove(struct srn_device *sdev);
 
 /* network_rx.c */
 int srn_network_init(void);

@@ -94,14 +94,32 @@ static union srn_raw_net_header *network_header(const struct srn_batch *batch)
 	return (union srn_raw_net_header *)skb_network_header(batch->skb);
 }
 
+/* A veth passes a batch on whole, whatever offloads it claims. */
+static int segments_udp_itself(struct net_device *ndev, struct netdev_nested_priv *priv)
+{
+	return ndev->features & NETIF_F_GSO_UDP_L4 && list_empty(&ndev->adj_list.lower) &&
+	       !(ndev->rtnl_link_ops && !strcmp(ndev->rtnl_link_ops->kind, "veth"));
+}
+
+/*
+ * The ICRC covers the IPv4 ID, which the kernel's segmentation raises by one for
+ * each packet. A NIC that segments UDP itself may keep the ID instead.
+ */
+static bool can_batch(const struct srn_batch *batch, const struct dst_entry *route)
+{
+	if (!READ_ONCE(batching) || batch->from->network_type == SRN_NETWORK_ROCE_V1)
+		return false;
+	return batch->from->network_type != SRN_NETWORK_IPV4 ||
+	       (!segments_udp_itself(route->dev, NULL) &&
+		!netdev_walk_all_lower_dev_rcu(route->dev, segments_udp_itself, NULL));
+}
+
 /*
  * Returns how many packets to make room for in a batch that starts with packet
  * @first of @burst. @more says that later bursts may join the batch.
  */
 static u32 plan_batch(const struct srn_burst *burst, u32 first, u32 stride, bool more)
 {
-	if (!READ_ONCE(batching) || burst->net_header.network_type == SRN_NETWORK_ROCE_V1)
-		return 1;
 	if (more)
 		return clamp(SRN_OPEN_BATCH_BYTES / stride, 1U, (u32)SRN_ACK_INTERVAL);
 	if (burst->packets - first > 2 && size_of_packet(burst, first + 1) != stride)
@@ -133,18 +151,29 @@ static int open_batch(struct srn_batch *batch, const struct srn_gid *from,
 {
 	struct dst_entry *route = find_route(from, burst, errinfo);
 	struct srn_net_header net_header = burst->net_header;
+	struct srn_tx_queue *queue;
 
 	if (IS_ERR(route))
 		return PTR_ERR(route);
 
-	*batch = (struct srn_batch) { .from = from, .stride = size_of_packet(burst, first) };
+	*batch = (struct srn_batch) {
+		.from = from,
+		.stride = size_of_packet(burst, first),
+		.psn = srn_psn_add(burst->header.psn, first),
+	};
 	batch->room = plan_batch(burst, first, batch->stride, more);
-	batch->skb = alloc_batch(batch);
+	if (batch->room > 1 && !can_batch(batch, route))
+		batch->room = 1;
+	queue = srn_tx_queue_get(from->sdev, &net_header.destination, net_header.service_level);
+	batch->skb = queue ? alloc_batch(batch) : NULL;
 	if (!batch->skb) {
 		dst_release(route);
+		batch->dropped = true;
 		return srn_no_memory(errinfo);
 	}
 
+	srn_tx_queue_charge(queue, batch->skb);
+	batch->skb->priority = queue->priority;
 	skb_dst_set(batch->skb, route);
 	skb_reset_network_header(batch->skb);
 	skb_put(batch->skb, srn_net_header_size(from->network_type));
@@ -239,6 +268,8 @@ int srn_network_flush(struct srn_batch *batch, const u8 *dmac, struct srn_error_
 
 	if (!net_xmit_eval(result))
 		return 0;
+	/* A firewall's refusal is a loss like any other, and sending again would not help. */
+	batch->dropped = result == NET_XMIT_DROP || result == -ENOBUFS || result == -ENOMEM;
 	return srn_set_error(errinfo, -EIO, SRN_REASON_TRANSMIT_DROPPED,
 			     "the network stack dropped it (status %d)", result);
 }
@@ -257,19 +288,22 @@ static void abort_burst(struct srn_batch *batch, struct srn_burst *burst, u32 in
 	batch->skb = NULL;
 }
 
+static bool awaits_later_ack(const struct srn_header *header)
+{
+	return !header->ack_request && !srn_header_is_response(header) &&
+	       (header->service == SRN_SERVICE_RC || header->service == SRN_SERVICE_XRC);
+}
+
+/* Sending continues after a firewall's refusal, since later packets reveal the loss. */
 int srn_network_send(const struct srn_gid *from, const u8 *dmac, struct srn_burst *burst,
 		     struct srn_batch *open, struct srn_error_info *errinfo)
 {
-	bool more = open && !burst->header.ack_request;
+	bool more = open && awaits_later_ack(&burst->header);
 	struct srn_batch own = {}, *batch = open ?: &own;
 	struct srn_header header;
 	u32 payload, i;
 	int err = 0;
 
-	/*
-	 * Sending continues after a drop, since later packets reveal the loss
-	 * to the peer.
-	 */
 	if (batch->skb && (burst->packets > 1 || batch->from != from))
 		err = srn_network_flush(batch, dmac, errinfo);
 
@@ -277,6 +311,8 @@ int srn_network_send(const struct srn_gid *from, const u8 *dmac, struct srn_burs
 		payload = srn_burst_packet(burst, i, &header);
 		if (batch->skb && srn_packet_size(&header, payload) > batch->stride)
 			err = srn_network_flush(batch, dmac, errinfo) ?: err;
+		if (batch->dropped)
+			break;
 		if (!batch->skb && open_batch(batch, from, burst, i, more, errinfo))
 			return -EIO;
 		if (put_packet(batch, burst, &header, payload)) {

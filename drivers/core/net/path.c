@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Chooses the loopback or the network path for a burst, and delivers incoming bursts. */
+#include <net/inet_ecn.h>
 #include <net/ipv6.h>
 
 #include "compat/compat.h"
@@ -57,6 +58,18 @@ static int check_source(const struct srn_gid *from,
 	return check_port(from, errinfo);
 }
 
+/*
+ * Packets are not ECN-capable by default: a queue would mark them where it now
+ * drops them, and a peer such as rxe never reports a mark.
+ */
+static u8 traffic_class_for(const struct srn_gid *from, const struct srn_address *address)
+{
+	if (from->sdev->firmware.ecn && from->network_type != SRN_NETWORK_ROCE_V1 &&
+	    INET_ECN_is_not_ect(address->traffic_class))
+		return address->traffic_class | INET_ECN_ECT_0;
+	return address->traffic_class;
+}
+
 static int choose_path(const struct srn_gid *from, const struct srn_address *address,
 		       struct srn_burst *burst, struct srn_batch *open,
 		       struct srn_error_info *errinfo)
@@ -76,7 +89,8 @@ static int choose_path(const struct srn_gid *from, const struct srn_address *add
 		.ip_id = burst->header.psn,
 		.network_type = from->network_type,
 		.hop_limit = address->hop_limit ?: SRN_DEFAULT_HOP_LIMIT,
-		.traffic_class = address->traffic_class,
+		.traffic_class = traffic_class_for(from, address),
+		.service_level = address->service_level,
 	};
 	err = srn_check_link_mtu(burst, READ_ONCE(from->ndev->mtu), errinfo);
 	if (err)
@@ -123,6 +137,18 @@ void srn_transmit_rest(struct srn_device *sdev, u32 qpn, struct srn_batch *open)
 		srn_report(sdev, errinfo.reason, "qp %#x cannot send %u packets: %s", qpn,
 			   open->packets, errinfo.text);
 	rcu_read_unlock();
+}
+
+struct srn_tx_queue *srn_path_tx_queue(struct srn_device *sdev, const struct srn_address *address)
+{
+	const struct srn_gid *from;
+	bool loopback;
+
+	rcu_read_lock();
+	from = srn_gid_at(sdev, address->gid_index);
+	loopback = from && srn_gid_nearby(from, &address->dgid);
+	rcu_read_unlock();
+	return loopback ? NULL : srn_tx_queue_get(sdev, &address->dgid, address->service_level);
 }
 
 void srn_hand_over(const struct srn_gid *to, struct srn_burst *burst, bool loopback)

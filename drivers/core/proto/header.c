@@ -10,7 +10,9 @@
 #define BTH_MIGRATED		0x40
 #define BTH_PAD_SHIFT		4
 #define BTH_VERSION		0x0f
+#define BTH_BECN		0x40
 #define BTH_ACK_REQUEST		0x80
+#define BTH_OPCODE_CNP		0x81
 
 /* This table is indexed by the low five bits of the opcode. */
 static const struct {
@@ -53,6 +55,7 @@ const char *srn_header_name(const struct srn_header *header)
 		[SRN_READ_RESPONSE] = "READ_RESPONSE",
 		[SRN_ACK] = "ACK",
 		[SRN_ATOMIC_ACK] = "ATOMIC_ACK",
+		[SRN_CNP] = "CNP",
 	};
 
 	return names[header->operation];
@@ -95,6 +98,7 @@ u32 srn_header_size(const struct srn_header *h)
 	return SRN_BTH_SIZE + 8 * has_deth(h) + 4 * has_xrceth(h) +
 	       16 * has_reth(h) + 28 * has_atomic_eth(h) + 4 * has_aeth(h) +
 	       8 * (h->operation == SRN_ATOMIC_ACK) +
+	       SRN_CNP_RESERVED * (h->operation == SRN_CNP) +
 	       (h->flags & (SRN_IMMEDIATE | SRN_INVALIDATE) ? 4 : 0);
 }
 
@@ -118,6 +122,8 @@ static u8 opcode_of(const struct srn_header *h)
 {
 	u8 low = 0;
 
+	if (h->operation == SRN_CNP)
+		return BTH_OPCODE_CNP;
 	while (low < ARRAY_SIZE(opcodes) - 1 &&
 	       (opcodes[low].operation != h->operation ||
 		opcodes[low].flags != h->flags))
@@ -131,10 +137,13 @@ void srn_header_encode(const struct srn_header *h, u32 payload, u8 *to)
 	put(&to, 1, (h->solicited ? BTH_SOLICITED : 0) | BTH_MIGRATED |
 	    srn_padding(payload) << BTH_PAD_SHIFT);
 	put(&to, 2, h->pkey);
-	put(&to, 4, h->qpn & SRN_QPN_MASK);
+	put(&to, 1, h->operation == SRN_CNP ? BTH_BECN : 0);
+	put(&to, 3, h->qpn);
 	put(&to, 1, h->ack_request ? BTH_ACK_REQUEST : 0);
 	put(&to, 3, h->psn);
 
+	if (h->operation == SRN_CNP)
+		memset(to, 0, SRN_CNP_RESERVED);
 	if (has_deth(h)) {
 		put(&to, 4, h->qkey);
 		put(&to, 4, h->source_qpn & SRN_QPN_MASK);
@@ -175,6 +184,8 @@ static bool service_has_opcode(const struct srn_header *h)
 	case SRN_SERVICE_UD:
 		return h->operation == SRN_SEND &&
 		       (h->flags & ~SRN_IMMEDIATE) == SRN_ONLY;
+	case SRN_SERVICE_CNP:
+		return h->operation == SRN_CNP;
 	default:
 		return false;
 	}
@@ -223,6 +234,8 @@ int srn_header_decode(struct srn_header *h, const u8 *from, u32 size)
 	h->service = opcode >> BTH_SERVICE_SHIFT;
 	h->operation = opcodes[opcode % ARRAY_SIZE(opcodes)].operation;
 	h->flags = opcodes[opcode % ARRAY_SIZE(opcodes)].flags;
+	if (opcode == BTH_OPCODE_CNP)
+		h->operation = SRN_CNP;
 	bits = get(&from, 1);
 	h->solicited = bits & BTH_SOLICITED;
 	h->pkey = get(&from, 2);

@@ -10,6 +10,7 @@
 #define SRN_MAX_MTU	4096
 #define SRN_BTH_SIZE	12
 #define SRN_MAX_HEADER	44	/* an atomic request on XRC */
+#define SRN_CNP_RESERVED	16	/* the bytes between the BTH and the ICRC of a CNP */
 #define SRN_ICRC_SIZE	4
 #define SRN_PKEY	0xffff
 #define SRN_PKEY_BASE	0x7fff
@@ -19,6 +20,7 @@ enum srn_service {
 	SRN_SERVICE_RC	= 0,
 	SRN_SERVICE_UC	= 1,
 	SRN_SERVICE_UD	= 3,
+	SRN_SERVICE_CNP	= 4,
 	SRN_SERVICE_XRC	= 5,
 };
 
@@ -32,6 +34,8 @@ enum srn_operation {
 	SRN_READ_RESPONSE,
 	SRN_ACK,
 	SRN_ATOMIC_ACK,
+	/* A congestion notification packet (IBA A17.9.3), which is for the sending side too. */
+	SRN_CNP,
 };
 
 /* The operation and these flags determine the low five bits of an opcode. */

@@ -21,6 +21,7 @@ struct srn_net_header {
 	u8 network_type;	/* enum srn_network_type */
 	u8 hop_limit;
 	u8 traffic_class;
+	u8 service_level;	/* only when sending; it reaches the wire in a VLAN tag */
 };
 
 /* The network headers in wire format. A GRH is v6.ip with no UDP header. */

@@ -16,6 +16,7 @@ void srn_address_from_attr(struct srn_address *address,
 	address->gid_index = grh->sgid_index;
 	address->hop_limit = grh->hop_limit;
 	address->traffic_class = grh->traffic_class;
+	address->service_level = rdma_ah_get_sl(attr);
 	memcpy(address->dmac, attr->roce.dmac, ETH_ALEN);
 }
 

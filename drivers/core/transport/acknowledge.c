@@ -26,30 +26,36 @@ static void give_up(struct srn_qp *qp, enum ib_wc_status status,
 	srn_requester_rewind(qp);
 }
 
+/* Schedules the retransmission of @gap packets, or of all unacknowledged packets if @gap is 0. */
+static void resend(struct srn_qp *qp, u32 gap)
+{
+	struct srn_requester *req = &qp->requester;
+
+	req->retrying = true;
+	req->timer.restart = true;
+	req->gap_psn = req->acked;
+	req->gap_packets = min_t(u32, gap, srn_psn_diff(req->next, req->acked));
+	if (!gap)
+		srn_requester_rewind(qp);
+}
+
 /*
- * Schedules the retransmission of @gap packets, or of all unacknowledged
- * packets if @gap is 0. Timeouts and sequence errors share one retry count, and
- * the WQE fails when that count is used up (IBA 9.7.6.1).
+ * Timeouts and sequence errors share one retry count, and the WQE fails when
+ * @allowed retries are used up (IBA 9.7.6.1).
  */
-static void retry(struct srn_qp *qp, enum srn_reason reason, u32 gap)
+static void retry(struct srn_qp *qp, enum srn_reason reason, u32 gap, u8 allowed)
 {
 	struct srn_requester *req = &qp->requester;
 	struct srn_error_info errinfo;
 
 	srn_report(qp->sdev, reason, "qp %#x lost psn %#x, try %u of %u",
-		   qp->qpn, req->acked, req->retries + 1,
-		   qp->attr.retry_count + 1);
-	req->retrying = true;
-	if (req->retries < qp->attr.retry_count) {
+		   qp->qpn, req->acked, req->retries + 1, max(allowed, req->retries) + 1);
+	if (req->retries < allowed) {
 		req->retries++;
-		req->restart_timer = true;
-		req->gap_psn = req->acked;
-		req->gap_packets = min_t(u32, gap,
-					 srn_psn_diff(req->next, req->acked));
-		if (!gap)
-			srn_requester_rewind(qp);
+		resend(qp, gap);
 		return;
 	}
+	req->retrying = true;
 	srn_set_error(&errinfo, 0, SRN_REASON_RETRY_EXCEEDED,
 		      "qp %#x at %pI6c did not take psn %#x in %u tries (timeout %u)",
 		      qp->attr.dest_qpn, &qp->attr.address.dgid, req->acked,
@@ -60,34 +66,41 @@ static void retry(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 /* Responses that are already in flight report the same loss, so only the first counts. */
 static void retry_once(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 {
-	if (!qp->requester.retrying && !srn_requester_waits(qp))
-		retry(qp, reason, gap);
+	if (qp->requester.retrying || srn_requester_waits(qp))
+		return;
+	srn_congestion_cut(qp);
+	retry(qp, reason, gap, qp->attr.retry_count);
 }
 
 void srn_requester_timeout(struct srn_qp *qp)
 {
-	struct srn_requester *req = &qp->requester;
-
-	lockdep_assert_held(&qp->lock);
-	if (!req->expired)
-		return;
-	req->expired = false;
-	/* A response may have arrived since the timer fired. */
-	if (!srn_qp_sends(qp) || req->acked == req->next || req->restart_timer ||
-	    timer_pending(&qp->timer))
-		return;
-	if (req->timer_solicits)
+	switch (srn_ack_timer_expiry(qp)) {
+	case SRN_EXPIRY_NONE:
+		break;
+	case SRN_EXPIRY_SOLICIT:
 		srn_requester_solicit_ack(qp);
-	else
-		retry(qp, SRN_REASON_ACK_TIMEOUT, 0);
+		break;
+	case SRN_EXPIRY_EARLY:
+		srn_report(qp->sdev, SRN_REASON_ACK_TIMEOUT,
+			   "qp %#x sends psn %#x again early, which costs no retry",
+			   qp->qpn, qp->requester.acked);
+		srn_congestion_timeout(qp);
+		resend(qp, 0);
+		break;
+	case SRN_EXPIRY_TIMEOUT:
+		srn_congestion_timeout(qp);
+		retry(qp, SRN_REASON_ACK_TIMEOUT, 0, srn_ack_timeouts_allowed(qp));
+		break;
+	}
 }
 
 /* Records that every packet before @psn has been acknowledged. */
 static void progress(struct srn_qp *qp, u32 psn)
 {
 	struct srn_requester *req = &qp->requester;
+	s32 packets = srn_psn_diff(psn, req->acked);
 
-	if (srn_psn_diff(psn, req->acked) <= 0)
+	if (packets <= 0)
 		return;
 
 	req->acked = psn;
@@ -95,12 +108,14 @@ static void progress(struct srn_qp *qp, u32 psn)
 	req->rnr_retries = 0;
 	req->back_off_us = 0;
 	req->retrying = false;
-	req->restart_timer = true;
+	srn_ack_timer_answered(qp);
+	srn_congestion_acked(qp, packets);
 	if (srn_psn_diff(psn, req->gap_psn) > 0)
 		req->gap_packets = 0;
-	while (req->reads && srn_psn_diff(*srn_read_end(req, 0), psn) <= 0) {
+	while (req->reads_known && srn_psn_diff(*srn_read_end(req, 0), psn) <= 0) {
 		req->oldest_read = (req->oldest_read + 1) % SRN_MAX_RD_ATOMIC;
-		req->reads--;
+		req->reads_known--;
+		req->reads = req->reads ? req->reads - 1 : 0;
 	}
 	/* A late response can acknowledge packets that a retry has yet to send again. */
 	if (srn_psn_diff(psn, req->next) > 0)
@@ -164,6 +179,9 @@ static void receive_rnr(struct srn_qp *qp, u8 timer)
 	}
 	req->retries = 0;
 	req->retrying = false;
+	/* The wait for a receive WQE is no part of a round trip. */
+	req->congestion.timing = false;
+	srn_ack_timer_answered(qp);
 	srn_requester_rewind(qp);
 	if (qp->attr.rnr_retry == SRN_RNR_FOREVER)
 		srn_requester_back_off(qp, rnr_microseconds(timer));

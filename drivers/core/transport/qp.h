@@ -80,9 +80,10 @@ struct srn_qp {
 		u8 min_rnr_timer;
 		u8 max_rd_atomic;
 		u8 max_dest_rd_atomic;
-		u8 service_level;
 		bool announce_drained;
 	} attr;
+	/* For the peer, or for a UD QP's current WQE. NULL on the loopback path. */
+	struct srn_tx_queue *tx_queue;
 	struct srn_requester requester;
 	struct srn_responder responder;
 	struct srn_odp_fault odp_fault;
@@ -97,6 +98,7 @@ struct srn_qp {
 	/* The ACK timer. In ERR, it polls for receive WQEs that were posted late. */
 	struct timer_list timer;
 	struct hrtimer rnr_timer;
+	struct timer_list work_timer;	/* stands in for a worker that gets no CPU */
 };
 
 static inline bool srn_qp_is_reliable(const struct srn_qp *qp)

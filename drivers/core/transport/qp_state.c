@@ -94,7 +94,7 @@ static void store_attributes(struct srn_qp *qp, const struct ib_qp_attr *attr,
 	if (mask & IB_QP_AV) {
 		srn_address_from_attr(&own->address, &attr->ah_attr,
 				      qp->qpn, own->dest_qpn);
-		own->service_level = rdma_ah_get_sl(&attr->ah_attr);
+		qp->tx_queue = srn_path_tx_queue(qp->sdev, &own->address);
 	}
 	if (mask & IB_QP_TIMEOUT)
 		own->timeout = attr->timeout;
@@ -201,7 +201,7 @@ static void query_address(const struct srn_qp_attr *own,
 	struct srn_address address = own->address;
 
 	rdma_ah_set_port_num(ah, SRN_PORT);
-	rdma_ah_set_sl(ah, own->service_level);
+	rdma_ah_set_sl(ah, address.service_level);
 	rdma_ah_set_grh(ah, &address.dgid, address.flow_label,
 			address.gid_index, address.hop_limit,
 			address.traffic_class);

@@ -3,6 +3,8 @@
  * Finds the QP for an incoming burst, validates the headers against that QP
  * (IBA 9.6), and passes the burst to the requester or the responder.
  */
+#include <net/inet_ecn.h>
+
 #include "inject/rule.h"
 #include "net/net.h"
 #include "transport/transport.h"
@@ -27,7 +29,7 @@ static int check_qp(const struct srn_qp *qp, const struct srn_gid *to,
 {
 	bool response = srn_header_is_response(&burst->header);
 
-	if (burst->header.service != qp->service ||
+	if ((burst->header.service != qp->service && burst->header.operation != SRN_CNP) ||
 	    (!response && qp->type == IB_QPT_XRC_INI))
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_QP_TYPE,
 				     "a QP of type %d takes no such packet",
@@ -50,7 +52,9 @@ static int check_qp(const struct srn_qp *qp, const struct srn_gid *to,
 static void dispatch(struct srn_qp *qp, const struct srn_gid *to,
 		     struct srn_burst *burst, bool loopback)
 {
-	if (qp->service == SRN_SERVICE_UD) {
+	if (burst->header.operation == SRN_CNP) {
+		srn_congestion_receive_cnp(qp);
+	} else if (qp->service == SRN_SERVICE_UD) {
 		srn_datagram_receive(qp, to, burst);
 		srn_responder_run(qp);
 	} else if (!srn_header_is_response(&burst->header)) {
@@ -68,6 +72,33 @@ static void dispatch(struct srn_qp *qp, const struct srn_gid *to,
 		else if (!qp->requester.task.running)
 			srn_qp_defer(qp);
 	}
+}
+
+static bool has_ecn_mark(const struct srn_burst *burst)
+{
+	return INET_ECN_is_ce(burst->net_header.traffic_class) &&
+	       burst->net_header.network_type != SRN_NETWORK_ROCE_V1 &&
+	       burst->header.operation != SRN_CNP;
+}
+
+static int receive_on_qp(struct srn_qp *qp, const struct srn_gid *to, struct srn_burst *burst,
+			 bool loopback, struct srn_error_info *errinfo)
+{
+	bool cnp_due = false;
+	u32 peer_qpn;
+	int err;
+
+	srn_qp_lock(qp);
+	peer_qpn = qp->service == SRN_SERVICE_UD ? burst->header.source_qpn : qp->attr.dest_qpn;
+	err = check_qp(qp, to, burst, errinfo);
+	if (!err) {
+		cnp_due = !loopback && has_ecn_mark(burst) && srn_congestion_marked(qp, burst);
+		dispatch(qp, to, burst, loopback);
+	}
+	srn_qp_unlock_notify(qp);
+	if (cnp_due)
+		srn_send_cnp(to, burst, peer_qpn);
+	return err;
 }
 
 int srn_transport_receive(const struct srn_gid *to, struct srn_burst *burst, bool loopback,
@@ -88,13 +119,10 @@ int srn_transport_receive(const struct srn_gid *to, struct srn_burst *burst, boo
 		return srn_set_error(errinfo, -ENOENT, SRN_REASON_QP_UNKNOWN,
 				     "there is no such QP");
 
-	if (!srn_has_rules(to->sdev) || !srn_inject_deliver(to, &qp->owner, burst, loopback)) {
-		srn_qp_lock(qp);
-		err = check_qp(qp, to, burst, errinfo);
-		if (!err)
-			dispatch(qp, to, burst, loopback);
-		srn_qp_unlock_notify(qp);
-	}
+	/* No injection rule has a CNP as its trigger. */
+	if (!srn_has_rules(to->sdev) || burst->header.operation == SRN_CNP ||
+	    !srn_inject_deliver(to, &qp->owner, burst, loopback))
+		err = receive_on_qp(qp, to, burst, loopback, errinfo);
 	srn_ref_put(qp->ref);
 	return err;
 }

@@ -7,17 +7,8 @@
 #include "device/counters.h"
 #include "transport/transport.h"
 
-/*
- * A long READ is sent as several requests, because nothing else would limit its
- * responses to the window. The boundaries are fixed, so that a retry always
- * lies within one request that the responder remembers (IBA 9.4.4).
- */
-#define SRN_READ_PACKETS	(SRN_WINDOW / 2)
 /* A WQE whose Q_Key has this bit set uses the QP's Q_Key instead (IBA 10.2.5). */
 #define SRN_QKEY_USE_OWN	BIT(31)
-/* The ACK timeout is 4.096 us * 2^timeout, and 0 disables it (IBA 9.7.6.1.3). */
-#define SRN_TIMEOUT_UNIT_NS	4096ULL
-#define SRN_SOLICIT_DELAY_MS	10
 #define SRN_BACK_OFF_PER_QP_US	4000
 
 /* The count covers all devices, since they share the CPUs. */
@@ -46,7 +37,8 @@ void srn_requester_start(struct srn_qp *qp, u32 psn)
 	req->next = psn;
 	req->sent = psn;
 	req->assigned = psn;
-	req->restart_timer = true;
+	req->timer.restart = true;
+	srn_congestion_start(qp);
 }
 
 /*
@@ -104,7 +96,7 @@ static void go_back(struct srn_requester *req, u32 psn)
 void srn_requester_rewind(struct srn_qp *qp)
 {
 	lockdep_assert_held(&qp->lock);
-	qp->requester.restart_timer = true;
+	qp->requester.timer.restart = true;
 	go_back(&qp->requester, qp->requester.acked);
 }
 
@@ -113,7 +105,7 @@ void srn_requester_solicit_ack(struct srn_qp *qp)
 	struct srn_requester *req = &qp->requester;
 
 	lockdep_assert_held(&qp->lock);
-	req->restart_timer = true;
+	req->timer.restart = true;
 	WRITE_ONCE(req->unsignaled_count, 0);
 	req->probe_due = req->ack_req_clear;
 }
@@ -163,7 +155,7 @@ void srn_requester_end_pause(struct srn_qp *qp)
  * Decides whether the next burst has AckReq set. An ACK costs as much as a
  * small message. An unsignalled WRITE produces a completion on neither side, so
  * no application waits for its ACK, and in a long series of such WRITEs only
- * some solicit an ACK.
+ * some solicit an ACK. A small window would fill before the next of those.
  */
 static void plan_ack(struct srn_qp *qp, const struct srn_wqe *wqe)
 {
@@ -175,7 +167,8 @@ static void plan_ack(struct srn_qp *qp, const struct srn_wqe *wqe)
 	WRITE_ONCE(req->unsignaled_count, quiet ? req->unsignaled_count + 1 : 0);
 	req->ack_req_was_clear = req->ack_req_clear;
 	req->ack_req_clear = srn_requester_coalesces_acks(req) &&
-			     req->unsignaled_count % SRN_ACK_INTERVAL;
+			     req->unsignaled_count % SRN_ACK_INTERVAL &&
+			     req->congestion.window >= 2 * SRN_ACK_INTERVAL;
 }
 
 /* Advances past @packets packets of @wqe, before the lock is dropped to send them. */
@@ -188,6 +181,8 @@ static void advance_requester(struct srn_qp *qp, struct srn_wqe *wqe, u32 packet
 	if (again)
 		srn_count(qp->sdev, SRN_RESENT_PACKETS,
 			  srn_wqe_is_read(wqe) ? 1 : min(again, packets));
+	else if (srn_qp_is_reliable(qp))
+		srn_congestion_sent(qp, req->next);
 
 	req->next = srn_psn_add(req->next, packets);
 	if (packets > again)
@@ -197,9 +192,9 @@ static void advance_requester(struct srn_qp *qp, struct srn_wqe *wqe, u32 packet
 	seek(req, wqe);
 }
 
-static bool window_has_room(const struct srn_requester *req, u32 packets)
+static u32 packets_in_flight(const struct srn_requester *req)
 {
-	return srn_psn_diff(req->next, req->acked) + packets <= SRN_WINDOW;
+	return srn_psn_diff(req->next, req->acked);
 }
 
 static void fill_request_header(const struct srn_qp *qp, const struct srn_wqe *wqe,
@@ -229,20 +224,46 @@ static void fill_request_header(const struct srn_qp *qp, const struct srn_wqe *w
 	header->compare = send->remote.compare;
 }
 
+/*
+ * A long READ is sent as several requests, because nothing else would limit its
+ * responses to the window. A retry ends where the first request did, so that it
+ * lies within one request that the responder remembers (IBA 9.4.4).
+ */
+static u32 read_packets(struct srn_qp *qp, const struct srn_wqe *wqe)
+{
+	struct srn_requester *req = &qp->requester;
+	u32 packets = max_t(u32, req->congestion.window / 2, srn_burst_max_packets(qp->attr.mtu));
+
+	if (req->reads < req->reads_known)
+		return srn_psn_diff(*srn_read_end(req, req->reads), req->next);
+	return min_t(u32, packets, srn_psn_diff(srn_wqe_end(wqe), req->next));
+}
+
+/* One READ always fits an open window, however many packets its response has. */
+static bool read_fits(const struct srn_qp *qp, u32 packets)
+{
+	const struct srn_requester *req = &qp->requester;
+	u32 window = req->congestion.window;
+
+	/* As on hardware, a max_rd_atomic of 0 is treated as 1. */
+	if (req->reads >= (qp->attr.max_rd_atomic ?: 1))
+		return false;
+	if (!req->reads && packets_in_flight(req) < window)
+		window = SRN_WINDOW;
+	return packets_in_flight(req) + packets <= window;
+}
+
 /* This function, and each step below, returns its cost, or 0 if it has to wait. */
 static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 {
 	struct srn_requester *req = &qp->requester;
-	u32 done = srn_psn_diff(req->next, wqe->first_psn);
-	u32 packets = min(wqe->packets - done,
-			  SRN_READ_PACKETS - done % SRN_READ_PACKETS);
-	u32 offset = done * qp->attr.mtu;
+	u32 offset = srn_psn_diff(req->next, wqe->first_psn) * qp->attr.mtu;
+	u32 packets = read_packets(qp, wqe);
 	u32 length = min(wqe->length - offset, packets * qp->attr.mtu);
 	struct srn_burst burst = { .header.flags = SRN_ONLY, .packets = 1 };
+	int cost;
 
-	/* As on hardware, a max_rd_atomic of 0 is treated as 1. */
-	if (req->reads >= (qp->attr.max_rd_atomic ?: 1) ||
-	    !window_has_room(req, packets))
+	if (!read_fits(qp, packets) || !srn_qp_admit(qp, &req->task))
 		return 0;
 
 	fill_request_header(qp, wqe, req->next, &burst.header);
@@ -250,12 +271,32 @@ static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 	burst.header.length = length;
 	advance_requester(qp, wqe, packets);
 	*srn_read_end(req, req->reads++) = req->next;
+	req->reads_known = max(req->reads_known, req->reads);
 
-	/*
-	 * On the loopback path this call also copies the response, so its
-	 * length is charged.
-	 */
-	return srn_qp_transmit(qp, &qp->attr.address, &burst) + length;
+	cost = srn_qp_transmit(qp, &qp->attr.address, &burst);
+	if (req->task.batch.dropped)
+		srn_requester_take_back_batch(qp);
+	/* On the loopback path, that call has also copied the response. */
+	return cost + length;
+}
+
+/* Rewinds after a burst that was not sent from @psn on. */
+static void take_back_from(struct srn_qp *qp, u32 psn)
+{
+	struct srn_requester *req = &qp->requester;
+
+	if (!srn_qp_is_reliable(qp))
+		req->acked = psn;
+	/* While the lock was dropped, responses may have moved ->acked or ->next. */
+	if (srn_psn_diff(psn, req->acked) < 0)
+		psn = req->acked;
+	go_back(req, srn_psn_diff(psn, req->next) < 0 ? psn : req->next);
+}
+
+void srn_requester_take_back_batch(struct srn_qp *qp)
+{
+	take_back_from(qp, qp->requester.task.batch.psn);
+	srn_congestion_cut(qp);
 }
 
 /* Rewinds after the burst at @psn was cut short by a page fault or a bad key. */
@@ -268,13 +309,10 @@ static void take_back_request(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
 				 SRN_REQUESTER_WAITS, iter->errinfo) == -EACCES)
 		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, iter->errinfo);
 
-	if (!srn_qp_is_reliable(qp))
-		req->acked = psn;
-	/* While the lock was dropped, responses may have moved ->acked or ->next. */
-	if (srn_psn_diff(psn, req->acked) < 0)
-		psn = req->acked;
-	go_back(req, srn_psn_diff(psn, req->next) < 0 ? psn : req->next);
+	take_back_from(qp, psn);
 	req->ack_req_clear = req->ack_req_was_clear && req->acked != req->next;
+	/* The wait for the page is no part of a round trip. */
+	req->congestion.timing = false;
 }
 
 static int send_burst(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets)
@@ -310,20 +348,26 @@ static int send_burst(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packe
 	srn_sg_iter_stop(&iter);
 	if (iter.error)
 		take_back_request(qp, wqe, psn, &iter);
+	else if (qp->requester.task.batch.dropped)
+		srn_requester_take_back_batch(qp);
 	return cost;
 }
 
+/* Two bursts fit the window, so that one travels while the other is acknowledged. */
 static u32 burst_packets(const struct srn_qp *qp, const struct srn_wqe *wqe, u32 psn)
 {
-	return min_t(u32, srn_psn_diff(srn_wqe_end(wqe), psn),
-		     srn_burst_max_packets(srn_qp_mtu(qp)));
+	return min3((u32)srn_psn_diff(srn_wqe_end(wqe), psn),
+		    srn_qp_burst_limit(qp, &qp->requester.task),
+		    qp->requester.congestion.window / 2U ?: 1U);
 }
 
 static int send_data(struct srn_qp *qp, struct srn_wqe *wqe)
 {
-	u32 psn = qp->requester.next, packets = burst_packets(qp, wqe, psn);
+	struct srn_requester *req = &qp->requester;
+	u32 psn = req->next, packets = burst_packets(qp, wqe, psn);
 
-	if (!window_has_room(&qp->requester, packets))
+	if (packets_in_flight(req) + packets > req->congestion.window ||
+	    !srn_qp_admit(qp, &req->task))
 		return 0;
 	advance_requester(qp, wqe, packets);
 	return send_burst(qp, wqe, psn, packets);
@@ -340,6 +384,8 @@ static int retransmit_gap(struct srn_qp *qp)
 		go_back(req, psn);
 		return SRN_MIN_COST;
 	}
+	if (!srn_qp_admit(qp, &req->task))
+		return 0;
 
 	packets = min(req->gap_packets, burst_packets(qp, wqe, psn));
 	req->gap_psn = srn_psn_add(psn, packets);
@@ -370,11 +416,16 @@ static int send_probe(struct srn_qp *qp)
 		.packets = 1,
 		.mtu = qp->attr.mtu,
 	};
+	int cost;
 
 	req->probe_due = false;
 	req->ack_req_clear = false;
 	srn_count(qp->sdev, SRN_RESENT_PACKETS, 1);
-	return srn_qp_transmit(qp, &qp->attr.address, &burst);
+	cost = srn_qp_transmit(qp, &qp->attr.address, &burst);
+	/* The timer then asks for another probe. */
+	if (req->task.batch.dropped)
+		req->ack_req_clear = req->acked != req->next;
+	return cost;
 }
 
 static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
@@ -460,28 +511,6 @@ static int requester_step(struct srn_qp *qp)
 	return srn_wqe_is_read(wqe) ? send_read(qp, wqe) : send_data(qp, wqe);
 }
 
-/* The timer is armed only while a response is awaited (IBA 9.7.6.1.3). */
-static void update_timer(struct srn_qp *qp)
-{
-	struct srn_requester *req = &qp->requester;
-	u64 ns = SRN_TIMEOUT_UNIT_NS << max(qp->attr.timeout,
-					    qp->sdev->firmware.min_ack_timeout);
-
-	if (req->ack_req_clear)
-		ns = SRN_SOLICIT_DELAY_MS * NSEC_PER_MSEC;
-	req->restart_timer |= req->timer_solicits != req->ack_req_clear;
-	req->timer_solicits = req->ack_req_clear;
-
-	if (req->acked == req->next || (!qp->attr.timeout && !req->ack_req_clear)) {
-		if (timer_pending(&qp->timer))
-			timer_delete(&qp->timer);
-		req->restart_timer = true;
-	} else if (req->restart_timer) {
-		mod_timer(&qp->timer, jiffies + DIV_ROUND_UP_ULL(ns, TICK_NSEC));
-		req->restart_timer = false;
-	}
-}
-
 void srn_requester_run(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
@@ -490,7 +519,7 @@ void srn_requester_run(struct srn_qp *qp)
 		return;
 
 	if (srn_qp_sends(qp))
-		update_timer(qp);
+		srn_ack_timer_update(qp);
 	if (qp->state == IB_QPS_SQD && !req->queued && qp->attr.announce_drained) {
 		qp->attr.announce_drained = false;
 		srn_qp_raise(qp, IB_EVENT_SQ_DRAINED);

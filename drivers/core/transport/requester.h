@@ -12,11 +12,13 @@
 #include <softrnic/backend.h>
 
 #include "memory/access.h"
+#include "transport/ack_timer.h"
+#include "transport/congestion.h"
 #include "transport/task.h"
 
 /*
- * The limit on unacknowledged packets, and also on the WQEs that are fetched at
- * a time.
+ * The largest congestion window, and also the limit on the WQEs that are fetched
+ * at a time.
  */
 #define SRN_WINDOW 256
 
@@ -64,23 +66,23 @@ struct srn_requester {
 	u32 read_ends[SRN_MAX_RD_ATOMIC];
 	u8 oldest_read;
 	u8 reads;
+	u8 reads_known;		/* @reads, and those that a retry has yet to send again */
 	struct srn_partial_word split_word;	/* of the response in progress */
 
 	u32 unsignaled_count;	/* small, unsignalled WRITEs in a row */
 	bool ack_req_clear;	/* the newest packet had AckReq clear */
 	bool ack_req_was_clear;	/* the packet before the newest had AckReq clear */
 	bool probe_due;		/* a probe packet must be sent to solicit an ACK */
-	bool timer_solicits;	/* the timer is armed to solicit an ACK, not to retry */
 
 	u8 retries;		/* retries since @acked last advanced */
 	u8 rnr_retries;
 	struct srn_task task;
+	struct srn_ack_timer timer;
+	struct srn_congestion congestion;
 	bool paused;		/* nothing is sent until the RNR timer fires */
 	bool backing_off;	/* the pause is counted in srn_qps_backing_off */
 	u32 back_off_us;	/* the latest back-off since @acked last advanced */
 	bool retrying;		/* ignore further sequence NAKs until @acked advances */
-	bool restart_timer;
-	bool expired;		/* the timer has fired, and the worker has yet to run */
 	bool flushing;		/* a WQE has completed in error, so later WQEs flush */
 };
 
@@ -135,6 +137,8 @@ void srn_requester_reset(struct srn_qp *qp);
 void srn_requester_run(struct srn_qp *qp);
 /* Makes the requester resume sending at the oldest unacknowledged packet. */
 void srn_requester_rewind(struct srn_qp *qp);
+/* Makes the requester resume at the batch that the local stack has dropped. */
+void srn_requester_take_back_batch(struct srn_qp *qp);
 /* Schedules a probe that solicits an ACK, if the newest packet had AckReq clear. */
 void srn_requester_solicit_ack(struct srn_qp *qp);
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds);

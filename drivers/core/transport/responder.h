@@ -65,6 +65,7 @@ struct srn_responder {
 	bool nak_sent;		/* @psn was NAKed, so later PSNs get no further NAK */
 	bool established;
 	struct srn_task task;
+	ktime_t cnp_sent_at;
 
 	/* The message in progress. */
 	u8 operation;		/* 0 between messages */

@@ -123,11 +123,17 @@ static int send_ack(struct srn_qp *qp)
 		},
 		.packets = 1,
 	};
+	u32 expected = resp->psn;
+	int cost;
 
 	if (srn_qp_is_selective(qp) && resp->ack_syndrome == SRN_NAK_SEQUENCE)
 		burst.header.msn = srn_reorder_gap(qp);
 	resp->ack_due = false;
-	return send_response(qp, &burst);
+	cost = send_response(qp, &burst);
+	/* If no newer ACK has become due, the fields still describe the dropped one. */
+	if (resp->task.batch.dropped && resp->psn == expected)
+		resp->ack_due = true;
+	return cost;
 }
 
 static void advance_resource(struct srn_resp_resource *res, u32 packets, u32 length)
@@ -147,7 +153,7 @@ static void cut_burst(struct srn_qp *qp, struct srn_resp_resource *res,
 	u32 left = srn_packet_count(length, qp->attr.mtu);
 
 	burst->mtu = qp->attr.mtu;
-	burst->packets = min(left, srn_burst_max_packets(burst->mtu));
+	burst->packets = min(left, srn_qp_burst_limit(qp, &resp->task));
 	burst->length = min(length, burst->packets * burst->mtu);
 	burst->header.operation = res->atomic ? SRN_ATOMIC_ACK : SRN_READ_RESPONSE;
 	burst->header.flags = res->started ? 0 : SRN_FIRST;
@@ -163,33 +169,43 @@ static void cut_burst(struct srn_qp *qp, struct srn_resp_resource *res,
 	}
 }
 
+/* Rewinds @res to @rest, which is the part of the response that remains to be sent. */
+static void rewind_resource(struct srn_qp *qp, struct srn_resp_resource *res,
+			    const struct srn_resp_resource *rest)
+{
+	/* While the lock was dropped, a duplicate may have restarted the response. */
+	if (res->first_psn != rest->first_psn || !res->started)
+		return;
+	*res = *rest;
+	qp->responder.resources_due |= BIT(res - qp->responder.resources);
+}
+
 static int send_atomic_ack(struct srn_qp *qp, struct srn_resp_resource *res)
 {
 	struct srn_burst burst = { .header.operand = res->original };
+	struct srn_resp_resource before = *res;
+	int cost;
 
 	cut_burst(qp, res, &burst);
-	return send_response(qp, &burst);
+	cost = send_response(qp, &burst);
+	if (qp->responder.task.batch.dropped)
+		rewind_resource(qp, res, &before);
+	return cost;
 }
 
-/*
- * Rewinds after a burst of a READ response was cut short by a page fault or a
- * bad key. @rest describes the part of the response that remains to be sent.
- */
+/* Rewinds after a burst of a READ response was cut short by a page fault or a bad key. */
 static void take_back_response(struct srn_qp *qp, struct srn_resp_resource *res,
 			       const struct srn_resp_resource *rest,
 			       const struct srn_sg_iter *iter)
 {
 	struct srn_header request = { .operation = SRN_READ, .psn = rest->psn };
-	struct srn_responder *resp = &qp->responder;
 
 	if (srn_odp_fault_handle(qp, iter->error, iter->sgl.page_fault,
 				 SRN_RESPONDER_WAITS, iter->errinfo) == -EACCES) {
-		resp->resources_due = 0;
+		qp->responder.resources_due = 0;
 		srn_responder_refuse(qp, &request, SRN_ACCESS_ERROR, iter->errinfo);
-	} else if (res->first_psn == rest->first_psn && res->started) {
-		/* No duplicate has restarted the response while the lock was dropped. */
-		*res = *rest;
-		resp->resources_due |= BIT(res - resp->resources);
+	} else {
+		rewind_resource(qp, res, rest);
 	}
 }
 
@@ -220,6 +236,11 @@ static int send_read_response(struct srn_qp *qp, struct srn_resp_resource *res)
 		 */
 		advance_resource(&before, burst.departed, burst.departed * burst.mtu);
 		take_back_response(qp, res, &before, &iter);
+	} else if (qp->responder.task.batch.dropped) {
+		u32 sent = srn_psn_diff(qp->responder.task.batch.psn, before.psn);
+
+		advance_resource(&before, sent, sent * burst.mtu);
+		rewind_resource(qp, res, &before);
 	}
 	return cost;
 }
@@ -244,9 +265,11 @@ static int responder_step(struct srn_qp *qp)
 
 	if (qp->state == IB_QPS_RESET)
 		return 0;
-	if (resp->resources_due && !waits)
+	if (resp->resources_due && !waits && srn_qp_admit(qp, &resp->task))
 		return send_oldest_response(qp);
-	if (resp->ack_due && !resp->resources_due)
+	/* An ACK is small and opens the peer's window, so it waits only after a drop. */
+	if (resp->ack_due && !resp->resources_due &&
+	    (!resp->task.drops || srn_qp_admit(qp, &resp->task)))
 		return send_ack(qp);
 	if (qp->state == IB_QPS_ERR)
 		return srn_receive_flush(qp);
@@ -259,6 +282,7 @@ void srn_responder_run(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
 
-	if (resp->resources_due || resp->ack_due || resp->backlog_length || qp->state == IB_QPS_ERR)
+	if (resp->resources_due || resp->ack_due || resp->backlog_length ||
+	    resp->task.waiter.queue || qp->state == IB_QPS_ERR)
 		srn_qp_run_task(qp, &resp->task, responder_step);
 }

@@ -188,6 +188,8 @@ static void validate_wqe(struct srn_qp *qp, struct srn_wqe *wqe,
 		return;
 	if (qp->service == SRN_SERVICE_UD && complete_address(qp, &wqe->send, errinfo))
 		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, errinfo);
+	if (qp->service == SRN_SERVICE_UD)
+		qp->tx_queue = srn_path_tx_queue(qp->sdev, &wqe->send.datagram.address);
 	if (check_length(qp, wqe, errinfo))
 		return srn_wqe_fail(qp, wqe, IB_WC_LOC_LEN_ERR, errinfo);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Running a QP's two tasks: in the caller, in a worker, or after a timer. */
+#include <linux/sched/rt.h>
 #include <linux/wait_bit.h>
 
 #include "compat/compat.h"
@@ -20,6 +21,14 @@ void srn_qp_run(struct srn_qp *qp)
 void srn_qp_defer(struct srn_qp *qp)
 {
 	queue_work(qp->owner.pid ? srn_user_workqueue : srn_kernel_workqueue, &qp->work);
+	/* A real-time thread that polls for the result may keep the worker off the CPU. */
+	if (rt_task(current))
+		timer_reduce(&qp->work_timer, jiffies);
+}
+
+static void wake_task(void *qp)
+{
+	srn_qp_defer(qp);
 }
 
 bool srn_qp_run_task(struct srn_qp *qp, struct srn_task *task,
@@ -33,11 +42,14 @@ bool srn_qp_run_task(struct srn_qp *qp, struct srn_task *task,
 	task->running = true;
 	task->flushed = false;
 	do {
+		task->blocked = false;
 		cost = step(qp);
 		budget -= cost;
 		if (task->batch.skb && (!cost || budget <= 0))
-			cost = srn_qp_transmit_batch(qp, &task->batch);
+			cost = srn_qp_transmit_batch(qp);
 	} while (cost && budget > 0);
+	if (!task->blocked)
+		srn_tx_queue_leave(&task->waiter);
 	task->running = false;
 	task->flushed = qp->state == IB_QPS_ERR && !cost;
 
@@ -50,14 +62,22 @@ bool srn_qp_run_task(struct srn_qp *qp, struct srn_task *task,
 	return true;
 }
 
-static void srn_qp_work(struct work_struct *work)
+static void run_deferred(struct srn_qp *qp)
 {
-	struct srn_qp *qp = container_of(work, struct srn_qp, work);
-
 	srn_qp_lock(qp);
 	srn_requester_timeout(qp);
 	srn_qp_run(qp);
 	srn_qp_unlock_notify(qp);
+}
+
+static void srn_qp_work(struct work_struct *work)
+{
+	run_deferred(container_of(work, struct srn_qp, work));
+}
+
+static void srn_qp_work_timer(struct timer_list *timer)
+{
+	run_deferred(container_of(timer, struct srn_qp, work_timer));
 }
 
 /*
@@ -69,7 +89,7 @@ static void srn_qp_timer(struct timer_list *timer)
 	struct srn_qp *qp = container_of(timer, struct srn_qp, timer);
 
 	srn_qp_lock(qp);
-	qp->requester.expired = true;
+	qp->requester.timer.expired = true;
 	if (qp->state != IB_QPS_RESET)
 		srn_qp_defer(qp);
 	srn_qp_unlock_notify(qp);
@@ -87,16 +107,24 @@ static enum hrtimer_restart srn_qp_rnr_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+static void init_waiters(struct srn_qp *qp)
+{
+	qp->requester.task.waiter = (struct srn_tx_waiter) { .wake = wake_task, .data = qp };
+	qp->responder.task.waiter = qp->requester.task.waiter;
+}
+
 void srn_qp_init_tasks(struct srn_qp *qp)
 {
 	spin_lock_init(&qp->lock);
 	INIT_LIST_HEAD(&qp->requester.fetched);
 	INIT_LIST_HEAD(&qp->requester.queue);
 	INIT_LIST_HEAD(&qp->responder.backlog);
+	init_waiters(qp);
 	srn_odp_fault_init(qp);
 	INIT_WORK(&qp->work, srn_qp_work);
 	INIT_WORK(&qp->spare_work, srn_send_queue_alloc_spare);
 	timer_setup(&qp->timer, srn_qp_timer, 0);
+	timer_setup(&qp->work_timer, srn_qp_work_timer, 0);
 	hrtimer_setup(&qp->rnr_timer, srn_qp_rnr_timer, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_REL_SOFT);
 }
@@ -115,6 +143,8 @@ void srn_qp_reset(struct srn_qp *qp)
 {
 	srn_qp_lock(qp);
 	WRITE_ONCE(qp->state, IB_QPS_RESET);
+	srn_tx_queue_leave(&qp->requester.task.waiter);
+	srn_tx_queue_leave(&qp->responder.task.waiter);
 	srn_qp_release_events(qp);
 	srn_qp_unlock_notify(qp);
 
@@ -124,12 +154,15 @@ void srn_qp_reset(struct srn_qp *qp)
 	cancel_work_sync(&qp->spare_work);
 	timer_delete_sync(&qp->timer);
 	hrtimer_cancel(&qp->rnr_timer);
+	timer_delete_sync(&qp->work_timer);
 	cancel_work_sync(&qp->work);
 
 	srn_qp_lock(qp);
 	srn_requester_reset(qp);
 	srn_responder_reset(qp);
+	init_waiters(qp);
 	memset(&qp->attr, 0, sizeof(qp->attr));
+	qp->tx_queue = NULL;
 	kfree(qp->error);
 	qp->error = NULL;
 	qp->failed = false;

@@ -9,6 +9,9 @@ struct srn_task {
 	/* Guarded by the QP's lock. */
 	bool running;
 	bool flushed;		/* the last pass, in ERR, left nothing to flush */
+	bool blocked;		/* the latest step was not admitted by the transmit queue */
+	u16 drops;		/* bursts in a row that the local stack has dropped */
+	struct srn_tx_waiter waiter;
 	/*
 	 * Only the CPU that runs the task uses the batch. The batch is sent
 	 * before the pass ends, so bottom halves stay off while packets wait

@@ -5,6 +5,8 @@
 #include "transport/transport.h"
 
 #define SRN_PACKET_COST SZ_1K
+/* A stack that drops everything for this many ticks is a dead link, and costs retries. */
+#define SRN_MAX_DROPS	HZ
 
 /* The task's pass continues while the lock is dropped, so bottom halves stay off. */
 static void unlock_within_pass(struct srn_qp *qp)
@@ -27,17 +29,49 @@ void srn_qp_relock(struct srn_qp *qp)
 	relock_within_pass(qp);
 }
 
+bool srn_qp_admit(struct srn_qp *qp, struct srn_task *task)
+{
+	lockdep_assert_held(&qp->lock);
+	task->blocked = qp->tx_queue && !srn_tx_queue_admit(qp->tx_queue, &task->waiter);
+	return !task->blocked;
+}
+
+/* A queue in the stack may be shorter than a whole burst, so each drop halves the next. */
+u32 srn_qp_burst_limit(const struct srn_qp *qp, const struct srn_task *task)
+{
+	u32 halvings = min_t(u32, task->drops, ilog2(SRN_BURST_PACKETS));
+
+	return srn_burst_max_packets(srn_qp_mtu(qp)) >> halvings ?: 1;
+}
+
+/* Leaves ->dropped set in the task's batch if the packets are to be sent again. */
+static void account_drop(struct srn_qp *qp, struct srn_task *task)
+{
+	if (!task->batch.dropped) {
+		if (!task->batch.skb)
+			task->drops = 0;
+	} else if (task->drops == SRN_MAX_DROPS) {
+		task->batch.dropped = false;
+	} else {
+		task->drops++;
+		if (qp->tx_queue)
+			srn_tx_queue_stop(qp->tx_queue);
+	}
+}
+
 int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 		    struct srn_burst *burst)
 	__must_hold(&qp->lock)
 {
 	int cost = max3(burst->length, burst->packets * SRN_PACKET_COST,
 			(u32)SRN_MIN_COST);
-	bool awaits_ack = srn_qp_is_reliable(qp) && !srn_header_is_response(&burst->header);
+	struct srn_task *task = srn_header_is_response(&burst->header) ? &qp->responder.task :
+									 &qp->requester.task;
 	struct srn_address copy = *address;
 
 	burst->header.service = qp->service;
 	burst->header.pkey = SRN_PKEY;
+	task->batch.dropped = false;
 
 	/*
 	 * The loopback path takes the peer QP's lock, and the peer may be this
@@ -46,17 +80,22 @@ int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 	unlock_within_pass(qp);
 	if (!srn_has_rules(qp->sdev) ||
 	    !srn_inject_transmit(qp->sdev, qp->qpn, &qp->owner, &copy, burst))
-		srn_transmit(qp->sdev, qp->qpn, &copy, burst,
-			     awaits_ack ? &qp->requester.task.batch : NULL);
+		srn_transmit(qp->sdev, qp->qpn, &copy, burst, &task->batch);
 	relock_within_pass(qp);
+	account_drop(qp, task);
 	return cost * (1 + burst->copies);
 }
 
-int srn_qp_transmit_batch(struct srn_qp *qp, struct srn_batch *batch)
+int srn_qp_transmit_batch(struct srn_qp *qp)
 	__must_hold(&qp->lock)
 {
+	struct srn_task *task = &qp->requester.task;
+
 	unlock_within_pass(qp);
-	srn_transmit_rest(qp->sdev, qp->qpn, batch);
+	srn_transmit_rest(qp->sdev, qp->qpn, &task->batch);
 	relock_within_pass(qp);
+	account_drop(qp, task);
+	if (task->batch.dropped)
+		srn_requester_take_back_batch(qp);
 	return SRN_MIN_COST;
 }

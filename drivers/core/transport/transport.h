@@ -54,15 +54,26 @@ int srn_workqueues_init(void);
 void srn_workqueues_exit(void);
 
 /* transmit.c. These need the QP's lock, and drop it for a while. */
-/* The first two functions return their cost against the budget. */
+/*
+ * Returns the cost against the budget. Afterwards, ->dropped in the batch of the
+ * sending task says that the task must take back the packets from ->psn on.
+ */
 int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 		    struct srn_burst *burst);
-int srn_qp_transmit_batch(struct srn_qp *qp, struct srn_batch *batch);
+/* Sends the requester's open batch, and returns the cost. */
+int srn_qp_transmit_batch(struct srn_qp *qp);
 /*
  * Drops and retakes the lock, so that pending completion and event handlers are
  * called.
  */
 void srn_qp_relock(struct srn_qp *qp);
+/*
+ * The next two functions keep the lock. If the first returns false, @task must not
+ * send, and the worker runs the QP when the task's turn has come.
+ */
+bool srn_qp_admit(struct srn_qp *qp, struct srn_task *task);
+/* Returns the most packets that the next burst of @task may have. */
+u32 srn_qp_burst_limit(const struct srn_qp *qp, const struct srn_task *task);
 
 /* receive.c. This function is every device's ->receive(). */
 int srn_transport_receive(const struct srn_gid *to, struct srn_burst *burst, bool loopback,

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The ib_device: its attributes, its port and its tables of operations. */
 #include <rdma/ib_addr.h>
+#include <rdma/ib_cache.h>
 #include <rdma/ib_mad.h>
 
 #include "compat/verbs.h"
 #include "device/counters.h"
 #include "device/gid.h"
+#include "net/net.h"
 #include "verbs/kernel.h"
 #include "verbs/verbs.h"
 
@@ -202,10 +204,21 @@ SRN_DEFINE_CREATE_CQ(srn_create_cq)
 SRN_DEFINE_REG_USER_MR(srn_reg_user_mr)
 SRN_DEFINE_RESIZE_USER_CQ(srn_resize_cq)
 
+/* The RDMA core serialises these calls with the mutex of the port's GID table. */
+static int srn_ib_add_gid(const struct ib_gid_attr *attr, void **context)
+{
+	u16 vlan_id;
+	int err = rdma_read_gid_l2_fields(attr, &vlan_id, NULL);
+
+	if (!err && vlan_id < VLAN_N_VID)
+		err = srn_vlan_hook_add(to_srn_device(attr->device));
+	return err ?: srn_add_gid(attr, context);
+}
+
 static const struct ib_device_ops srn_device_ops = {
 	.device_group = &srn_device_group,
 
-	.add_gid = srn_add_gid,
+	.add_gid = srn_ib_add_gid,
 	.alloc_hw_port_stats = srn_alloc_port_stats,
 	.alloc_mr = srn_alloc_mr,
 	.alloc_pd = srn_alloc_pd,

@@ -3,6 +3,7 @@
 #include "wqe.h"
 
 #define MLX4_AV_HAS_GRH		0x80
+#define MLX4_AV_PRIORITY_SHIFT	29
 #define MLX4_AV_CLASS_SHIFT	20
 #define MLX4_AV_FLOW_LABEL	0xfffff
 
@@ -59,6 +60,7 @@ static int read_address(struct cx_reader *r, struct srn_send *send)
 	address->gid_index = av->gid_index;
 	address->hop_limit = av->hop_limit;
 	address->traffic_class = be32_to_cpu(av->class_and_flow) >> MLX4_AV_CLASS_SHIFT;
+	address->service_level = be32_to_cpu(av->class_and_flow) >> MLX4_AV_PRIORITY_SHIFT;
 	address->flow_label = be32_to_cpu(av->class_and_flow) & MLX4_AV_FLOW_LABEL;
 	memcpy(address->dmac, av->dmac, sizeof(av->dmac));
 	memcpy(address->dgid.raw, av->dgid, sizeof(av->dgid));

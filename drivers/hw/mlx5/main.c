@@ -28,6 +28,7 @@ static const struct srn_backend srn_mlx5 = {
 	.device_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS,
 	.has_null_key = true,
+	.default_profile = "min_ack_timeout=16",
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_TIMESTAMPS |
 			    SRN_FEATURE_ROCE_V1 | SRN_FEATURE_UC | SRN_FEATURE_UD |

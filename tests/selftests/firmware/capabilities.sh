@@ -51,8 +51,12 @@ lowered_limits() {
 }
 
 minimum_ack_timeout() {
-	with_profile a min_ack_timeout=16
-	tool patience aa4 raised_timeout
+	local minimum
+
+	for minimum in 0 17; do
+		with_profile a min_ack_timeout=$minimum
+		tool patience aa4 minimum.$minimum
+	done
 }
 
 # One RC request takes four of the blocks that libmlx5 counts against max_qp_wr.

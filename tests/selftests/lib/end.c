@@ -143,13 +143,22 @@ struct ibv_ah *create_ah(const struct end *end, struct ibv_ah_attr *path)
 	return MUST(ibv_create_ah(end->pd, path));
 }
 
+static struct ibv_ah_attr path_to_peer(const struct end *end)
+{
+	struct ibv_ah_attr path = path_between(end->node, end->peer->node);
+
+	path.sl = end->cfg.service_level;
+	path.grh.traffic_class = end->cfg.traffic_class;
+	return path;
+}
+
 static int rtr_attributes(const struct end *end, struct ibv_qp_attr *attr)
 {
 	int mask = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN;
 
 	if (end->cfg.type == IBV_QPT_UD)
 		return 0;
-	attr->ah_attr = path_between(end->node, end->peer->node);
+	attr->ah_attr = path_to_peer(end);
 	attr->dest_qp_num = end->peer->qp->qp_num;
 	attr->rq_psn = end->peer->cfg.psn;
 	if (end->cfg.type == IBV_QPT_RC || end->cfg.type == IBV_QPT_XRC_RECV)
@@ -220,9 +229,10 @@ enum ibv_qp_state end_state(const struct end *end)
 
 static void end_connect(struct end *end, struct end *peer)
 {
-	struct ibv_ah_attr path = path_between(end->node, peer->node);
+	struct ibv_ah_attr path;
 
 	end->peer = peer;
+	path = path_to_peer(end);
 	end_move(end, IBV_QPS_INIT);
 	end_move(end, IBV_QPS_RTR);
 	end_move(end, IBV_QPS_RTS);

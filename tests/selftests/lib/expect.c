@@ -105,14 +105,30 @@ struct ibv_wc expect_recv_error(struct end *end, u64 id, enum ibv_wc_status stat
 	return expect_error(end, end->recv_cq, id, status);
 }
 
+int default_min_ack_timeout(const struct node *node)
+{
+	return vendor_of(node) == MLX5 || vendor_of(node) == MLX4 ? 16 : 0;
+}
+
+static double seconds_until_retries_exceeded(const struct config *cfg, int min_ack_timeout)
+{
+	if (!min_ack_timeout)
+		return (cfg->retry_cnt + 1) * (4096UL << cfg->timeout) / 1e9;
+	return MAX(cfg->retry_cnt, 1) * 2 * (4096UL << MAX(cfg->timeout, min_ack_timeout)) / 1e9;
+}
+
+void expect_retries_exceeded(struct work *work)
+{
+	expect_retries_exceeded_with(work, default_min_ack_timeout(work->end->node));
+}
+
 /*
  * The specification lets each timeout last from one to four times its nominal
  * length. The slack is for an emulator that loses its CPU for a moment.
  */
-void expect_retries_exceeded(struct work *work)
+void expect_retries_exceeded_with(struct work *work, int min_ack_timeout)
 {
-	const struct config *cfg = &work->end->cfg;
-	double nominal = (cfg->retry_cnt + 1) * (4096UL << cfg->timeout) / 1e9;
+	double nominal = seconds_until_retries_exceeded(&work->end->cfg, min_ack_timeout);
 	double start = now(), elapsed;
 
 	work_post(work);

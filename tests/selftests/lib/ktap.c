@@ -199,7 +199,6 @@ static __noreturn void bad_option(const char *program)
 		"  --only PATTERN  run the cases that match; 'a|b' gives alternatives\n"
 		"  --strict-rxe    do not skip over the known defects of rxe\n"
 		"  --hands-off     add no fault rules, and do without logs that need root\n"
-		"  --lossy         the link drops packets, so tools/traffic retries sooner\n"
 		"PEER can also be the absolute path of the socket of a tools/agent.\n", program);
 	exit(EXIT_USAGE);
 }
@@ -227,7 +226,6 @@ static void parse_options(int argc, char **argv)
 		{ "only", required_argument, NULL, 'o' },
 		{ "strict-rxe", no_argument, NULL, 'x' },
 		{ "hands-off", no_argument, NULL, 'h' },
-		{ "lossy", no_argument, NULL, 'l' },
 		{}
 	};
 	int option;
@@ -249,8 +247,6 @@ static void parse_options(int argc, char **argv)
 			options.strict_rxe = true;
 		else if (option == 'h')
 			options.hands_off = true;
-		else if (option == 'l')
-			options.lossy = true;
 		else
 			bad_option(argv[0]);
 	}

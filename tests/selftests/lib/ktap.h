@@ -47,7 +47,6 @@ struct options {
 	bool full;
 	bool strict_rxe;
 	bool hands_off;
-	bool lossy;
 	unsigned int count;
 	u64 seed;
 };

@@ -120,6 +120,8 @@ struct config {
 	u8 rnr_retry;
 	u8 min_rnr_timer;
 	u8 rd_atomic;
+	u8 service_level;
+	u8 traffic_class;
 
 	/* Objects to use instead of the usual ones. */
 	struct ibv_pd *pd;
@@ -238,6 +240,10 @@ struct ibv_wc expect_send_error(struct end *end, u64 id, enum ibv_wc_status stat
 struct ibv_wc expect_recv_error(struct end *end, u64 id, enum ibv_wc_status status);
 /* Posts it, and expects RETRY_EXC_ERR in the time that the attributes imply. */
 void expect_retries_exceeded(struct work *work);
+/* The same for a device whose profile sets min_ack_timeout. */
+void expect_retries_exceeded_with(struct work *work, int min_ack_timeout);
+/* The min_ack_timeout of the card, and of its back end by default. */
+int default_min_ack_timeout(const struct node *node);
 void expect_empty(struct ibv_cq *cq);
 void expect_state(struct end *end, enum ibv_qp_state state);
 void expect_memory(const struct end *end);

@@ -50,7 +50,7 @@ random_trouble() {
 	! is_full || drops=12
 	impair loss 1% "${@:4}"
 	for seed in {1..30}; do
-		program tools/traffic "$2" --lossy --only "$3" --seed "$seed"
+		program tools/traffic "$2" --only "$3" --seed "$seed"
 		! both_dropped "$drops" || return 0
 	done
 	fail "netem dropped too little"
@@ -68,7 +68,7 @@ lose() {
 	set_batching N
 	set_rule inet input \
 		"udp dport 4791 @th,64,8 { $2 } numgen inc mod 100000 { $3 } counter drop"
-	program tools/traffic "$1" --lossy --only "$4"
+	program tools/traffic "$1" --only "$4"
 	(($(rule_hits) > 0)) || fail "the rule dropped nothing"
 	on b nft flush ruleset
 }

@@ -5,12 +5,8 @@
 #define BATCH	32
 #define SLOT	(16 * KIB)
 
-/*
- * 67 ms, so that losses that only a timeout repairs do not dominate the run.
- * Not on a sound link: under KASAN, rxe takes longer to answer one window.
- */
-#define LOSSY(...) \
-	CONFIG(.timeout = options.lossy ? 14 : CONFIG()->timeout, __VA_ARGS__)
+/* 67 ms, so that losses that only a timeout repairs do not dominate the run. */
+#define LOSSY(...) CONFIG(.timeout = 14, __VA_ARGS__)
 
 static void one_of_each(void)
 {
@@ -147,6 +143,17 @@ static void dead_link(void)
 	check_memory(&b);
 }
 
+/* The local stack drops every packet, which at first costs no retry. */
+static void dead_link_that_says_so(void)
+{
+	struct end a, b;
+
+	connect_pair(&a, &b, CONFIG(.timeout = 14, .retry_cnt = 1));
+	post(&a, IBV_WR_RDMA_WRITE, 1, 0, 3000);
+	expect_send_error(&a, 1, IBV_WC_RETRY_EXC_ERR);
+	check_memory(&b);
+}
+
 /* For a link with an MTU of 1500. */
 static void path_mtu_above_the_links(void)
 {
@@ -186,6 +193,7 @@ const struct test_case test_cases[] = {
 	CASE(write_read_write),
 	CASE(uc_loses_a_whole_message),
 	CASE(dead_link),
+	CASE(dead_link_that_says_so),
 	CASE(path_mtu_above_the_links),
 	CASE(write_past_the_region),
 	{}

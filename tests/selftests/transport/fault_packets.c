@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Fault rules that drop, duplicate, delay or corrupt packets, or answer RNR. */
+#include <unistd.h>
+
 #include "selftest.h"
 
 enum { AT_SENDER, AT_RECEIVER };
@@ -10,7 +12,7 @@ static struct end a, b;
 static char *spoil(int where, const char *settings)
 {
 	/* 67 ms: losses that only a timeout repairs must not dominate the run. */
-	connect_pair(&a, &b, CONFIG(.timeout = machine_is_slow() ? 16 : 14));
+	connect_pair(&a, &b, CONFIG(.timeout = 14));
 	return add_rule(where == AT_SENDER ? &near : &far, "%s; qp=%u; direction=%s", settings,
 			(where == AT_SENDER ? a : b).qp->qp_num,
 			where == AT_SENDER ? "send" : "receive");
@@ -97,7 +99,39 @@ static void dropping_all_exceeds_the_retries(void)
 
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 100);
 	expect_retries_exceeded(&work);
-	CHECK_EQ(rule_count(rule, "hits"), 1 + a.cfg.retry_cnt);
+	/* With a minimum, 67 ms doubles three times within the first of seven timeouts. */
+	CHECK_EQ(rule_count(rule, "hits"), default_min_ack_timeout(&near) ? 3 + 7 : 1 + 7);
+	check_memory(&b);
+}
+
+static void timeout_resends_one_packet(void)
+{
+	u64 before = read_counter(&near, "resent_packets");
+	u64 timeouts = read_counter(&near, "ack_timeout");
+	struct work work;
+
+	connect_pair(&a, &b, CONFIG(.timeout = 14, .retry_cnt = 2));
+	add_rule(&near, "action=drop; qp=%u; direction=send", a.qp->qp_num);
+	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 64 * KIB);
+	expect_retries_exceeded(&work);
+	/* The last timeout sends nothing. */
+	CHECK_EQ(read_counter(&near, "resent_packets") - before,
+		 read_counter(&near, "ack_timeout") - timeouts - 1);
+}
+
+/* The timeout is a tick, and the peer is silent for 25 of them. */
+static void short_timeout_outlasts_a_pause(void)
+{
+	char *rule;
+
+	if (!default_min_ack_timeout(&near))
+		skip("this card has no minimum timeout");
+	connect_pair(&a, &b, CONFIG(.timeout = 4, .retry_cnt = 7));
+	rule = add_rule(&near, "action=drop; qp=%u; direction=send", a.qp->qp_num);
+	post_applied(&a, IBV_WR_RDMA_WRITE, 1, 0, 100);
+	usleep(100 * 1000);
+	remove_rule(rule);
+	expect_done(&a, IBV_WR_RDMA_WRITE, 1, 100);
 	check_memory(&b);
 }
 
@@ -179,6 +213,8 @@ const struct test_case test_cases[] = {
 	CASE(delayed_packet_outlives_its_qp),
 	CASE(lost_answers),
 	CASE(dropping_all_exceeds_the_retries),
+	CASE(timeout_resends_one_packet),
+	CASE(short_timeout_outlasts_a_pause),
 	CASE(same_seed_loses_the_same_datagrams),
 	CASE_WITH(not_ready, "within_the_limit", 3),
 	CASE_WITH(not_ready, "past_the_limit", 4),

@@ -11,12 +11,8 @@ static void connect_with_ece(struct end *a, struct end *b, enum setters setters,
 {
 	struct ibv_ece offer;
 
-	/*
-	 * 67 ms: losses that only a timeout repairs must not dominate the run.
-	 * A debug kernel needs longer than that for one window of packets.
-	 */
-	open_pair(a, b, CONFIG(.size = size, .timeout = machine_is_slow() ? 17 : 14,
-			       .rd_atomic = 16,
+	/* 67 ms: losses that only a timeout repairs must not dominate the run. */
+	open_pair(a, b, CONFIG(.size = size, .timeout = 14, .rd_atomic = 16,
 			       .psn = PSN_MASK - 500));
 	offer = query_ece(a);
 	CHECK(offer.options & ECE_SELECTIVE);

@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* For an adapter with min_ack_timeout=16. */
+/* Each case needs a device with the min_ack_timeout that its name gives. */
 #include "selftest.h"
 
-static void raised_timeout(void)
+static void minimum(int min_ack_timeout)
 {
+	u64 timeouts = read_counter(&near, "ack_timeout");
 	struct work work;
 	struct end a, b;
 
 	need_library(LIB_ERRORS);
 	connect_pair(&a, &b, CONFIG(.timeout = 8, .retry_cnt = 1));
 	end_move(&b, IBV_QPS_RESET);
-	a.cfg.timeout = 16;
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 8);
-	expect_retries_exceeded(&work);
+	expect_retries_exceeded_with(&work, min_ack_timeout);
+	/* Without a minimum, nothing is sent early. */
+	if (!min_ack_timeout)
+		CHECK_EQ(read_counter(&near, "ack_timeout") - timeouts, 2);
 }
 
 const struct test_case test_cases[] = {
-	CASE(raised_timeout),
+	CASE_WITH(minimum, "0", 0),
+	CASE_WITH(minimum, "17", 17),
 	{}
 };
