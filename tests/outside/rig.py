@@ -57,7 +57,7 @@ def _ends(number):
     return end(0, ""), end(1, f"far{number}")
 
 
-def _add(backend, end):
+def add_device(backend, end):
     sh(*end.command(["ip", "-batch", "-"]), text=f"""
         link set lo up
         link set {end.netdev} up
@@ -79,7 +79,7 @@ def rig(backend, wire, number=0):
        "peer", "name", far.netdev, "mtu", 9000, "netns", far.namespace)
     sh("ip", "-n", far.namespace, "link", "set", far.netdev, "up")
     for end in ends:
-        _add(backend, end)
+        add_device(backend, end)
     for end in ends:
         wait_for(lambda: None not in (end.gid_index(),
                                       end.gid_index(end.ipv6)), "the GIDs")
