@@ -206,6 +206,7 @@ void srn_cq_publish(struct srn_cq *cq, struct srn_cq_ring *ring);
  * @cq: a published CQ
  * @call: the verb in progress
  * @entries: the number of entries that the consumer asks for
+ * @capacity: receives the CQ's capacity, before another resize can begin
  *
  * This function reports a refusal itself, because some refusals must be hidden
  * from the provider; see &enum srn_resize_refusal. The caller must not pass the
@@ -217,7 +218,7 @@ void srn_cq_publish(struct srn_cq *cq, struct srn_cq_ring *ring);
  * an error from the ring's operations, -EIO if the device has had a fatal error
  * since the user context was opened, or an injected error.
  */
-int srn_cq_resize(struct srn_cq *cq, struct srn_call *call, u32 entries);
+int srn_cq_resize(struct srn_cq *cq, struct srn_call *call, u32 entries, int *capacity);
 
 /**
  * srn_cq_destroy() - destroy a CQ and its ring

@@ -124,7 +124,7 @@ static int refuse_resize(struct srn_cq *cq, struct srn_call *call, int err)
 	return 0;
 }
 
-int srn_cq_resize(struct srn_cq *cq, struct srn_call *call, u32 entries)
+int srn_cq_resize(struct srn_cq *cq, struct srn_call *call, u32 entries, int *capacity)
 {
 	int err;
 
@@ -132,6 +132,7 @@ int srn_cq_resize(struct srn_cq *cq, struct srn_call *call, u32 entries)
 	err = resize_cq(cq, entries, call);
 	if (err)
 		err = refuse_resize(cq, call, err);
+	*capacity = cq->ring->capacity;
 	mutex_unlock(&cq->resizing);
 	return err;
 }

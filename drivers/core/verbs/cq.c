@@ -53,14 +53,10 @@ int srn_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 
 int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries, struct ib_udata *udata)
 {
-	struct srn_cq *cq = to_srn_cq(ibcq);
 	struct srn_call call;
-	int err;
 
 	srn_call_begin(&call, ibcq->device, udata);
-	err = srn_cq_resize(cq, &call, entries);
-	ibcq->cqe = READ_ONCE(cq->ring->capacity);
-	return err;
+	return srn_cq_resize(to_srn_cq(ibcq), &call, entries, &ibcq->cqe);
 }
 
 int srn_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)

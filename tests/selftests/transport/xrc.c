@@ -80,6 +80,21 @@ static void each_request_names_its_srq(void)
 	}
 }
 
+/* libibverbs passes the attribute on, although it means nothing for a target. */
+static void target_does_not_hold_an_srq(void)
+{
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_type = IBV_QPT_XRC_RECV,
+		.comp_mask = IBV_QP_INIT_ATTR_XRCD,
+	};
+
+	set_up(false);
+	attr.xrcd = xrcd;
+	attr.srq = target.cfg.srq;
+	MUST(ibv_create_qp_ex(far.ctx, &attr));
+	CHECK_OK(ibv_destroy_srq(target.cfg.srq));
+}
+
 static void target_outlives_its_creator(void)
 {
 	struct ibv_qp_open_attr attr = {
@@ -150,6 +165,7 @@ const struct test_case test_cases[] = {
 	CASE_WITH(every_operation, "classic", false),
 	CASE_WITH(every_operation, "wr_api", true),
 	CASE(each_request_names_its_srq),
+	CASE(target_does_not_hold_an_srq),
 	CASE(target_outlives_its_creator),
 	CASE(srq_of_another_domain),
 	CASE(rkey_of_another_srq),
