@@ -60,5 +60,5 @@ jobs:
 
       - name: Test
         run: |
-          # Your tests go after the two dashes. The guest shares this folder.
+          # Your tests go after the two dashes. The guest shares this directory.
           "$RUNNER_TEMP/softrnic/scripts/vm" -- ibv_devinfo -d sim0
