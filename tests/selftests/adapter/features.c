@@ -93,7 +93,7 @@ static void probe_memory(const struct ibv_device_attr_ex *attr)
 
 	add_flag("Memory windows, type 1", ibv_alloc_mw(near.pd, IBV_MW_TYPE_1));
 	add_flag("Memory windows, type 2", ibv_alloc_mw(near.pd, IBV_MW_TYPE_2));
-	add_flag("Invalidation by programs",
+	add_flag("Invalidation by applications",
 		 near.attr.device_cap_flags & IBV_DEVICE_MEM_MGT_EXTENSIONS);
 	add_flag("MR re-registration",
 		 !ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_ACCESS, NULL, NULL, 0, FULL_ACCESS));
