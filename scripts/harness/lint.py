@@ -19,6 +19,8 @@ CHECKPATCH = ("-n4", "-P2", "env", "GIT_DIR=/none",
               "/checkpatch/checkpatch.pl", "--terse", "--no-summary", "--file")
 # User space has uint32_t and PRIx64, as in the kernel's own tools/.
 USER_SPACE = "PREFER_KERNEL_TYPES,CAMELCASE"
+# This file fills in a table of file operations at run time.
+MUTABLE_OPERATIONS = "drivers/core/verbs/uverbs/file.c"
 IGNORED_FOLDERS = {".cache", ".git", ".mypy_cache", "__pycache__", "build"}
 LANGUAGES = {".c": "c", ".h": "c", ".py": "python", ".sh": "shell"}
 SHEBANG = re.compile(rb"#!.*\b(?:(python)3|(?:ba)?sh)\b")
@@ -62,7 +64,10 @@ def style() -> list[Outcome]:
     c, python = list(_files("c")), list(_files("python"))
     tests = [name for name in c if name.startswith("tests/")]
     checkers: dict[str, tuple[Sequence[str], list[str]]] = {
-        "checkpatch": (CHECKPATCH, [name for name in c if name not in tests]),
+        "checkpatch": (CHECKPATCH,
+                       sorted({*c} - {*tests, MUTABLE_OPERATIONS})),
+        "checkpatch on the uverbs file": (
+            [*CHECKPATCH, "--ignore=CONST_STRUCT"], [MUTABLE_OPERATIONS]),
         "checkpatch on tests": ([*CHECKPATCH, f"--ignore={USER_SPACE}"],
                                 tests),
         "shellcheck": (["shellcheck", "-x", "-P", "SCRIPTDIR", "-f", "gcc"],
