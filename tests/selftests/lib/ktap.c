@@ -276,6 +276,8 @@ static __noreturn void case_process(const struct test_case *test)
 	node_open(&far);
 	if (test->run)
 		test->run();
+	else if (test->run_row)
+		test->run_row(test);
 	else
 		test->run_with(test->arg);
 	exit(EXIT_SUCCESS);

@@ -32,6 +32,8 @@ struct test_case {
 	void (*run)(void);
 	void (*run_with)(int arg);
 	int arg;
+	void (*run_row)(const struct test_case *row);
+	const void *data;
 };
 
 #define CASE(fn)		{ #fn, .run = fn }

@@ -3,20 +3,12 @@
  * Sends the near adapter packets, from the far one's address, of which none may
  * take effect. Most have a good ICRC and name a live QP, so that they get far.
  */
-#include <netinet/ip.h>
-#include <netinet/ip6.h>
-#include <netinet/udp.h>
-#include <unistd.h>
-
+#include "forge.h"
 #include "steady.h"
 
-#define ROCE_PORT	4791
-#define SOURCE_PORT	49999
 #define SEGMENTS	32
 #define BATCHES		64
 #define MAX_PACKET	1200
-#define BTH		12
-#define ICRC		4
 /* The region lies within its pages, so that a stray byte lands in view. */
 #define GUARD		1000
 #define REGION		(3 * PAGE - 2 * GUARD)
@@ -26,55 +18,7 @@ enum { WRITE_FIRST = 6, WRITE_ONLY = 10, READ = 12, COMPARE_SWAP = 19, FETCH_ADD
 enum sequence { REPLAYED, EARLY, EXPECTED };
 
 static struct end targets[SERVICE_UD + 1], peers[SERVICE_UD + 1];
-static u32 expected_psn, crc_table[256];
-static struct sockaddr_in6 destination = { .sin6_family = AF_INET6 };
-static int sender;
-
-static u8 *put(u8 *to, int bytes, u64 value)
-{
-	while (bytes--)
-		*to++ = value >> 8 * bytes;
-	return to;
-}
-
-static u32 crc_add(u32 crc, const void *data, size_t len)
-{
-	for (const u8 *byte = data; len--; byte++)
-		crc = crc_table[(u8)crc ^ *byte] ^ crc >> 8;
-	return crc;
-}
-
-/* A socket without a peer numbers its packets from 0, since they forbid fragments. */
-static u8 *put_masked_ip(u8 *to, int segment, u32 udp_size)
-{
-	int skipped = uses_ipv4(&near) ? 12 : 0;
-
-	if (skipped) {
-		to = put(to, 4, 0x45ff0000 | (sizeof(struct iphdr) + udp_size));
-		to = put(to, 4, segment << 16 | IP_DF);
-		to = put(to, 4, 0xff00ffff | IPPROTO_UDP << 16);
-	} else {
-		to = put(to, 4, 0x6fffffff);
-		to = put(to, 4, udp_size << 16 | IPPROTO_UDP << 8 | 0xff);
-	}
-	to = mempcpy(to, far.gid.gid.raw + skipped, 16 - skipped);
-	return mempcpy(to, near.gid.gid.raw + skipped, 16 - skipped);
-}
-
-static void seal(u8 *packet, u32 size, int segment)
-{
-	u32 udp_size = sizeof(struct udphdr) + size, crc;
-	u8 masked[80], *to;
-
-	to = put_masked_ip(put(masked, 8, -1), segment, udp_size);
-	to = put(to, 4, (u32)SOURCE_PORT << 16 | ROCE_PORT);
-	to = put(to, 4, udp_size << 16 | 0xffff);
-	memcpy(to, packet, BTH);
-	to[4] = 0xff;
-	crc = crc_add(-1, masked, to + BTH - masked);
-	crc = htole32(~crc_add(crc, packet + BTH, size - BTH - ICRC));
-	memcpy(packet + size - ICRC, &crc, ICRC);
-}
+static u32 expected_psn;
 
 /* Only a replay, which must not be carried out again, names memory rightly. */
 static void put_target(u8 *to, const struct end *end, bool valid, u32 len)
@@ -182,28 +126,7 @@ static void send_batch(bool at_expected_psn)
 		if (size >= BTH + ICRC && random_below(16))
 			seal(packet, size, i);
 	}
-	CHECK_OK(setsockopt(sender, SOL_UDP, UDP_SEGMENT, &size, sizeof(size)));
-	CHECK_EQ(sendto(sender, batch, SEGMENTS * size, 0, &destination, sizeof(destination)),
-		 SEGMENTS * size);
-}
-
-static void open_sender(void)
-{
-	struct sockaddr_in6 source = { AF_INET6, htons(SOURCE_PORT) };
-	int whole = IP_PMTUDISC_DO;
-
-	for (u32 byte = 0; byte < ARRAY_SIZE(crc_table); byte++) {
-		crc_table[byte] = byte;
-		for (int bit = 0; bit < 8; bit++)
-			crc_table[byte] = crc_table[byte] >> 1 ^ (crc_table[byte] & 1) * 0xedb88320;
-	}
-	memcpy(&source.sin6_addr, &far.gid.gid, sizeof(source.sin6_addr));
-	memcpy(&destination.sin6_addr, &near.gid.gid, sizeof(destination.sin6_addr));
-	destination.sin6_port = htons(ROCE_PORT);
-	enter_namespace(&far);
-	sender = socket(AF_INET6, SOCK_DGRAM, 0);
-	CHECK_OK(setsockopt(sender, SOL_IP, IP_MTU_DISCOVER, &whole, sizeof(whole)));
-	CHECK_OK(bind(sender, &source, sizeof(source)));
+	send_forged(batch, size, SEGMENTS);
 }
 
 static void open_target(int service, enum ibv_qp_type type)
