@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from . import CHECKOUT, cache, chroot, image, tree
@@ -74,21 +74,32 @@ def built_modules(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def built_folder(kernel: Kernel, top: Path = CHECKOUT) -> Iterator[Path]:
-    """Build, and yield the folder, which no other run changes meanwhile."""
+def built_folder(kernel: Kernel, top: Path = CHECKOUT,
+                 uses_core: bool = False) -> Iterator[Path]:
+    """Build, and yield the folder, which no other run changes meanwhile.
+
+    With uses_core, $(SOFTRNIC) names the finished build of the product.
+    """
     source = top.relative_to(CHECKOUT)
     name = "-".join([kernel.folder.name, *source.parts])
-    with cache.build_folder(name) as folder:
+    with ExitStack() as held:
+        arguments, binds = [], {}
+        if uses_core:
+            arguments.append("SOFTRNIC=/product")
+            binds["/product"] = held.enter_context(
+                cache.build_folder(kernel.folder.name))
+        folder = held.enter_context(cache.build_folder(name))
         say(f"building {source if source.parts else 'the modules'} for Linux "
             f"{kernel.release}")
-        kbuild(kernel, top, folder)
+        kbuild(kernel, top, folder, arguments, binds)
         yield folder
 
 
 @contextmanager
-def modules(kernel: Kernel, top: Path = CHECKOUT) -> Iterator[list[Path]]:
+def modules(kernel: Kernel, top: Path = CHECKOUT,
+            uses_core: bool = False) -> Iterator[list[Path]]:
     """Yield the .ko files."""
-    with built_folder(kernel, top) as folder:
+    with built_folder(kernel, top, uses_core) as folder:
         yield built_modules(folder)
 
 

@@ -74,7 +74,8 @@ def _install_modules(job: Job, linux: kernel.Kernel, folder: Path) -> None:
         shutil.copy(index, modules)
     tops = [*([] if job.backend == "rxe" else [CHECKOUT]), *job.test_modules]
     for top in tops:
-        with build.modules(linux, top) as built:
+        uses_core = top != CHECKOUT and CHECKOUT in tops
+        with build.modules(linux, top, uses_core) as built:
             for module in built:
                 shutil.copy(module, modules / "updates")
     if tops:
