@@ -279,15 +279,32 @@ static void timeout_resends_the_oldest_packet(struct kunit *test)
 
 static void retries_run_out(struct kunit *test)
 {
-	struct rig *rig = connect_qp(test, CONNECTION(.timeout = 10, .retry_cnt = 2));
+	struct rig *rig = connect_qp(test, CONNECTION(.timeout = 15, .retry_cnt = 2));
+	/* A minimum of 16 gives two early resends, and one after the first timeout. */
+	u32 resends = rig->sdev->firmware.min_ack_timeout ? 3 : 2;
 
 	start_sends(rig, 1);
-	take(rig, SRN_SEND, 0, 1);
-	take(rig, SRN_SEND, 0, 1);
+	while (resends--)
+		take(rig, SRN_SEND, 0, 1);
 	expect_completion(rig, 0, IB_WC_RETRY_EXC_ERR);
 	expect_state(rig, IB_QPS_ERR);
 	expect_no_packet(rig);
 	expect_reason(rig, SRN_REASON_RETRY_EXCEEDED);
+}
+
+/* The worker is held up for about twice the timeout, as in a paused machine. */
+static void late_timer_costs_no_retry(struct kunit *test)
+{
+	struct rig *rig = connect_qp(test, CONNECTION(.timeout = 16, .retry_cnt = 0));
+
+	disable_work_sync(&rig->qp->work);
+	start_sends(rig, 1);
+	msleep(1100);
+	enable_work(&rig->qp->work);
+	schedule_work(&rig->qp->work);
+	expect_no_completion(rig);
+	peer_ack(rig, 0);
+	expect_done(rig, 0, 1);
 }
 
 static void early_response_asks_for_the_rest(struct kunit *test)
@@ -435,6 +452,7 @@ static struct kunit_case requester_cases[] = {
 	KUNIT_CASE_PARAM(fatal_nak_fails_its_request, fatal_nak_gen_params),
 	KUNIT_CASE(timeout_resends_the_oldest_packet),
 	KUNIT_CASE(retries_run_out),
+	KUNIT_CASE(late_timer_costs_no_retry),
 	KUNIT_CASE(early_response_asks_for_the_rest),
 	KUNIT_CASE(ack_does_not_replace_a_response),
 	KUNIT_CASE(duplicate_response_is_not_placed),

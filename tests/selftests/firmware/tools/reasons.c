@@ -22,6 +22,7 @@
 
 /* The entries of hw_counters that are no reasons. */
 #define NOT_REASONS "@(.|..|lifespan|@(sent|received)_@(packets|bytes)|local_packets|" \
+		    "@(sent|received)_cnp_packets|ecn_marked_packets|" \
 		    "sent_batches|resent_packets|page_@(faults|invalidations|prefetches))"
 /* The reasons that the plain log leaves out. */
 #define NOT_LOGGED	"@(flushed|feature_probed)"
