@@ -139,7 +139,9 @@ struct mlx5_create_qp_reply {
 	u8 reserved[32];
 };
 
-#define MLX5_ECE_VERSION 0x10000000
+/* The top four bits of an ECE word hold a version number, and the rest are option flags. */
+#define MLX5_ECE_VERSION_MASK	0xf0000000
+#define MLX5_ECE_VERSION_1	0x10000000
 
 struct mlx5_modify_qp_request {
 	u32 comp_mask;

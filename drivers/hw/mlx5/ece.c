@@ -6,7 +6,14 @@ u32 srn_mlx5_ece_offer(const struct srn_caps *caps)
 {
 	if (!(caps->features & SRN_FEATURE_ECE))
 		return 0;
-	return MLX5_ECE_VERSION | srn_caps_options(caps);
+	return MLX5_ECE_VERSION_1 | srn_caps_options(caps);
+}
+
+/* Two ends agree on the lower of their versions, and on the options that both offer. */
+static u32 agree(u32 own, u32 peer)
+{
+	return min(own & MLX5_ECE_VERSION_MASK, peer & MLX5_ECE_VERSION_MASK) |
+	       (own & peer & ~MLX5_ECE_VERSION_MASK);
 }
 
 int srn_mlx5_modify_qp(struct srn_call *call, u32 *options)
@@ -25,8 +32,8 @@ int srn_mlx5_modify_qp(struct srn_call *call, u32 *options)
 	 * transition is next.
 	 */
 	if (request.ece_options) {
-		reply.ece_options = request.ece_options & srn_mlx5_ece_offer(call->caps);
-		*options = reply.ece_options & ~MLX5_ECE_VERSION;
+		reply.ece_options = agree(srn_mlx5_ece_offer(call->caps), request.ece_options);
+		*options = reply.ece_options & ~MLX5_ECE_VERSION_MASK;
 	}
 	return srn_call_reply(call, &reply, sizeof(reply));
 }

@@ -67,6 +67,7 @@ if [[ $SELFTEST_BACKEND == mlx5 ]]; then
 	add_case rdma_cm.one_adapter between both both bb6 connect_by_cm.from_near
 	add_case query_alone_agrees_nothing between both both ab4 'query_alone*'
 	add_case set_agrees_the_common_options between options both ab4 'set_agrees*'
+	add_case version_is_a_number between options both ab4 'later_version*'
 fi
 create_network
 run_cases

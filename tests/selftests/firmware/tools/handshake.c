@@ -78,6 +78,20 @@ static void set_agrees_the_common_options(void)
 	expect_common(&b);
 }
 
+/* Real cards offer higher versions, such as 3 in 0x30000002. */
+static void later_version_is_answered_with_ours(int version)
+{
+	struct ibv_ece offers[2];
+	struct end a, b;
+
+	open_and_query(&a, &b, offers);
+	offers[1].options = (u32)version * ECE_VERSION | offer_of(&far);
+	CHECK_OK(ibv_set_ece(a.qp, &offers[1]));
+	connect_ends(&a, &b);
+	CHECK_EQ(query_ece(&a).options, ECE_VERSION | common_options());
+	expect_agreed(&a, common_options());
+}
+
 static void expect_remote(struct cm_end *cm, u32 vendor, u32 bits)
 {
 	struct ibv_ece ece;
@@ -137,6 +151,9 @@ const struct test_case test_cases[] = {
 	CASE_WITH(connect_by_cm, "from_far", true),
 	CASE(query_alone_agrees_nothing),
 	CASE(set_agrees_the_common_options),
+	CASE_WITH(later_version_is_answered_with_ours, "2", 2),
+	CASE_WITH(later_version_is_answered_with_ours, "3", 3),
+	CASE_WITH(later_version_is_answered_with_ours, "8", 8),
 	CASE(both_fields_travel_both_ways),
 	CASE(rejection_reaches_the_client),
 	{}
