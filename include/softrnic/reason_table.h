@@ -79,6 +79,7 @@ SRN_PACKET_EVENT(QP_UNKNOWN, qp_unknown)
 SRN_PACKET_EVENT(QP_TYPE, qp_wrong_type)
 SRN_PACKET_EVENT(QP_STATE, qp_wrong_state)
 SRN_PACKET_EVENT(WRONG_PEER, wrong_peer)
+SRN_PACKET_EVENT(WRONG_NETDEV, wrong_netdev)
 
 /* Injection rules */
 SRN_ERROR(INJECTED, fault_injected)

@@ -62,6 +62,18 @@ static void srn_autolink_work(struct work_struct *work)
 	}
 }
 
+/* A netdev that returns from another network namespace still has its device. */
+static bool has_device(const struct net_device *ndev, const struct srn_link_type *type)
+{
+	const struct srn_device *sdev;
+
+	ASSERT_RTNL();
+	list_for_each_entry(sdev, &srn_devices, link)
+		if (sdev->ndev == ndev && sdev->type == type)
+			return true;
+	return false;
+}
+
 static int srn_autolink_event(struct notifier_block *block, unsigned long event,
 			      void *info)
 {
@@ -72,7 +84,7 @@ static int srn_autolink_event(struct notifier_block *block, unsigned long event,
 	autolink = container_of(block, struct srn_autolink, notifier);
 	if (event != NETDEV_REGISTER && event != NETDEV_CHANGENAME)
 		return NOTIFY_DONE;
-	if (dev_net(ndev)->net_cookie != autolink->net_cookie)
+	if (dev_net(ndev)->net_cookie != autolink->net_cookie || has_device(ndev, autolink->type))
 		return NOTIFY_DONE;
 
 	for (i = 0; i < autolink->type->netdev_count; i++) {

@@ -11,6 +11,7 @@
 #include "control/control.h"
 #include "control/dump/dump.h"
 #include "device/counters.h"
+#include "device/gid.h"
 #include "device/log.h"
 #include "transport/transport.h"
 #include "verbs/cm_mtu.h"
@@ -120,6 +121,7 @@ static void srn_device_dealloc(struct ib_device *ibdev)
 	struct srn_device *sdev = to_srn_device(ibdev);
 	int kind;
 
+	cancel_work_sync(&sdev->gid_rescan);
 	rtnl_lock();
 	srn_management_destroy(sdev);
 	srn_rules_detach(sdev);
@@ -172,6 +174,7 @@ static struct srn_device *alloc_device(const struct srn_link_type *type,
 	sdev->ndev = ndev;
 	dev_hold(ndev);
 	INIT_LIST_HEAD(&sdev->link);
+	INIT_WORK(&sdev->gid_rescan, srn_gid_rescan);
 	init_tables(sdev);
 	srn_rules_init(sdev);
 	sdev->receive = srn_transport_receive;

@@ -7,9 +7,12 @@
 #define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
 
 #include <linux/if_arp.h>
+#include <linux/if_vlan.h>
 #include <linux/rtnetlink.h>
 
 #include "control/control.h"
+#include "control/dump/dump.h"
+#include "net/multicast.h"
 #include "verbs/verbs.h"
 
 static int refuse_netdev(const struct net_device *ndev, const char *name, int err,
@@ -18,6 +21,17 @@ static int refuse_netdev(const struct net_device *ndev, const char *name, int er
 	pr_err("cannot add %*pE on %s: %s\n", (int)strlen(name), name,
 	       ndev->name, why);
 	return err;
+}
+
+/* The RDMA core gives a VLAN's addresses only to a device on a netdev below the VLAN. */
+static int refuse_vlan(const struct net_device *ndev, const char *name)
+{
+	const struct net_device *real = vlan_dev_real_dev(ndev);
+
+	pr_err("cannot add %*pE on %s: a VLAN netdev gets no IP GID; use %s%s, whose adapter also has the VLAN's addresses\n",
+	       (int)strlen(name), name, ndev->name, real->name,
+	       net_eq(dev_net(real), dev_net(ndev)) ? "" : " in its own network namespace");
+	return -EINVAL;
 }
 
 static int match_rdma_device(struct device *dev, void *found)
@@ -82,8 +96,31 @@ int srn_netdev_check(struct net_device *ndev, const char *name)
 	if (relative_carries_rdma_device(ndev))
 		return refuse_netdev(ndev, name, -EEXIST,
 				     "a netdev above or below it already carries a RoCE device");
+	if (is_vlan_dev(ndev))
+		return refuse_vlan(ndev, name);
 	return 0;
 }
+
+/*
+ * The notifier cannot replace the management netdev, because a namespace that
+ * ends sends its netdevs home while it walks their list.
+ */
+static void srn_move_management(struct work_struct *work)
+{
+	struct srn_device *sdev;
+
+	rtnl_lock();
+	list_for_each_entry(sdev, &srn_devices, link) {
+		if (!sdev->netdev_moved || !ib_device_try_get(&sdev->ibdev))
+			continue;
+		sdev->netdev_moved = false;
+		srn_management_replace(sdev);
+		ib_device_put(&sdev->ibdev);
+	}
+	rtnl_unlock();
+}
+
+static DECLARE_WORK(srn_move_work, srn_move_management);
 
 void srn_netdev_follow(struct srn_device *sdev)
 {
@@ -95,12 +132,37 @@ void srn_netdev_follow(struct srn_device *sdev)
 	};
 
 	ASSERT_RTNL();
+	if (sdev->netdev_moved)
+		schedule_work(&srn_move_work);
 	if (sdev->netdev_gone) {
 		/* Unregistering takes RTNL, which is held here, so it has to be queued. */
 		ib_unregister_device_queued(&sdev->ibdev);
 	} else if (sdev->port_active != active) {
 		sdev->port_active = active;
 		ib_dispatch_event(&event);
+	}
+}
+
+/*
+ * A netdev that moves to another network namespace is announced as unregistered
+ * and registered again, but its reg_state stays. It loses its multicast groups
+ * on the way, and may get a new name.
+ */
+static void note_event(struct srn_device *sdev, unsigned long event)
+{
+	switch (event) {
+	case NETDEV_UNREGISTER:
+		if (sdev->ndev->reg_state != NETREG_REGISTERED)
+			sdev->netdev_gone = true;
+		break;
+	case NETDEV_REGISTER:
+		sdev->netdev_moved = true;
+		srn_groups_rejoin(sdev);
+		srn_parent_relink(sdev);
+		break;
+	case NETDEV_CHANGENAME:
+		srn_parent_relink(sdev);
+		break;
 	}
 }
 
@@ -113,10 +175,7 @@ static int srn_netdev_event(struct notifier_block *block, unsigned long event,
 	list_for_each_entry(sdev, &srn_devices, link) {
 		if (sdev->ndev != ndev)
 			continue;
-		if (event == NETDEV_UNREGISTER)
-			sdev->netdev_gone = true;
-		if (event == NETDEV_CHANGENAME)
-			srn_parent_relink(sdev);
+		note_event(sdev, event);
 		/* A device that is still registering catches up in register_device(). */
 		if (ib_device_try_get(&sdev->ibdev)) {
 			srn_netdev_follow(sdev);
@@ -138,4 +197,5 @@ int srn_netdev_init(void)
 void srn_netdev_exit(void)
 {
 	unregister_netdevice_notifier(&srn_netdev_notifier);
+	cancel_work_sync(&srn_move_work);
 }

@@ -54,6 +54,14 @@ struct srn_gid {
 	struct rcu_head rcu;
 };
 
+/* What makes a GID the same one when the RDMA core deletes it and adds it again. */
+struct srn_gid_identity {
+	union ib_gid gid;
+	u64 net_cookie;
+	enum srn_network_type network_type;
+	u16 vlan_id;
+};
+
 struct srn_device {
 	struct ib_device ibdev;
 	const struct srn_link_type *type;
@@ -75,6 +83,7 @@ struct srn_device {
 	struct srn_table ahs;
 	struct srn_table dms;
 	struct srn_gid __rcu *gids[SRN_MAX_GIDS];
+	struct work_struct gid_rescan;	/* has the RDMA core add missing GIDs */
 	/* By priority and by a hash of the destination. Each entry is set only once. */
 	struct srn_tx_queue *tx_queues[SRN_PRIORITIES][BIT(SRN_TX_QUEUE_HASH_BITS)];
 	struct nf_hook_ops vlan_hook;	/* registered if its ->dev is set */
@@ -108,6 +117,10 @@ struct srn_device {
 	u32 group_count;
 	bool port_active;	/* the state in the last port event */
 	bool netdev_gone;
+	bool netdev_moved;	/* the management netdev has yet to follow it */
+
+	/* The GID that was last added at each index. Guarded by srn_gids_lock. */
+	struct srn_gid_identity gid_identities[SRN_MAX_GIDS];
 };
 
 static inline struct srn_device *to_srn_device(struct ib_device *ibdev)

@@ -86,13 +86,27 @@ static void leave(struct srn_group *group)
 	struct net_device *ndev = group->sdev->ndev;
 	struct in_device *ipv4 = __in_dev_get_rtnl(ndev);
 
-	/* A netdev that left its namespace has lost all its groups. */
+	/* A netdev that is being removed has lost all its groups. */
 	if (!group->joined || group->sdev->netdev_gone)
 		return;
 	if (!ipv6_addr_v4mapped(address))
 		ipv6_dev_mc_dec(ndev, address);
 	else if (ipv4)
 		ip_mc_dec_group(ipv4, address->s6_addr32[3]);
+}
+
+void srn_groups_rejoin(const struct srn_device *sdev)
+{
+	struct srn_group *group;
+	int bucket;
+
+	ASSERT_RTNL();
+	hash_for_each(srn_groups, bucket, group, link) {
+		if (group->sdev != sdev)
+			continue;
+		group->joined = false;
+		join(group);
+	}
 }
 
 static struct srn_group *add_group(struct srn_device *sdev,

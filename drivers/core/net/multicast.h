@@ -52,6 +52,9 @@ void srn_groups_visit(const struct srn_device *sdev,
 		      void (*visit)(const struct srn_group *group, void *data),
 		      void *data);
 
+/* Joins the groups of @sdev again, after its netdev has lost them. The caller holds RTNL. */
+void srn_groups_rejoin(const struct srn_device *sdev);
+
 int srn_group_attach(struct srn_device *sdev, const union ib_gid *mgid, u32 qpn,
 		     bool blocks_loopback, struct srn_error_info *errinfo);
 int srn_group_detach(struct srn_device *sdev, const union ib_gid *mgid, u32 qpn,

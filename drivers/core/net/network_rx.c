@@ -6,9 +6,12 @@
  * because rxe's socket would keep a second socket from binding the port. The
  * hook runs after the firewall, and sees a GSO batch before the batch is split.
  */
+#include <linux/inetdevice.h>
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
 #include <linux/netfilter_ipv6.h>
+#include <net/addrconf.h>
+#include <net/ip.h>
 
 #include "device/log.h"
 #include "net/multicast.h"
@@ -165,74 +168,149 @@ static void receive_packets(struct srn_arrival *in, u32 offset, u32 size)
 	end_burst(in);
 }
 
-static bool is_roce(const union srn_raw_net_header *network,
-		    enum srn_network_type network_type)
+static bool has_address(struct net_device *ndev, const union ib_gid *gid)
 {
-	switch (network_type) {
-	case SRN_NETWORK_IPV4:
-		/*
-		 * RoCEv2 allows no IPv4 options, and the ICRC calculation
-		 * assumes none.
-		 */
-		return network->v4.ip.ihl == sizeof(struct iphdr) / 4 &&
-		       network->v4.udp.dest == htons(SRN_UDP_PORT);
-	case SRN_NETWORK_IPV6:
-		return network->v6.udp.dest == htons(SRN_UDP_PORT);
-	default:
-		return network->v6.ip.nexthdr == SRN_GRH_NEXT_HEADER;
-	}
+	const struct in6_addr *address = (const struct in6_addr *)gid;
+	struct in_device *ipv4 = __in_dev_get_rcu(ndev);
+	const struct in_ifaddr *ifa;
+
+	if (!ipv6_addr_v4mapped(address))
+		return ipv6_chk_addr(dev_net(ndev), address, ndev, true);
+	if (ipv4)
+		in_dev_for_each_ifa_rcu(ifa, ipv4)
+			if (ifa->ifa_local == address->s6_addr32[3])
+				return true;
+	return false;
 }
 
-/* Consumes @skb and returns true if @skb is a RoCE packet for a softrnic port. */
-static bool receive_skb(struct sk_buff *skb, enum srn_network_type network_type)
+/* Reports a packet that no port takes from @ndev, if it is addressed to a softrnic GID. */
+static void report_stray(const struct srn_net_header *net_header, struct net_device *ndev)
+{
+	const union ib_gid *gid = &net_header->destination;
+	bool ipv4 = ipv6_addr_v4mapped((const struct in6_addr *)gid);
+	const struct srn_gid *to;
+
+	if (net_header->network_type == SRN_NETWORK_ROCE_V1) {
+		to = srn_gid_on_netdev(ndev, gid, ipv4 ? SRN_NETWORK_IPV4 : SRN_NETWORK_IPV6);
+		if (to) {
+			srn_report(to->sdev, SRN_REASON_PACKET_MALFORMED,
+				   "dropped a packet from %pI6c: %pI6c has no RoCEv1 GID",
+				   &net_header->source, gid);
+			return;
+		}
+	}
+
+	/* If @ndev has the address too, the packet may be for another driver's device. */
+	to = srn_gid_in_domain(ndev, gid);
+	if (to && !has_address(ndev, gid))
+		srn_report(to->sdev, SRN_REASON_WRONG_NETDEV,
+			   "ignored a packet from %pI6c: it arrived on %s, but %pI6c is on %s",
+			   &net_header->source, ndev->name, gid, to->ndev->name);
+}
+
+/*
+ * Consumes the RoCE packet @skb and returns true if a softrnic port takes it
+ * from @ndev. @flaw says why the packet is malformed, if the caller knows that.
+ */
+static bool receive_skb(struct sk_buff *skb, struct net_device *ndev,
+			enum srn_network_type network_type, const char *flaw)
 {
 	struct srn_arrival in = { .skb = skb };
 	u32 offset = srn_net_header_size(network_type);
 	int size;
 
-	if (skb_copy_bits(skb, 0, &in.network, offset) ||
-	    !is_roce(&in.network, network_type))
+	if (!ndev || skb_copy_bits(skb, 0, &in.network, min(offset, skb->len)))
 		return false;
 
 	size = srn_net_header_decode(&in.net_header, network_type, &in.network);
+	if (!flaw && (size < 0 || offset + size > skb->len))
+		flaw = "the length fields disagree";
 	in.to = srn_is_multicast(&in.net_header.destination) ?
-		srn_fanout_port(skb->dev, &in.net_header) :
-		srn_gid_on_netdev(skb->dev, &in.net_header.destination, network_type);
-	if (!in.to)
-		return false;
+		srn_fanout_port(ndev, &in.net_header) :
+		srn_gid_on_netdev(ndev, &in.net_header.destination, network_type);
 
 	/* A packet that comes back from nfqueue has bottom halves on. */
 	local_bh_disable();
-	if (size < 0 || size > skb->len - offset)
+	if (!in.to)
+		report_stray(&in.net_header, ndev);
+	else if (flaw)
 		srn_report(in.to->sdev, SRN_REASON_PACKET_MALFORMED,
-			   "dropped %u bytes from %pI6c: the length fields disagree",
-			   skb->len, &in.net_header.source);
+			   "dropped %u bytes from %pI6c: %s", skb->len,
+			   &in.net_header.source, flaw);
 	else
 		receive_packets(&in, offset, size);
 	local_bh_enable();
 
-	consume_skb(skb);
-	return true;
+	if (in.to)
+		consume_skb(skb);
+	return in.to;
 }
 
+static bool has_roce_port(const struct sk_buff *skb, u32 udp_offset)
+{
+	const __be16 *port;
+	__be16 copy;
+
+	port = skb_header_pointer(skb, udp_offset + offsetof(struct udphdr, dest),
+				  sizeof(copy), &copy);
+	return port && *port == htons(SRN_UDP_PORT);
+}
+
+/* In a VRF, skb->dev is the VRF, and @sdif is the index of the member that got the packet. */
+static struct net_device *ingress_netdev(const struct sk_buff *skb, int sdif)
+{
+	return sdif ? dev_get_by_index_rcu(dev_net(skb->dev), sdif) : skb->dev;
+}
+
+/* RoCEv2 allows no IP options, extension headers or fragments, and the ICRC assumes none. */
 static unsigned int srn_ipv4_hook(void *priv, struct sk_buff *skb,
 				  const struct nf_hook_state *state)
 {
-	return ip_hdr(skb)->protocol == IPPROTO_UDP &&
-	       receive_skb(skb, SRN_NETWORK_IPV4) ? NF_STOLEN : NF_ACCEPT;
+	const char *flaw = NULL;
+
+	if (ip_hdr(skb)->protocol != IPPROTO_UDP || !has_roce_port(skb, ip_hdrlen(skb)))
+		return NF_ACCEPT;
+	if (ip_hdrlen(skb) != sizeof(struct iphdr))
+		flaw = "the packet has IP options";
+	else if (IPCB(skb)->frag_max_size)
+		flaw = "the packet came in fragments";
+	return receive_skb(skb, ingress_netdev(skb, inet_sdif(skb)), SRN_NETWORK_IPV4, flaw) ?
+	       NF_STOLEN : NF_ACCEPT;
 }
 
 static unsigned int srn_ipv6_hook(void *priv, struct sk_buff *skb,
 				  const struct nf_hook_state *state)
 {
-	return ipv6_hdr(skb)->nexthdr == IPPROTO_UDP &&
-	       receive_skb(skb, SRN_NETWORK_IPV6) ? NF_STOLEN : NF_ACCEPT;
+	/* The search stops at IPsec's headers: the packet returns here without them. */
+	int flags = IP6_FH_F_AUTH;
+	unsigned short fragment_offset;
+	unsigned int udp_offset = 0;
+	const char *flaw = NULL;
+
+	if (ipv6_find_hdr(skb, &udp_offset, -1, &fragment_offset, &flags) != IPPROTO_UDP ||
+	    fragment_offset || !has_roce_port(skb, udp_offset))
+		return NF_ACCEPT;
+	/* Fragments arrive one by one, unless connection tracking has reassembled them. */
+	if (flags & IP6_FH_F_FRAG || IP6CB(skb)->frag_max_size)
+		flaw = "the packet came in fragments";
+	else if (udp_offset != sizeof(struct ipv6hdr))
+		flaw = "the packet has an IPv6 extension header";
+	return receive_skb(skb, ingress_netdev(skb, inet6_sdif(skb)), SRN_NETWORK_IPV6, flaw) ?
+	       NF_STOLEN : NF_ACCEPT;
 }
 
 static int srn_grh_receive(struct sk_buff *skb, struct net_device *ndev,
 			   struct packet_type *type, struct net_device *original)
 {
-	if (skb->pkt_type != PACKET_OTHERHOST && receive_skb(skb, SRN_NETWORK_ROCE_V1))
+	const struct ipv6hdr *grh;
+	const char *flaw = NULL;
+	struct ipv6hdr copy;
+
+	grh = skb_header_pointer(skb, 0, sizeof(copy), &copy);
+	if (grh && grh->nexthdr != SRN_GRH_NEXT_HEADER)
+		flaw = "the GRH's next header is not a BTH";
+	if (grh && skb->pkt_type != PACKET_OTHERHOST &&
+	    receive_skb(skb, skb->dev, SRN_NETWORK_ROCE_V1, flaw))
 		return NET_RX_SUCCESS;
 	kfree_skb(skb);
 	return NET_RX_DROP;

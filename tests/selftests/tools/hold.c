@@ -12,15 +12,22 @@
 #define PAIRS	4
 #define DEPTH	8
 
-static void pause_at(const char *stage)
+static sigset_t announce(const char *stage)
 {
 	sigset_t signals;
-	int received;
 
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGUSR1);
 	CHECK_OK(sigprocmask(SIG_BLOCK, &signals, NULL));
 	note("%s %d", stage, getpid());
+	return signals;
+}
+
+static void pause_at(const char *stage)
+{
+	sigset_t signals = announce(stage);
+	int received;
+
 	CHECK_OK(sigwait(&signals, &received));
 }
 
@@ -79,6 +86,32 @@ static void carrier_bounce(int busy)
 	transfer_each(&a);
 }
 
+/* Checked traffic from the near end, without a pause until the signal comes. */
+static void stream(void)
+{
+	struct timespec no_wait = {};
+	sigset_t signals;
+	struct end a, b;
+
+	connect_pair(&a, &b, CONFIG());
+	signals = announce("ready");
+	while (sigtimedwait(&signals, NULL, &no_wait) < 0)
+		transfer_each(&a);
+	transfer_each(&a);
+	transfer_each(&b);
+}
+
+static void multicast_member(void)
+{
+	union ibv_gid group = { .raw = { [10] = 0xff, 0xff, 239, 1, 0, 1 } };
+	struct end end;
+
+	end_open(&end, &near, CONFIG(.type = IBV_QPT_UD));
+	CHECK_OK(ibv_attach_mcast(end.qp, &group, 0));
+	pause_at("ready");
+	CHECK_OK(ibv_detach_mcast(end.qp, &group, 0));
+}
+
 /* Results do not matter here: the queue may be full, failed or gone. */
 static void push_traffic(struct end *end)
 {
@@ -117,6 +150,8 @@ const struct test_case test_cases[] = {
 	CASE(idle),
 	CASE_WITH(carrier_bounce, "idle", false),
 	CASE_WITH(carrier_bounce, "busy", true),
+	CASE(stream),
+	CASE(multicast_member),
 	CASE(busy_until_removed),
 	{}
 };

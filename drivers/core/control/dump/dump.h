@@ -37,6 +37,8 @@ void srn_dump_freeze(struct srn_device *sdev);
  */
 /* All three need RTNL. The management netdev is also destroyed along with its namespace. */
 int srn_management_create(struct srn_device *sdev, const char *name);
+/* Recreates the management netdev in the namespace that the device's netdev is in now. */
+void srn_management_replace(struct srn_device *sdev);
 void srn_management_rename(struct srn_device *sdev);
 void srn_management_destroy(struct srn_device *sdev);
 

@@ -184,23 +184,28 @@ int srn_management_create(struct srn_device *sdev, const char *name)
 	return err;
 }
 
-/* A module cannot rename a netdev, so the management netdev is replaced with a new one. */
-void srn_management_rename(struct srn_device *sdev)
+void srn_management_replace(struct srn_device *sdev)
 {
-	struct net_device *ndev = rtnl_dereference(sdev->management);
 	int err;
 
-	if (!ndev || sdev->netdev_gone || !check_net(dev_net(sdev->ndev)))
-		return;
-	/* If the user has renamed the netdev itself, keep that name. */
-	if (ndev->name_assign_type == NET_NAME_RENAMED)
+	if (sdev->netdev_gone || !check_net(dev_net(sdev->ndev)))
 		return;
 
-	unregister_netdevice(ndev);
+	srn_management_destroy(sdev);
 	err = srn_management_create(sdev, sdev->ibdev.name);
 	if (err)
 		dev_warn(&sdev->ibdev.dev, "cannot make the management netdev anew: %pe\n",
 			 ERR_PTR(err));
+}
+
+/* A module cannot rename a netdev, so the management netdev is replaced with a new one. */
+void srn_management_rename(struct srn_device *sdev)
+{
+	struct net_device *ndev = rtnl_dereference(sdev->management);
+
+	/* If the user has renamed the netdev itself, keep that name. */
+	if (ndev && ndev->name_assign_type != NET_NAME_RENAMED)
+		srn_management_replace(sdev);
 }
 
 void srn_management_destroy(struct srn_device *sdev)

@@ -526,6 +526,15 @@ static void packet_from_stranger(void)
 	forge(FORGERY());
 }
 
+/* What a socket sends to an address of its own namespace arrives on lo. */
+static void packet_through_lo(void)
+{
+	end_open(&a, &near, CONFIG());
+	far = near;
+	open_sender();
+	forge(FORGERY());
+}
+
 /* Datagrams, which complete whatever becomes of them */
 
 /* Returns the address vector, which libmlx5 copies into the request. */
@@ -714,6 +723,7 @@ const struct test_case test_cases[] = {
 	REASON(qp_wrong_type, near, uc_packet_to_rc_qp),
 	REASON(qp_wrong_state, far, write_to_reset_qp),
 	REASON(wrong_peer, near, packet_from_stranger),
+	REASON(wrong_netdev, near, packet_through_lo),
 
 	REASON(fault_injected, near, refuse_by_rule),
 	REASON(packet_fault_injected, near, lose_first_packet),
