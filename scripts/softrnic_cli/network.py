@@ -28,6 +28,17 @@ def links(namespace: Path | None = None) -> list[Any]:
                              namespace=namespace))
 
 
+def _is_vlan(link: Any) -> bool:
+    return bool(link.get("linkinfo", {}).get("info_kind") == "vlan")
+
+
+def _below_vlans(link: Any, named: dict[str, Any]) -> str:
+    """A netdev in another namespace has no name here."""
+    while link and _is_vlan(link):
+        link = named.get(link.get("link"))
+    return repr(link["ifname"]) if link else "its parent in another namespace"
+
+
 def ethernet_link(typed: str, any_case: bool = False) -> Any:
     found = links()
     named = {name: link for link in found
@@ -36,13 +47,17 @@ def ethernet_link(typed: str, any_case: bool = False) -> Any:
     link = named.get(alike[0] if any_case and len(alike) == 1 else typed)
     if not link:
         ethernet = [each["ifname"] for each in found
-                    if each["link_type"] == "ether"]
+                    if each["link_type"] == "ether" and not _is_vlan(each)]
         raise NotYet(f"there is no netdev {typed!r}; "
                      + (f"choose from: {', '.join(ethernet)}" if ethernet else
                         "name none to get a private link"))
     if link["link_type"] != "ether":
         raise Error(f"{typed!r} is not an Ethernet device; name no netdev to "
                     "get a private link")
+    if _is_vlan(link):
+        raise Error(f"{typed!r} is a VLAN netdev, which gets no IP GID; use "
+                    f"{_below_vlans(link, named)}, whose adapter also has the "
+                    "VLAN's addresses")
     return link
 
 

@@ -64,6 +64,14 @@ def test_unsuitable_netdevs():
     refused("softrnic up --netdev mine", "is down")
 
 
+def test_a_vlan_names_the_netdev_to_use():
+    own_netdev()
+    sh("ip link add outer link mine up type vlan id 5;"
+       "ip link add inner link outer up type vlan id 6")
+    for name in "outer", "inner":
+        refused(f"softrnic up --netdev {name}", "VLAN", "use 'mine'")
+
+
 def test_bad_settings():
     refused("softrnic up --pair --set max_pq=1", "max_pq", "max_qp", "atomics")
     refused("softrnic up --set odp=maybe", "maybe", "on or off")
