@@ -13,7 +13,7 @@ defaults_are_pinned() {
 	local expected=("${SWITCHES[@]/%/=on}" odp_{rc,ud,xrc}_srq_receive=on
 		selective_retransmit=off max_qp=262144 max_qp_wr=32768 max_sge=30 max_rd_atomic=16
 		max_cq=16777216 max_cqe=4194303 max_srq=8388608 max_srq_wr=32767 max_srq_sge=31
-		max_pd=8388608 max_mr=16777216 max_mr_size=18446744073709551615
+		max_pd=8388608 max_ah=8388608 max_mr=16777216 max_mr_size=18446744073709551615
 		max_msg_size=1073741824 max_mtu=4096 max_mcast_groups=8192 max_mcast_qp_attach=240
 		ece_options=0x0)
 

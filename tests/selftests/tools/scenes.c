@@ -102,7 +102,7 @@ static void many_failures(void)
 		a.cfg.psn = n;
 		for (enum ibv_qp_state state = IBV_QPS_INIT; state <= IBV_QPS_RTS; state++)
 			end_move(&a, state);
-		work_init(&work, &a, IBV_WR_RDMA_READ, 1, 0, 8);
+		work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 8);
 		work.sge[0].lkey = 0x12345;
 		work_post(&work);
 		expect_state(&a, IBV_QPS_ERR);
