@@ -115,12 +115,16 @@ bool srn_requester_waits(const struct srn_qp *qp)
 	return qp->requester.paused || qp->odp_fault.waiters & SRN_REQUESTER_WAITS;
 }
 
-void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
+static void start_pause(struct srn_qp *qp, u64 ns, u64 slack_ns)
 {
 	lockdep_assert_held(&qp->lock);
 	qp->requester.paused = true;
-	hrtimer_start(&qp->rnr_timer, (u64)microseconds * NSEC_PER_USEC,
-		      HRTIMER_MODE_REL_SOFT);
+	hrtimer_start_range_ns(&qp->rnr_timer, ns, slack_ns, HRTIMER_MODE_REL_SOFT);
+}
+
+void srn_requester_pause(struct srn_qp *qp, u32 microseconds)
+{
+	start_pause(qp, (u64)microseconds * NSEC_PER_USEC, 0);
 }
 
 /*
@@ -137,7 +141,9 @@ void srn_requester_back_off(struct srn_qp *qp, u32 microseconds)
 	req->backing_off = true;
 	req->back_off_us = max_t(u64, microseconds,
 				 min3(2ULL * req->back_off_us, longest, (u64)U32_MAX));
-	srn_requester_pause(qp, req->back_off_us);
+	/* The slack lets one interrupt and one wake-up of the worker serve many QPs. */
+	start_pause(qp, (u64)req->back_off_us * NSEC_PER_USEC,
+		    (u64)(req->back_off_us - microseconds) * NSEC_PER_USEC / 8);
 }
 
 void srn_requester_end_pause(struct srn_qp *qp)

@@ -13,7 +13,8 @@ declare -rA DEFAULTS=(
 		max_msg_size=1073741824 max_mcast_groups=8192 max_mcast_qp_attach=244"
 	[bnxt]="$COMMON atomics=on roce_v1=on ud=on srq=on max_qp=65472 max_qp_wr=65407 max_sge=6
 		max_cq=131072 max_cqe=1048575 max_srq=8192 max_srq_wr=65535 max_srq_sge=6
-		max_pd=65536 max_mr=262144 max_mr_size=1099511627776 max_msg_size=1073741824"
+		max_pd=65536 max_ah=1048575 max_mr=262144 max_mr_size=1099511627776
+		max_msg_size=1073741824"
 	[mana]="$COMMON error_cqe=on max_qp=65536 max_qp_wr=32768 max_sge=1 max_cq=65536
 		max_cqe=1048576 max_pd=65536 max_mr=1048576 max_mr_size=18446744073709551615
 		max_msg_size=16777216")
