@@ -167,7 +167,7 @@ service_level_is_the_vlan_priority() {
 real_time_poller() {
 	need_softrnic
 	echo 1 >$WORKER_CPUS
-	program tools/flow "$1" --only "real_time_poller.$2"
+	program tools/flow aa4 --only 'real_time_poller.*'
 }
 
 add_case tbf.write slow_link writes.1 tbf rate 20mbit burst 32kb latency 250ms
@@ -186,9 +186,7 @@ for type in rc ud; do
 	add_case service_level_is_the_priority.$type service_level_is_the_priority $type
 done
 add_cases service_level_is_the_vlan_priority
-add_case real_time_poller.aa4 real_time_poller aa4 read
-add_case real_time_poller.ab4 real_time_poller ab4 write
-add_cases markable_by_profile no_batches_for_a_nic_that_segments
+add_cases real_time_poller markable_by_profile no_batches_for_a_nic_that_segments
 
 create_topology
 run_cases
