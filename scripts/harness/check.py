@@ -166,6 +166,8 @@ def bench(options: Options) -> int:
         options.job, adapter=False, folder=CHECKOUT, memory_mib=3072,
         programs={"selftests": "tests/selftests"},
         test_modules=[CHECKOUT / "tests/bench/kernel"],
+        # rxe warns on slow links, and is here only for comparison.
+        tolerated="WARNING: drivers/infiniband/sw/rxe/",
         command=[f"SELFTEST_BIN={guest.JOB}/selftests",
                  "PYTHONPATH=tests/outside", "tests/bench/run",
                  *(f"--backend={name}" for name in options.backends),

@@ -46,6 +46,8 @@ class Job:
     test_modules: Sequence[Path] = ()
     # One of a pair of sockets, as the cable from eth0 to another guest.
     link: socket.socket | None = None
+    # Console lines that contain this text fail nothing.
+    tolerated: str | None = None
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,9 @@ def _read(path: Path) -> str:
 
 def _judge(job: Job, folder: Path, log: str, backtraces: str | None) -> Result:
     output, leaks = _read(folder / "out"), _read(folder / "leaks")
-    trouble = console.trouble(log) or _read(folder / "failure").strip()
+    judged = "\n".join(line for line in log.splitlines()
+                       if not (job.tolerated and job.tolerated in line))
+    trouble = console.trouble(judged) or _read(folder / "failure").strip()
     status = STATUS_FAILED
     if not trouble:
         if backtraces is not None:

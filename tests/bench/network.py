@@ -86,7 +86,7 @@ def _star(backend):
         qdisc add dev port0 parent 1: codel limit 256 ecn
     """)
     yield hosts, lambda: sh(*router, "tc", "-s", "qdisc", "show", "dev",
-                            "port0", "parent", "1:1")
+                            "port0", "root")
     for host in hosts:
         sh("rdma", "link", "delete", host.device)
         sh("ip", "netns", "delete", host.namespace)
@@ -114,7 +114,8 @@ def _incast(backend):
 
 
 def measure(rig):
-    cells = {}
+    cells = {f"{SENDERS} senders, a bottleneck that marks":
+             _incast(rig.backend)}
     for operation in "write", "read":
         for link, qdisc in SLOW_LINKS.items():
             for qps, milliseconds in MILLISECONDS.items():
@@ -123,5 +124,4 @@ def measure(rig):
         for link, qdisc in BAD_LINKS.items():
             cells[f"{link}: {operation}"] = _through(rig, qdisc, operation,
                                                      1, 4500)
-    cells[f"{SENDERS} senders, a bottleneck that marks"] = _incast(rig.backend)
     return cells

@@ -37,8 +37,8 @@ def tables(results):
             [label, *(_number(each[label]) if label in each else "-"
                       for each in growth.values())] for label in labels])
     if network := results["network"]:
-        yield _table(["Mbit/s of payload", *network], [
-            [label, *(each[label] for each in network.values())]
+        yield _table(["Mbit/s of payload", *reversed(network)], [
+            [label, *(each[label] for each in reversed(network.values()))]
             for label in network["rxe"]])
     yield "The guest's limits, in MiB/s: " + ", ".join(
         f"{name} {_number(rate)}" for name, rate in results["limits"].items())
