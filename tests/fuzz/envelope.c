@@ -50,7 +50,8 @@ bool fuzz(struct input *input)
 		assert(encoded.v4.udp.len == wire.v4.udp.len);
 		check_ipv4(grh, &wire.v4.ip);
 	} else {
-		assert(network_type == SRN_NETWORK_ROCE_V1 || encoded.v6.udp.len == wire.v6.udp.len);
+		assert(network_type == SRN_NETWORK_ROCE_V1 ||
+		       encoded.v6.udp.len == wire.v6.udp.len);
 		check_ipv6(grh, wire.v6.ip, network_type);
 	}
 	return true;

@@ -70,6 +70,6 @@ static inline void srn_release_opener(struct ib_ucontext *ibcontext)
  * Before Linux 6.3, a vendor's own driver may call ib_unregister_driver() when
  * it is unloaded. No header shows that, so a build probe cannot detect it.
  */
-#define SRN_DRIVERS_UNREGISTER_BY_ID (LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0))
+#define SRN_DRIVERS_UNREGISTER_BY_ID (LINUX_VERSION_MAJOR == 6 && LINUX_VERSION_PATCHLEVEL < 3)
 
 #endif

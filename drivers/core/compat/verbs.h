@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * The device operations whose name or signature depends on the kernel. Each
- * macro defines the operation srn_op_NAME, which calls @function.
+ * macro defines the operation FUNCTION_op, which calls @function.
  */
 #ifndef SRN_COMPAT_VERBS_H
 #define SRN_COMPAT_VERBS_H
@@ -17,8 +17,8 @@
 #endif
 
 #define SRN_DEFINE_CREATE_CQ(function)						\
-static int srn_op_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, \
-			    SRN_CREATE_CQ_CALL)					\
+static int function##_op(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr, \
+			 SRN_CREATE_CQ_CALL)					\
 {										\
 	return function(ibcq, attr, SRN_CREATE_CQ_UDATA);			\
 }
@@ -32,8 +32,8 @@ static int srn_op_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *at
 
 /* Older kernels let kernel consumers resize too, with no udata. */
 #define SRN_DEFINE_RESIZE_USER_CQ(function)					\
-static int srn_op_resize_user_cq(struct ib_cq *ibcq, SRN_CQ_ENTRIES entries,	\
-				 struct ib_udata *udata)			\
+static int function##_op(struct ib_cq *ibcq, SRN_CQ_ENTRIES entries,		\
+			 struct ib_udata *udata)				\
 {										\
 	return udata ? function(ibcq, entries, udata) : -EOPNOTSUPP;		\
 }
@@ -46,9 +46,9 @@ static int srn_op_resize_user_cq(struct ib_cq *ibcq, SRN_CQ_ENTRIES entries,	\
 #endif
 
 #define SRN_DEFINE_REG_USER_MR(function)					\
-static struct ib_mr *srn_op_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length, \
-					u64 iova, int access,			\
-					SRN_REG_MR_DMAH(struct ib_udata *udata)) \
+static struct ib_mr *function##_op(struct ib_pd *ibpd, u64 address, u64 length,	\
+				   u64 iova, int access,			\
+				   SRN_REG_MR_DMAH(struct ib_udata *udata)) \
 {										\
 	return function(ibpd, address, length, iova, access, udata);		\
 }

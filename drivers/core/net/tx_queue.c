@@ -6,6 +6,8 @@
 
 /* One pass of a task fits, so a link that keeps up stops nobody. */
 #define SRN_TX_QUEUE_BYTES SZ_512K
+/* For this long after a stop, the tasks keep taking turns. */
+#define SRN_TX_QUEUE_RECOVERY (HZ / 10)
 
 static struct proto srn_proto = {
 	.name = KBUILD_MODNAME,
@@ -67,6 +69,7 @@ void srn_tx_queue_stop(struct srn_tx_queue *queue)
 	if (!queue->stopped)
 		mod_timer(&queue->restart, jiffies);
 	WRITE_ONCE(queue->stopped, true);
+	WRITE_ONCE(queue->stopped_at, jiffies);
 	spin_unlock_irqrestore(&queue->lock, flags);
 }
 
@@ -112,13 +115,20 @@ static bool wait_in_line(struct srn_tx_queue *queue, struct srn_tx_waiter *waite
 	return admitted;
 }
 
+/*
+ * A link that has drained half of the queue is not the bottleneck, and taking turns
+ * would only cost each burst a trip through the workqueue. But a qdisc that releases
+ * the charge early, as netem does, shows that it is full only by its drops.
+ */
+static bool keeps_up(const struct srn_tx_queue *queue)
+{
+	return holds_less_than(queue, SRN_TX_QUEUE_BYTES / 2) &&
+	       jiffies - READ_ONCE(queue->stopped_at) >= SRN_TX_QUEUE_RECOVERY;
+}
+
 bool srn_tx_queue_admit(struct srn_tx_queue *queue, struct srn_tx_waiter *waiter)
 {
-	/*
-	 * A link that has drained half of the queue is not the bottleneck. Taking
-	 * turns then would only cost each burst a trip through the workqueue.
-	 */
-	bool idle = holds_less_than(queue, SRN_TX_QUEUE_BYTES / 2);
+	bool idle = keeps_up(queue);
 
 	if (idle || waiter->queue != queue)
 		srn_tx_queue_leave(waiter);
@@ -151,6 +161,7 @@ static struct srn_tx_queue *alloc_tx_queue(u8 service_level)
 	spin_lock_init(&queue->lock);
 	INIT_LIST_HEAD(&queue->waiters);
 	timer_setup(&queue->restart, srn_tx_queue_restart, 0);
+	queue->stopped_at = jiffies - SRN_TX_QUEUE_RECOVERY;
 	queue->last_ack = jiffies;
 	queue->acked_until = jiffies;
 	return queue;

@@ -19,12 +19,13 @@ struct srn_tx_queue {
 	u8 priority;
 
 	/*
-	 * Guards @waiters and @stopped, with interrupts off, since an skb can be
+	 * Guards the next four fields, with interrupts off, since an skb can be
 	 * freed in any context. It nests inside a QP's lock.
 	 */
 	spinlock_t lock;
 	struct list_head waiters;
 	bool stopped;			/* until @restart fires */
+	unsigned long stopped_at;
 	struct timer_list restart;
 
 	/* Hints for the ACK timers of the QPs that use the queue, in jiffies. */

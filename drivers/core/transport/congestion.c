@@ -100,10 +100,12 @@ void srn_congestion_acked(struct srn_qp *qp, u32 packets)
 {
 	struct srn_congestion *cc = &qp->requester.congestion;
 	u32 acked = qp->requester.acked;
+	unsigned long now = jiffies;
 
 	lockdep_assert_held(&qp->lock);
-	if (qp->tx_queue && READ_ONCE(qp->tx_queue->last_ack) != jiffies)
-		WRITE_ONCE(qp->tx_queue->last_ack, jiffies);
+	/* Many CPUs share the queue, so it is written only when the value changes. */
+	if (qp->tx_queue && READ_ONCE(qp->tx_queue->last_ack) != now)
+		WRITE_ONCE(qp->tx_queue->last_ack, now);
 	if (cc->timing && srn_psn_diff(acked, cc->timed_psn) > 0)
 		take_rtt_sample(qp);
 

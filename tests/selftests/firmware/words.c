@@ -218,15 +218,18 @@ static void last_word_arrives_last(int variant)
 	}
 }
 
-#define EACH_WAY(test) \
-	CASE_WITH(test, "write", IBV_WR_RDMA_WRITE), \
-	CASE_WITH(test, "read", IBV_WR_RDMA_READ), \
-	CASE_WITH(test, "send", IBV_WR_SEND), \
-	CASE_WITH(test, "odp", IBV_WR_RDMA_WRITE | ON_DEMAND)
-
 const struct test_case test_cases[] = {
-	EACH_WAY(word_is_stored_whole),
-	EACH_WAY(word_is_read_whole),
-	EACH_WAY(last_word_arrives_last),
+	CASE_WITH(word_is_stored_whole, "write", IBV_WR_RDMA_WRITE),
+	CASE_WITH(word_is_stored_whole, "read", IBV_WR_RDMA_READ),
+	CASE_WITH(word_is_stored_whole, "send", IBV_WR_SEND),
+	CASE_WITH(word_is_stored_whole, "odp", IBV_WR_RDMA_WRITE | ON_DEMAND),
+	CASE_WITH(word_is_read_whole, "write", IBV_WR_RDMA_WRITE),
+	CASE_WITH(word_is_read_whole, "read", IBV_WR_RDMA_READ),
+	CASE_WITH(word_is_read_whole, "send", IBV_WR_SEND),
+	CASE_WITH(word_is_read_whole, "odp", IBV_WR_RDMA_WRITE | ON_DEMAND),
+	CASE_WITH(last_word_arrives_last, "write", IBV_WR_RDMA_WRITE),
+	CASE_WITH(last_word_arrives_last, "read", IBV_WR_RDMA_READ),
+	CASE_WITH(last_word_arrives_last, "send", IBV_WR_SEND),
+	CASE_WITH(last_word_arrives_last, "odp", IBV_WR_RDMA_WRITE | ON_DEMAND),
 	{}
 };
