@@ -38,7 +38,7 @@ def _cell(measure_one):
         if "# SKIP" in str(failure):
             return "-"
         status = re.search(r'a completion has "(.*)"', str(failure))
-        return status[1] if status else "no progress"
+        return status[1] if status else "failed"
 
 
 @contextlib.contextmanager
@@ -104,8 +104,7 @@ def _incast(backend):
                                            statistics()).groups())
         cnps = Path("/sys/class/infiniband", receiver.device,
                     "ports/1/hw_counters/sent_cnp_packets")
-        return (f"{sum(rates):,.0f}, least share "
-                f"{min(rates) * SENDERS / sum(rates):.2f}, "
+        return (f"least share {min(rates) * SENDERS / sum(rates):.2f}, "
                 f"{dropped / (sent + dropped):.1%} dropped, "
                 f"{int(cnps.read_text()) if cnps.exists() else 0} CNPs")
 

@@ -65,6 +65,12 @@ static void append_bits(struct srn_sink *sink, u64 bits, u32 length)
 	sink->to += length;
 }
 
+/* READ_ONCE_NOCHECK() passes the value through an integer, which loses its byte order. */
+static u64 load_word_unchecked(const u8 *from)
+{
+	return le64_to_cpu((__force __le64)READ_ONCE_NOCHECK(*(const u64 *)from));
+}
+
 /* Appends bytes from a single source word, and returns their number. */
 static u32 append_word(struct srn_sink *sink, const u8 *from, u32 length,
 		       struct srn_source_word *last)
@@ -74,7 +80,7 @@ static u32 append_word(struct srn_sink *sink, const u8 *from, u32 length,
 
 	/* The word may reach beyond the source, but never into another page. */
 	if (!offset || last->next != from)
-		last->bits = le64_to_cpu(READ_ONCE_NOCHECK(*(const __le64 *)(from - offset)));
+		last->bits = load_word_unchecked(from - offset);
 	if (length > WORD - offset)
 		length = WORD - offset;
 	last->next = from + length;

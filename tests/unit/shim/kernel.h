@@ -39,6 +39,7 @@ typedef __s64 s64;
 #define cpu_to_be64		htobe64
 #define cpu_to_le32		htole32
 #define cpu_to_le16		htole16
+#define __force
 #define cpu_to_le64		htole64
 #define le16_to_cpu		le16toh
 #define le32_to_cpu		le32toh
