@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Parsing the send WQEs that libmlx5 and UCX write. */
-#include <linux/bitfield.h>
-
 #include "wqe.h"
 
 struct mlx5_xrc {
@@ -10,7 +8,7 @@ struct mlx5_xrc {
 };
 
 #define MLX5_AV_FULL		BIT(31)
-#define MLX5_AV_PRIORITY	GENMASK(3, 1)
+#define MLX5_AV_LEVEL_MASK	0xf	/* on Ethernet, the priority and a 0 bit */
 #define MLX5_AV_GID_SHIFT	20
 #define MLX5_AV_FLOW_LABEL	0xfffff
 
@@ -82,7 +80,7 @@ static int read_address(struct cx_reader *r, struct srn_send *send)
 	address->udp_source_port = be16_to_cpu(av->udp_source_port);
 	address->hop_limit = av->hop_limit;
 	address->traffic_class = av->traffic_class;
-	address->service_level = FIELD_GET(MLX5_AV_PRIORITY, av->rate_and_level);
+	address->service_level = (av->rate_and_level & MLX5_AV_LEVEL_MASK) >> 1;
 	memcpy(address->dmac, av->dmac, sizeof(av->dmac));
 	memcpy(address->dgid.raw, av->dgid, sizeof(av->dgid));
 	return 0;

@@ -128,13 +128,14 @@ no_batches_for_a_nic_that_segments() {
 		address add ${ADDRESS[a4]}/24 dev stnet_0br
 	END
 	rdma link add st_a type "$LINK_TYPE" netdev stnet_0br
+	wait_for port_is st_a ACTIVE
 	wait_for has_gid st_a "${ADDRESS[a4]}"
 	before=$(counted sent_batches)
 	ethtool -K stnet_nic tx-udp-segmentation on
-	program tools/flow ab4 --only without_retries.write
+	flow writes.1
 	check_eq sent_batches "$(counted sent_batches)" "$before"
 	ethtool -K stnet_nic tx-udp-segmentation off
-	program tools/flow ab4 --only without_retries.write
+	flow writes.1
 	(($(counted sent_batches) > before)) || fail "no batches without that offload either"
 }
 
