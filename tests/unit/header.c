@@ -19,6 +19,7 @@
 #define IETH		"91929394"
 
 #define OPCODE_XRC	0xa0
+#define OPCODE_CNP	0x81
 #define OP(name)	IBV_OPCODE_##name
 
 /* What sets a kind of packet apart, beside being a request on RC and XRC. */
@@ -151,6 +152,8 @@ TEST(every_opcode_is_decoded_or_refused)
 	for (int opcode = 0; opcode < 256; opcode++) {
 		struct vector v = { .bytes = { opcode } };
 
+		if (opcode == OPCODE_CNP)
+			continue;
 		if (!make_vector(&v, opcode)) {
 			CHECK_EQ(decode(&got, v.bytes, 64), -EOPNOTSUPP);
 			continue;
@@ -159,6 +162,21 @@ TEST(every_opcode_is_decoded_or_refused)
 		check_encoding(&got, 0, v.bytes, v.size);
 		CHECK(strlen(srn_header_name(&got)));
 	}
+}
+
+/* A BTH with BECN set and PSN 0, and 16 reserved bytes. */
+TEST(cnp)
+{
+	struct srn_header header;
+	u8 bytes[SRN_MAX_HEADER] = {};
+
+	unhex(bytes, "8140ffff4012345600000000");
+	CHECK_EQ(decode(&header, bytes, 32), 0);
+	CHECK_EQ(header.operation, SRN_CNP);
+	CHECK_EQ(header.qpn, 0x123456);
+	check_encoding(&header, 0, bytes, 28);
+	CHECK_EQ(decode(&header, bytes, 28), -EMSGSIZE);
+	CHECK_EQ(decode(&header, bytes, 36), -EMSGSIZE);
 }
 
 TEST(size_must_fit_the_opcode)
