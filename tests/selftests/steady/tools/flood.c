@@ -153,6 +153,12 @@ static void run_round(struct end *target, struct end *peer)
 		send_batch(i == BATCHES);
 }
 
+/* A spoiled opcode can make a valid CNP, which has a counter of its own. */
+static u64 count_packets(void)
+{
+	return count_reasons(&near) + read_counter(&near, "received_cnp_packets");
+}
+
 static void bad_packets(void)
 {
 	struct end *target = &targets[SERVICE_RC];
@@ -166,7 +172,7 @@ static void bad_packets(void)
 		open_target(SERVICE_UC, IBV_QPT_UC);
 	open_sender();
 	settle();
-	before = count_reasons(&near);
+	before = count_packets();
 
 	for (unsigned int round = 0; round < count; round++) {
 		step("round %u, seed %lu", round, options.seed);
@@ -179,7 +185,7 @@ static void bad_packets(void)
 				check_memory(end);
 	}
 	settle();
-	CHECK_EQ(count_reasons(&near) - before, sent);
+	CHECK_EQ(count_packets() - before, sent);
 	CHECK(read_counter(&near, "icrc_mismatch") < count_reasons(&near) / 8);
 	transfer(target->peer, IBV_WR_RDMA_WRITE, GUARD, REGION);
 	note("%lu packets, each counted under a reason", sent);
