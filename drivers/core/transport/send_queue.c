@@ -106,8 +106,10 @@ static int check_opcode(const struct srn_qp *qp, const struct srn_wqe *wqe,
 	u32 offered = qp->service == SRN_SERVICE_UD ? UD_OPCODES :
 		      qp->service == SRN_SERVICE_UC ? UC_OPCODES : RC_OPCODES;
 
-	if (wqe->send.opcode == SRN_OP_MALFORMED)
+	if (wqe->send.opcode == SRN_OP_MALFORMED) {
+		memcpy(errinfo, wqe->sges, sizeof(*errinfo));
 		return -EINVAL;
+	}
 	if (srn_qp_is_reliable(qp) &&
 	    qp->sdev->caps->features & SRN_FEATURE_ATOMICS)
 		offered |= ATOMIC_OPCODES;
@@ -235,6 +237,15 @@ static struct srn_wqe *copy_parsed_wqe(struct srn_qp *qp, const struct srn_parse
 	return wqe;
 }
 
+/* The error is reported only when the WQE's turn comes, so it replaces the WQE's data. */
+static void keep_parse_error(struct srn_parsed_wqe *parsed, const struct srn_error_info *errinfo)
+{
+	static_assert(sizeof(*errinfo) <= SRN_MAX_INLINE);
+	parsed->send.num_sge = 0;
+	parsed->send.inline_length = sizeof(*errinfo);
+	memcpy(parsed->inline_data, errinfo, sizeof(*errinfo));
+}
+
 static struct srn_wqe *take_send(struct srn_qp *qp, struct srn_error_info *errinfo)
 {
 	struct srn_parsed_wqe *parsed;
@@ -246,6 +257,8 @@ static struct srn_wqe *take_send(struct srn_qp *qp, struct srn_error_info *errin
 	parsed = this_cpu_ptr(&srn_scratch.parsed);
 	memset(&parsed->send, 0, sizeof(parsed->send));
 	err = wq->ops->peek_send(wq, parsed, errinfo);
+	if (!err && parsed->send.opcode == SRN_OP_MALFORMED)
+		keep_parse_error(parsed, errinfo);
 	wqe = err ? ERR_PTR(err) : copy_parsed_wqe(qp, parsed);
 	local_unlock(&srn_scratch.lock);
 

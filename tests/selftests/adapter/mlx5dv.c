@@ -163,6 +163,26 @@ static void malformed_wqe(int flaw)
 	check_memory(&b);
 }
 
+/* Both are fetched before the first is executed, and each must keep its own error. */
+static void two_malformed_wqes(void)
+{
+	struct write_wqe wqe;
+	struct ring ring;
+	struct end a, b;
+	char *mark;
+
+	connect_direct(&a, &b, 64, 0);
+	ring_attach(&ring, &a);
+	mark = log_mark(&near);
+	wqe = ring_write_wqe(&ring, 0, 8);
+	ring_set_control(&ring, &wqe, 0x7f, 3);
+	ring_queue(&ring, &wqe, 1);
+	ring_set_control(&ring, &wqe, MLX5_OPCODE_RDMA_WRITE, 1);
+	ring_doorbell(&ring, ring_queue(&ring, &wqe, 1));
+	expect_state(&a, IBV_QPS_ERR);
+	expect_log(&near, mark, "wqe_unsupported.* wqe 0 .*opcode 0x7f");
+}
+
 static void record_more_than_a_ring_ahead(void)
 {
 	struct write_wqe wqe;
@@ -264,6 +284,7 @@ const struct test_case test_cases[] = {
 	CASE_WITH(malformed_wqe, "short_atomic", SHORT_ATOMIC),
 	CASE_WITH(malformed_wqe, "past_the_record", PAST_RECORD),
 	CASE_WITH(malformed_wqe, "long_inline", LONG_INLINE),
+	CASE(two_malformed_wqes),
 	CASE(record_more_than_a_ring_ahead),
 	CASE(random_wqes_complete),
 	CASE(devx_is_refused),
