@@ -68,7 +68,7 @@ static void retry_once(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 {
 	if (qp->requester.retrying || srn_requester_waits(qp))
 		return;
-	srn_congestion_cut(qp);
+	srn_congestion_loss(qp);
 	retry(qp, reason, gap, qp->attr.retry_count);
 }
 

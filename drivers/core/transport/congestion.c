@@ -35,7 +35,7 @@ void srn_congestion_sent(struct srn_qp *qp, u32 psn)
 	cc->timed_at = jiffies;
 }
 
-void srn_congestion_cut(struct srn_qp *qp)
+static void halve_window(struct srn_qp *qp)
 {
 	struct srn_congestion *cc = &qp->requester.congestion;
 
@@ -49,13 +49,25 @@ void srn_congestion_cut(struct srn_qp *qp)
 	cc->recover_psn = qp->requester.sent;
 }
 
+void srn_congestion_cut(struct srn_qp *qp)
+{
+	halve_window(qp);
+	qp->requester.congestion.lossy = false;
+}
+
+void srn_congestion_loss(struct srn_qp *qp)
+{
+	halve_window(qp);
+	qp->requester.congestion.lossy = true;
+}
+
 /* A peer that is only slow gets one packet again, and not a second backlog. */
 void srn_congestion_timeout(struct srn_qp *qp)
 {
 	struct srn_congestion *cc = &qp->requester.congestion;
 
 	if (cc->window > 1)
-		srn_congestion_cut(qp);
+		halve_window(qp);
 	cc->window = 1;
 	cc->recovering = false;
 	cc->timed_out = true;

@@ -17,6 +17,7 @@ struct srn_congestion {
 	u16 threshold;		/* where slow start ends */
 	u16 credit;		/* packets acknowledged since @window last grew */
 	bool recovering;	/* @window was cut, and @recover_psn is unacknowledged */
+	bool lossy;		/* the latest sign of congestion was a loss, not a mark or a delay */
 	bool timing;		/* @timed_psn is unacknowledged */
 	bool timed_out;		/* since @timed_psn was sent */
 	u32 recover_psn;
@@ -33,6 +34,8 @@ void srn_congestion_sent(struct srn_qp *qp, u32 psn);
 void srn_congestion_acked(struct srn_qp *qp, u32 packets);
 /* Halves the window, at most once for each round trip. */
 void srn_congestion_cut(struct srn_qp *qp);
+/* The same, for a loss that the peer has revealed. */
+void srn_congestion_loss(struct srn_qp *qp);
 void srn_congestion_timeout(struct srn_qp *qp);
 void srn_congestion_receive_cnp(struct srn_qp *qp);
 /* Takes note of a burst that has an ECN mark, and returns whether a CNP is due. */

@@ -10,6 +10,7 @@
 /* A WQE whose Q_Key has this bit set uses the QP's Q_Key instead (IBA 10.2.5). */
 #define SRN_QKEY_USE_OWN	BIT(31)
 #define SRN_BACK_OFF_PER_QP_US	4000
+#define SRN_READS_UNDER_LOSS	4
 
 /* The count covers all devices, since they share the CPUs. */
 static atomic_t srn_qps_backing_off;
@@ -245,7 +246,11 @@ static u32 read_packets(struct srn_qp *qp, const struct srn_wqe *wqe)
 	return min_t(u32, packets, srn_psn_diff(srn_wqe_end(wqe), req->next));
 }
 
-/* One READ always fits an open window, however many packets its response has. */
+/*
+ * One READ always fits an open window, however many packets its response has. On a
+ * lossy path a few do: only a later READ reveals the loss of a request, or of the end
+ * of its response, and each such loss would otherwise cost a timeout.
+ */
 static bool read_fits(const struct srn_qp *qp, u32 packets)
 {
 	const struct srn_requester *req = &qp->requester;
@@ -254,7 +259,8 @@ static bool read_fits(const struct srn_qp *qp, u32 packets)
 	/* As on hardware, a max_rd_atomic of 0 is treated as 1. */
 	if (req->reads >= (qp->attr.max_rd_atomic ?: 1))
 		return false;
-	if (!req->reads && packets_in_flight(req) < window)
+	if ((!req->reads && packets_in_flight(req) < window) ||
+	    (req->congestion.lossy && window > 1 && req->reads < SRN_READS_UNDER_LOSS))
 		window = SRN_WINDOW;
 	return packets_in_flight(req) + packets <= window;
 }
