@@ -67,7 +67,7 @@ back_pressure() {
 local_drops() {
 	local before
 
-	shape tbf rate 50mbit burst 128kb limit 100kb
+	shape tbf rate 8mbit burst 72kb limit 100kb
 	before=$(counted transmit_dropped)
 	program tools/flow ab4 --only "$1"
 	(($(counted transmit_dropped) > before)) || fail "the qdisc dropped nothing"
