@@ -17,7 +17,7 @@ struct srn_congestion {
 	u16 threshold;		/* where slow start ends */
 	u16 credit;		/* packets acknowledged since @window last grew */
 	bool recovering;	/* @window was cut, and @recover_psn is unacknowledged */
-	bool lossy;		/* the latest sign of congestion was a loss, not a mark or a delay */
+	bool lossy;		/* the latest cut was for a loss, not a mark or a delay */
 	bool timing;		/* @timed_psn is unacknowledged */
 	bool timed_out;		/* since @timed_psn was sent */
 	u32 recover_psn;
