@@ -8,12 +8,13 @@ KDIR ?= /lib/modules/$(KVER)/build
 
 # These come from make's command line only; environments often hold a DEBUG.
 $(foreach name,BACKEND DEBUG DEV FULL KERNEL MINUTES PEER RDMA_CORE RECORD \
-	SEED TESTS TIMEOUT,$(eval $(name) :=))
+	SEED TESTS TIMEOUT TIMING,$(eval $(name) :=))
 
 CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(BACKEND),--backend '$(BACKEND)') \
 	$(if $(RDMA_CORE),--rdma-core '$(RDMA_CORE)') \
 	$(if $(TIMEOUT),--timeout '$(TIMEOUT)') \
+	$(if $(TIMING),--timing '$(TIMING)') \
 	$(if $(SEED),--seed '$(SEED)') $(if $(MINUTES),--minutes '$(MINUTES)') \
 	$(if $(DEBUG),--debug) $(if $(FULL),--full)
 CHECKS = bench demo guest-modules lint selftests test test-all test-command \
@@ -92,6 +93,7 @@ Variables for guests and tests, taken from the command line only:
   KERNEL=SERIES  6.1, 6.12 (the default) or 7.3
   BACKEND=NAME   one back end, or rxe as a control
   RDMA_CORE=N    44, 56 (the default) or latest
+  TIMING=MODE    immediate, sampled (the default) or late
   DEBUG=1        use the debug kernel, with KASAN, lockdep and kmemleak
   FULL=1         the whole matrix, with full repeat counts
   TESTS='A B'    only these tests or parts

@@ -81,10 +81,12 @@ struct srn_numbering {
  *   watches, so that it can explain the RDMA core's refusals
  * @resets: the device's count of resets when the context was opened
  * @backlog_bytes: the size of the packets in the backlogs of the context's QPs
+ * @timing_logged: the event log has said that the context's requests run late
+ * @checker: set if the application runs under the sanitizer
  * @private: for the back end; has &srn_backend.context_size bytes, initially
  *   zero
  *
- * The members from @doorbell to @backlog_bytes are private to the core.
+ * The members from @doorbell to @checker are private to the core.
  */
 struct srn_context {
 	struct ib_ucontext ibcontext;
@@ -93,6 +95,8 @@ struct srn_context {
 	struct hlist_node watched;
 	u32 resets;
 	atomic_t backlog_bytes;
+	bool timing_logged;
+	struct srn_checker *checker;
 	u64 private[];
 };
 
@@ -106,6 +110,9 @@ struct srn_context {
  * @exempt: the caller's objects do not count against the device's limits. This
  *   is set while the device registers, so that no profile can keep the RDMA
  *   core from creating the GSI QP.
+ * @for_application: the verb is an application's. This is so whenever @context
+ *   is set, and also for the creation of an XRC target, for which the RDMA core
+ *   passes no context.
  * @errinfo: filled in by the function that refuses the verb
  */
 struct srn_call {
@@ -114,6 +121,7 @@ struct srn_call {
 	struct ib_udata *udata;
 	const struct srn_caps *caps;
 	bool exempt;
+	bool for_application;
 	struct srn_error_info errinfo;
 };
 

@@ -134,6 +134,19 @@ static inline u32 srn_caps_options(const struct srn_caps *caps)
 }
 
 /**
+ * enum srn_timing_mode - when a device executes requests
+ * @SRN_TIMING_IMMEDIATE: as soon as it can, which is usually within the post
+ * @SRN_TIMING_SAMPLED: late for the first requests of each application's QP and
+ *   for a sample of the others, and otherwise immediately
+ * @SRN_TIMING_LATE: always after the poster has had time to run on
+ */
+enum srn_timing_mode {
+	SRN_TIMING_IMMEDIATE,
+	SRN_TIMING_SAMPLED,
+	SRN_TIMING_LATE,
+};
+
+/**
  * struct srn_firmware - the state of a device's emulated firmware
  * @maximum: the card's capabilities, as changed by the profile
  * @requested: the capabilities that the driver asked for; valid if @asked
@@ -143,6 +156,8 @@ static inline u32 srn_caps_options(const struct srn_caps *caps)
  * @min_ack_timeout: the lower bound on a QP's ACK timeout, encoded like the
  *   QP's timeout attribute; 0 if there is none
  * @ecn: every RoCEv2 packet is sent as ECN-capable, whatever its traffic class
+ * @timing: when requests are executed
+ * @timing_seed: decides the delays of late requests
  */
 struct srn_firmware {
 	struct srn_caps maximum;
@@ -152,6 +167,8 @@ struct srn_firmware {
 	bool set_fails;
 	u8 min_ack_timeout;
 	bool ecn;
+	enum srn_timing_mode timing;
+	u32 timing_seed;
 };
 
 /**

@@ -63,8 +63,9 @@ struct srn_wq_ops {
 	 * from the queue.
 	 *
 	 * Context: The QP's lock is held, with bottom halves disabled.
-	 * Return: 0, -EAGAIN if the queue is empty, or another negative errno
-	 * with @errinfo filled in if the queue is corrupt, which fails the QP.
+	 * Return: a lower bound on the number of receives that remain, -EAGAIN if
+	 * the queue is empty, or another negative errno with @errinfo filled in if
+	 * the queue is corrupt, which fails the QP.
 	 */
 	int (*take_recv)(struct srn_wq *wq, struct srn_recv *recv,
 			 struct srn_error_info *errinfo);

@@ -204,7 +204,7 @@ def main() -> int:
     backends = [given.backend] if given.backend else guest.VENDORS
     job = guest.Job(kernel=given.kernel, debug=given.debug,
                     rdma_core=given.rdma_core, backend=backends[0],
-                    timeout=given.timeout or math.inf)
+                    timing=given.timing, timeout=given.timeout or math.inf)
     options = Options(job, given.full, given.tests, backends, given.seed,
                       given.minutes)
     if given.target in actions:

@@ -19,6 +19,7 @@ from .process import STATUS_FAILED, STATUS_TIMEOUT, Error, say
 VENDORS = tuple(backends.folders())
 BACKENDS = {**{name: f"softrnic_{name}" for name in VENDORS},
             "rxe": "rdma_rxe", "none": ""}
+TIMINGS = ("immediate", "sampled", "late")
 # Where the guest sees the job's folder.
 JOB = "/run/vm"
 # The shared folder appears at its own path, where these would hide the guest.
@@ -34,6 +35,7 @@ class Job:
     rdma_core: str = image.DEFAULT
     backend: str = VENDORS[0]
     adapter: bool = True
+    timing: str | None = None  # None leaves the modules' default
     packages: Sequence[str] = ()
     memory_mib: int = 2048
     cpus: int = 2
@@ -101,6 +103,7 @@ def _write_settings(job: Job, linux: kernel.Kernel, folder: Path) -> None:
         "hugepages": job.hugepages,
         "release": linux.release,
         "term_size": f"rows {size.lines} cols {size.columns}",
+        "timing": job.timing or "",
         "TERM": os.environ.get("TERM", "dumb"),
     }
     (folder / "settings").write_bytes(os.fsencode("".join(

@@ -13,10 +13,10 @@ from .process import Error, run, say
 
 SUITES = {"44": "bookworm", "56": "trixie", "latest": "sid"}
 DEFAULT = "56"
-PACKAGES = (*tree.BASE, "ethtool", "ibverbs-providers", "ibverbs-utils",
-            "iproute2", "kmod", "mount", "netbase", "nftables", "nvme-cli",
-            "perftest", "procps", "python3", "python3-pytest", "rdmacm-utils",
-            "strace", "tcpdump")
+PACKAGES = (*tree.BASE, "elfutils", "ethtool", "ibverbs-providers",
+            "ibverbs-utils", "iproute2", "kmod", "mount", "netbase",
+            "nftables", "nvme-cli", "perftest", "procps", "python3",
+            "python3-pytest", "rdmacm-utils", "strace", "tcpdump")
 BOOT_MODULES = ("virtio_pci", "virtio_blk", "virtio_console", "ext4", "9p",
                 "9pnet_virtio", "configfs")
 ETC = {

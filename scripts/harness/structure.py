@@ -18,8 +18,8 @@ from .results import Outcome
 CORE = Path("drivers/core")
 INTERFACE = Path("include/softrnic")
 # The folders of the core. Each may use only itself and those after it.
-LAYERS = ("control", "verbs", "doorbell", "transport", "net", "queue",
-          "memory", "inject", "device", "proto", "lib", "compat")
+LAYERS = ("control", "verbs", "doorbell", "transport", "sanitizer", "net",
+          "queue", "memory", "inject", "device", "proto", "lib", "compat")
 
 COMMENT_OR_STRING = re.compile(
     r"""/\*.*?\*/|//[^\n]*|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'""", re.S)

@@ -60,6 +60,9 @@ def add_guest_options(parser: argparse.ArgumentParser) -> None:
                         default=guest.VENDORS[0],
                         help="what sim0 is; none installs the modules but "
                              "adds no adapter (default: %(default)s)")
+    parser.add_argument("--timing", choices=guest.TIMINGS,
+                        help="when adapters execute requests, unless their "
+                             "profile says so (default: sampled)")
 
 
 def parse(argv: list[str] | None = None) -> guest.Job:

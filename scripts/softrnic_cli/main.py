@@ -8,19 +8,20 @@ import sys
 
 from . import Error, output
 from .commands import (caps, collect, down, dump, fault, list_, log, restore,
-                       up)
+                       sanitize, up)
 
 # A subcommand is a module with a one-line docstring, EXAMPLES,
 # add_arguments(parser) and run(arguments).
 COMMANDS = {"up": up, "down": down, "restore": restore, "list": list_,
             "log": log, "caps": caps, "fault": fault, "dump": dump,
-            "collect": collect}
+            "collect": collect, "sanitize": sanitize}
 
 EXAMPLES = """\
   sudo softrnic up                     one adapter on a private link
   sudo softrnic up --pair              two, with a wire between them
   sudo softrnic up --set atomics=off   as on a card without atomics
   sudo softrnic up --permanent         and again at every boot
+  softrnic sanitize -- ./my-test       name its mistakes with verbs
   sudo softrnic fault add sim0 drop    lose its packets from now on
   sudo softrnic log sim0               why did that fail?
   sudo softrnic collect sim0           an archive for a bug report

@@ -30,7 +30,13 @@ static void check_ranges(const struct srn_rule_spec *spec)
 	assert(spec->status <= IB_WC_GENERAL_ERR);
 	assert((spec->action == SRN_DO_REFUSE) == (spec->error < 0) && spec->error > -4096);
 	assert((spec->action == SRN_DO_REFUSE) == (spec->trigger >= SRN_ON_OPEN_DEVICE));
-	assert((spec->action == SRN_DO_DELAY) == !!spec->delay_ms);
+	assert((spec->action == SRN_DO_DELAY || spec->action == SRN_DO_DELAY_COMPLETION) ==
+	       !!spec->delay_ms);
+	assert(spec->action != SRN_DO_DELAY_COMPLETION || !spec->incoming);
+	assert(spec->action != SRN_DO_REJECT || spec->trigger == SRN_ON_CONNECT);
+	assert(!spec->delivered || (spec->action == SRN_DO_ERROR && !spec->incoming));
+	assert(!spec->both_ways || BIT(spec->action) & SRN_PACKET_ACTIONS);
+	assert(spec->start_ms <= SRN_MAX_TIME_MS && spec->duration_ms <= SRN_MAX_TIME_MS);
 	assert(spec->action != SRN_DO_RNR || spec->incoming);
 	assert(spec->delay_ms <= SRN_MAX_DELAY_MS && spec->probability <= SRN_CERTAIN);
 	assert(!spec->probability || !(spec->nth || spec->every));
@@ -41,11 +47,14 @@ static void check_ranges(const struct srn_rule_spec *spec)
 /* Against the C library's reading. A probability may lose less than a millionth. */
 static void check_fraction(const struct srn_setting *setting, const struct srn_rule_spec *spec)
 {
+	const u64 *ms = !strcmp(setting->key, "delay") ? &spec->delay_ms :
+			!strcmp(setting->key, "start") ? &spec->start_ms :
+			!strcmp(setting->key, "duration") ? &spec->duration_ms : NULL;
 	char *unit;
 	double number = strtod(setting->value, &unit), lost;
 
-	if (!strcmp(setting->key, "delay")) {
-		lost = number * (strchr(unit, 'm') ? 1 : 1000) - spec->delay_ms;
+	if (ms) {
+		lost = number * (strchr(unit, 'm') ? 1 : 1000) - *ms;
 		assert(lost > -ROUNDING && lost < ROUNDING);
 	} else if (!strcmp(setting->key, "probability")) {
 		lost = number * SRN_CERTAIN / (strchr(unit, '%') ? 100 : 1) - spec->probability;

@@ -15,7 +15,7 @@ pure_objects := $(patsubst %.c,$(O)/drivers/%.o,$(pure)) $(O)/shim/kernel.o
 # shim/kernel.h stands in for all of these, so they are made empty. Any other
 # <linux/...> is the C library's copy of the kernel's own.
 shimmed := $(addprefix linux/,bits.h build_bug.h compiler.h crc32.h ctype.h \
-	   export.h kernel.h overflow.h ptrace.h sizes.h string.h) \
+	   export.h inet.h kernel.h overflow.h ptrace.h sizes.h string.h) \
 	   asm/barrier.h net/checksum.h rdma/ib_verbs.h
 headers := $(addprefix $(O)/include/,$(shimmed))
 

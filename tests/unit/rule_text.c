@@ -51,6 +51,24 @@ TEST(numbers_with_units)
 	CHECK(!strcmp(spec.command, "a_very_long_com"));
 }
 
+TEST(what_a_failover_test_needs)
+{
+	static const u8 mapped[16] = { [10] = 0xff, 0xff, 192, 0, 2, 2 };
+
+	CHECK_EQ(parse("action=drop peer=192.0.2.2 direction=both start=0s duration=1.5s"), 0);
+	CHECK(spec.has_peer && !memcmp(&spec.peer, mapped, sizeof(mapped)));
+	CHECK(spec.both_ways);
+	CHECK_EQ(spec.duration_ms, 1500);
+	CHECK_EQ(parse("action=reject peer=2001:DB8::2 start=3600s"), 0);
+	CHECK_EQ(spec.trigger, SRN_ON_CONNECT);
+	CHECK_EQ(spec.peer.raw[15], 2);
+	CHECK_EQ(spec.start_ms, 3600000);
+	CHECK_EQ(parse("action=error status=retry_exc_err delivered=Yes"), 0);
+	CHECK(spec.delivered);
+	CHECK_EQ(parse("action=delay-completion delay=2s"), 0);
+	CHECK_EQ(spec.action, SRN_DO_DELAY_COMPLETION);
+}
+
 TEST(each_refusal_has_its_cause)
 {
 	static const char * const cases[][2] = {
@@ -79,6 +97,16 @@ TEST(each_refusal_has_its_cause)
 		{ "action=drop op=create_qp", "cannot have op=create_qp" },
 		{ "action=rnr direction=send", "direction would have no effect" },
 		{ "action=port_down comm=x", "fires at once" },
+		{ "action=qp_fatal duration=1s", "duration would have no effect" },
+		{ "action=drop start=2", "start cannot be \"2\"; it takes 0ms to 86400s" },
+		{ "action=drop duration=0s", "it takes 1ms to" },
+		{ "action=drop peer=192.0.2.0/24", "an IPv4 or IPv6 address" },
+		{ "action=drop delivered=yes", "delivered would have no effect" },
+		{ "action=drop op=connect comm=x", "use peer" },
+		{ "action=reject op=send", "it takes connect" },
+		{ "action=rnr direction=both", "only an action on packets" },
+		{ "action=delay_completion", "needs delay" },
+		{ "action=delay_completion delay=1s direction=receive", "direction would have no" },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(cases); i++) {

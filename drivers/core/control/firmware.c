@@ -57,6 +57,8 @@ int srn_firmware_start(struct srn_firmware *firmware,
 	firmware->set_fails = profile->set_caps_fails;
 	firmware->min_ack_timeout = profile->min_ack_timeout;
 	firmware->ecn = profile->ecn;
+	firmware->timing = profile->timing;
+	firmware->timing_seed = profile->timing_seed;
 	initial.features &= ~backend->features_on_request;
 	activate(firmware, &initial);
 

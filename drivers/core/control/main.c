@@ -26,12 +26,17 @@ static int __init srn_init(void)
 	err = srn_devices_init();
 	if (err)
 		goto err_netdev;
-	err = srn_configfs_init();
+	err = srn_sanitizer_init();
 	if (err)
 		goto err_devices;
+	err = srn_configfs_init();
+	if (err)
+		goto err_sanitizer;
 	srn_debugfs_init();
 	return 0;
 
+err_sanitizer:
+	srn_sanitizer_exit();
 err_devices:
 	srn_devices_exit();
 err_netdev:
@@ -50,6 +55,7 @@ static void __exit srn_exit(void)
 	srn_uverbs_exit();
 	srn_debugfs_exit();
 	srn_configfs_exit();
+	srn_sanitizer_exit();
 	srn_devices_exit();
 	srn_netdev_exit();
 	srn_network_exit();

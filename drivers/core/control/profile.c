@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/random.h>
 #include <linux/seq_file.h>
 
 #include "control/profile.h"
 #include "lib/profile_text.h"
+#include "transport/timing.h"
 
 #define SRN_TYPE_PREFIX		KBUILD_MODNAME "_"
 #define SRN_MAX_QUOTE		48
@@ -17,6 +19,8 @@ enum srn_key_form {
 	SRN_AS_BEHAVIOUR,	/* a switch for the capability negotiation */
 	SRN_AS_SWITCH,
 	SRN_AS_TIMEOUT,
+	SRN_AS_TIMING,
+	SRN_AS_SEED,
 };
 
 struct srn_profile_key {
@@ -74,10 +78,32 @@ static const struct srn_profile_key keys[] = {
 	NUMBER("ece_options", SRN_AS_OPTIONS, SRN_FEATURE_ECE, ece_options, 0),
 	{ "min_ack_timeout", SRN_AS_TIMEOUT },
 	{ "ecn", SRN_AS_SWITCH, 0, offsetof(struct srn_profile, ecn) },
+	{ "timing", SRN_AS_TIMING },
+	{ "timing_seed", SRN_AS_SEED },
 	BEHAVIOUR(driver_asks),
 	BEHAVIOUR(set_caps_fails),
 	{}
 };
+
+static enum srn_timing_mode default_timing = SRN_TIMING_SAMPLED;
+
+static int set_default_timing(const char *value, const struct kernel_param *param)
+{
+	int mode = sysfs_match_string(srn_timing_names, value);
+
+	if (mode < 0)
+		return mode;
+	WRITE_ONCE(default_timing, mode);
+	return 0;
+}
+
+static int get_default_timing(char *page, const struct kernel_param *param)
+{
+	return sysfs_emit(page, "%s\n", srn_timing_names[READ_ONCE(default_timing)]);
+}
+
+module_param_call(timing, set_default_timing, get_default_timing, NULL, 0644);
+MODULE_PARM_DESC(timing, "For new adapters whose profile has no timing: immediate, sampled or late");
 
 /* Returns the width for "%*pE", which escapes the user's text and keeps it on one line. */
 static int quoted(const char *text)
@@ -156,16 +182,31 @@ static int set_number(struct srn_profile *profile,
 				  key->minimum, maximum);
 }
 
-static int set_timeout(struct srn_profile *profile,
-		       const struct srn_profile_key *key, const char *value)
+static int set_timeout_or_seed(struct srn_profile *profile,
+			       const struct srn_profile_key *key, const char *value)
 {
+	u32 maximum = key->form == SRN_AS_SEED ? U32_MAX : SRN_MAX_ACK_TIMEOUT;
 	u64 number;
 
-	if (srn_parse_number(value, &number) || number > SRN_MAX_ACK_TIMEOUT)
-		return srn_profile_refuse(profile, "%s cannot be \"%*pE\"; it takes 0 to %d",
-					  key->name, quoted(value), value,
-					  SRN_MAX_ACK_TIMEOUT);
-	profile->min_ack_timeout = number;
+	if (srn_parse_number(value, &number) || number > maximum)
+		return srn_profile_refuse(profile, "%s cannot be \"%*pE\"; it takes 0 to %u",
+					  key->name, quoted(value), value, maximum);
+	if (key->form == SRN_AS_SEED)
+		profile->timing_seed = number;
+	else
+		profile->min_ack_timeout = number;
+	return 0;
+}
+
+static int set_timing(struct srn_profile *profile, const char *value)
+{
+	int mode = match_string(srn_timing_names, ARRAY_SIZE(srn_timing_names), value);
+
+	if (mode < 0)
+		return srn_profile_refuse(profile,
+					  "timing cannot be \"%*pE\"; it takes immediate, sampled or late",
+					  quoted(value), value);
+	profile->timing = mode;
 	return 0;
 }
 
@@ -200,8 +241,10 @@ static int apply(struct srn_profile *profile, const struct srn_backend *backend,
 		if (key->form == SRN_AS_FEATURE || key->form == SRN_AS_BEHAVIOUR ||
 		    key->form == SRN_AS_SWITCH)
 			return set_switch(profile, key, setting->value);
-		if (key->form == SRN_AS_TIMEOUT)
-			return set_timeout(profile, key, setting->value);
+		if (key->form == SRN_AS_TIMEOUT || key->form == SRN_AS_SEED)
+			return set_timeout_or_seed(profile, key, setting->value);
+		if (key->form == SRN_AS_TIMING)
+			return set_timing(profile, setting->value);
 		return set_number(profile, backend, key, setting->value);
 	}
 	return unknown_key(profile, backend, setting->key);
@@ -241,6 +284,8 @@ int srn_profile_read(struct srn_profile *profile,
 	memset(profile, 0, sizeof(*profile));
 	profile->caps = backend->caps;
 	profile->driver_asks = true;
+	profile->timing = READ_ONCE(default_timing);
+	profile->timing_seed = get_random_u32();
 	if (!srn_profile_link_type(text, named) && strcmp(named, type->link_ops.type))
 		return srn_profile_refuse(profile,
 					  "the profile is for %*pE, not for %s",

@@ -14,6 +14,8 @@ struct srn_profile {
 	struct srn_caps caps;
 	u8 min_ack_timeout;
 	bool ecn;
+	enum srn_timing_mode timing;
+	u32 timing_seed;
 	bool driver_asks;
 	bool set_caps_fails;
 	char error[SRN_PROFILE_ERROR_SIZE];

@@ -74,6 +74,7 @@ static void inject_into_qps(struct srn_rule *rule)
 	while ((qp = srn_table_next(&rule->sdev->qps, &place))) {
 		struct srn_match_key match_key = {
 			&qp->owner, qp->qpn, .incoming = rule->spec.incoming,
+			.peer = &qp->attr.address.dgid,
 		};
 
 		srn_qp_lock(qp);
@@ -103,6 +104,44 @@ static void srn_inject_at_once(struct srn_rule *rule)
 		srn_inject_port(rule->sdev, action == SRN_DO_PORT_DOWN);
 }
 
+/* A port that a rule has taken down comes back when the rule ends. */
+static void end_rule(struct srn_rule *rule, struct srn_device *sdev)
+{
+	if (!rule->ended && rule->spec.action == SRN_DO_PORT_DOWN && atomic64_read(&rule->hits))
+		srn_inject_port(sdev, false);
+	rule->ended = true;
+}
+
+/* Starts and ends the rules whose time has come, and waits for the next such time. */
+static void follow_schedule(struct srn_device *sdev)
+{
+	u64 now = get_jiffies_64(), next = U64_MAX;
+	struct srn_rule *rule;
+
+	ASSERT_RTNL();
+	list_for_each_entry(rule, &sdev->rules, link) {
+		if (rule->start_due && !rule->ended && now >= rule->starts_at) {
+			rule->start_due = false;
+			srn_inject_at_once(rule);
+		}
+		if (now >= rule->ends_at)
+			end_rule(rule, sdev);
+		else
+			next = min(next, rule->start_due ? rule->starts_at : rule->ends_at);
+	}
+	/* A long timer is coarse and may be an eighth late, so the time is approached in steps. */
+	if (next != U64_MAX)
+		mod_delayed_work(system_long_wq, &sdev->schedule_work,
+				 DIV_ROUND_UP_ULL(next - now, 2));
+}
+
+static void schedule_due(struct work_struct *work)
+{
+	rtnl_lock();
+	follow_schedule(container_of(work, struct srn_device, schedule_work.work));
+	rtnl_unlock();
+}
+
 /* All enabled rules, including those whose device does not exist yet. Guarded by RTNL. */
 static LIST_HEAD(srn_enabled_rules);
 
@@ -115,8 +154,8 @@ static void attach(struct srn_rule *rule, struct srn_device *sdev)
 	rule->chosen_qpn = 0;
 	/* An immediate rule is listed too, so that removing the device detaches it. */
 	list_add_tail_rcu(&rule->link, &sdev->rules);
-	if (srn_rule_is_immediate(&rule->spec) && !atomic64_read(&rule->hits))
-		srn_inject_at_once(rule);
+	rule->start_due = srn_rule_is_immediate(&rule->spec) && !atomic64_read(&rule->hits);
+	follow_schedule(sdev);
 }
 
 static void detach(struct srn_rule *rule)
@@ -133,6 +172,10 @@ void srn_rule_enable(struct srn_rule *rule)
 	ASSERT_RTNL();
 	atomic64_set(&rule->matches, 0);
 	atomic64_set(&rule->hits, 0);
+	rule->ended = false;
+	rule->starts_at = get_jiffies_64() + msecs_to_jiffies(rule->spec.start_ms);
+	rule->ends_at = rule->spec.duration_ms ?
+			rule->starts_at + msecs_to_jiffies(rule->spec.duration_ms) : U64_MAX;
 	list_add_tail(&rule->enabled_link, &srn_enabled_rules);
 	list_for_each_entry(sdev, &srn_devices, link) {
 		if (ib_device_try_get(&sdev->ibdev)) {
@@ -151,8 +194,7 @@ void srn_rule_disable(struct srn_rule *rule)
 	if (!sdev)
 		return;
 	detach(rule);
-	if (rule->spec.action == SRN_DO_PORT_DOWN && atomic64_read(&rule->hits))
-		srn_inject_port(sdev, false);
+	end_rule(rule, sdev);
 }
 
 void srn_rules_attach(struct srn_device *sdev)
@@ -177,11 +219,13 @@ void srn_rules_init(struct srn_device *sdev)
 {
 	INIT_LIST_HEAD(&sdev->rules);
 	INIT_WORK(&sdev->event_work, raise_due_events);
+	INIT_DELAYED_WORK(&sdev->schedule_work, schedule_due);
 	srn_delays_init(&sdev->delayed);
 }
 
 void srn_rules_stop(struct srn_device *sdev)
 {
 	cancel_work_sync(&sdev->event_work);
+	cancel_delayed_work_sync(&sdev->schedule_work);
 	srn_delays_stop(&sdev->delayed);
 }

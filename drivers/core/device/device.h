@@ -96,6 +96,8 @@ struct srn_device {
 	struct srn_failures failures[SRN_OBJECT_KINDS];
 	atomic_t backlog_bytes;		/* in the backlogs of all QPs */
 	atomic_t dm_bytes;
+	/* The jiffy from which a request is sampled again, by requesters and by responders. */
+	u64 next_sample[2];
 	/* The task that is inside ib_register_device(), which creates QP 1, or NULL. */
 	struct task_struct *registering_task;
 	/* The core's uverbs commands, the back end's, and the list's terminator. */
@@ -109,6 +111,7 @@ struct srn_device {
 	u32 resets;		/* the number of fatal errors so far */
 	/* Announces @port_down and carries out @reset_due, since both need RTNL. */
 	struct work_struct event_work;
+	struct delayed_work schedule_work;	/* for rules with a start or a duration */
 
 	/* Guarded by RTNL. */
 	struct list_head link;

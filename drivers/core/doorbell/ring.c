@@ -1,12 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Delivers a doorbell to the QP, SRQ or CQ whose number the back end has decoded. */
+#include <linux/sched/signal.h>
+
 #include "device/log.h"
 #include "transport/transport.h"
 
 /* The doorbell still takes effect, as on a card, because the rings may be in shared memory. */
-static void report_other_process(struct srn_device *sdev, const char *kind,
+static void report_other_process(struct srn_context *context, const char *kind,
 				 u32 number, const struct srn_owner *owner)
 {
+	struct srn_device *sdev = to_srn_device(context->ibcontext.device);
+
+	if (context->checker)
+		srn_sanitize_other_process(context->checker, kind, number, owner->pid);
 	srn_report(sdev, SRN_REASON_DOORBELL_PROCESS,
 		   "pid %d rang for %s %#x of pid %d; after fork(), a child writes to a copy of the ring that the adapter never reads",
 		   task_tgid_nr(current), kind, number, owner->pid);
@@ -23,7 +29,7 @@ static void report_other_process(struct srn_device *sdev, const char *kind,
 		found = NULL;						\
 	}								\
 	if (found && unlikely(found->owner.mm != current->mm))		\
-		report_other_process(sdev, #kind, found->ref->id,	\
+		report_other_process(asker, #kind, found->ref->id,	\
 				     &found->owner);			\
 	found;								\
 })
@@ -34,20 +40,35 @@ static int not_owned(const char *kind, u32 number, struct srn_error_info *errinf
 			     "this context has no %s %#x", kind, number);
 }
 
+/* Returns true if the sanitizer has more WQEs to look at. */
+static bool fetch_and_run(struct srn_qp *qp)
+{
+	bool more;
+
+	srn_qp_lock(qp);
+	more = srn_send_queue_fetch(qp);
+	srn_qp_run(qp);
+	srn_qp_unlock_notify(qp);
+	return more && qp->checked;
+}
+
 /*
  * A long series of unsignaled requests is better left to the worker: the
  * application can keep posting meanwhile, and the requests that pile up go
  * through the network stack in batches. Either choice is correct, so it is made
- * without taking the QP's lock.
+ * without taking the QP's lock. Late requests pile up behind their timer anyway.
  */
 static void start_qp(struct srn_qp *qp)
 {
-	if (srn_requester_coalesces_acks(&qp->requester) && num_online_cpus() > 1)
+	if (unlikely(qp->checked))
+		srn_sanitize_doorbell(qp->checked);
+	srn_send_queue_ring(&qp->requester);
+	if (srn_requester_coalesces_acks(&qp->requester) && num_online_cpus() > 1 &&
+	    qp->timing.mode != SRN_TIMING_LATE)
 		return srn_qp_defer(qp);
 
-	srn_qp_lock(qp);
-	srn_qp_run(qp);
-	srn_qp_unlock_notify(qp);
+	while (fetch_and_run(qp) && !fatal_signal_pending(current))
+		cond_resched();
 }
 
 int srn_ring_qp(struct srn_context *context, u32 qpn, u64 value,

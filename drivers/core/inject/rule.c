@@ -22,17 +22,37 @@ void srn_rules_see_qp(struct srn_device *sdev, const struct srn_owner *owner, u3
 	rcu_read_unlock();
 }
 
+static bool is_operation(const struct srn_rule_spec *spec, const struct srn_match_key *match_key)
+{
+	if (!spec->both_ways && spec->incoming != match_key->incoming)
+		return false;
+	if (spec->trigger == SRN_ON_CONNECT)
+		return match_key->connects;
+	return !spec->trigger || spec->trigger == match_key->trigger;
+}
+
+static bool is_with_peer(const struct srn_rule_spec *spec, const union ib_gid *peer)
+{
+	return !spec->has_peer || (peer && !memcmp(&spec->peer, peer, sizeof(*peer)));
+}
+
 bool srn_rule_concerns(const struct srn_rule *rule, const struct srn_match_key *match_key)
 {
 	const struct srn_rule_spec *spec = &rule->spec;
+	u64 now = get_jiffies_64();
 
-	if (spec->incoming != match_key->incoming || !is_owner(spec, match_key->owner) ||
-	    (spec->trigger && spec->trigger != match_key->trigger))
+	if (now < rule->starts_at || now >= rule->ends_at || !is_operation(spec, match_key) ||
+	    !is_owner(spec, match_key->owner) || !is_with_peer(spec, match_key->peer))
 		return false;
 	if (spec->qpn || spec->nth_qp)
 		return match_key->qpn == (spec->qpn ?: READ_ONCE(rule->chosen_qpn));
-	/* QP 1 must be named explicitly, or a broad rule would hit the CM's traffic first. */
-	return match_key->qpn != SRN_GSI_QPN;
+	/*
+	 * A broad rule would hit the CM's traffic on QP 1 first, so it leaves that
+	 * QP alone. A rule for the packets of a peer stands for the link to that
+	 * peer, which the CM uses too.
+	 */
+	return match_key->qpn != SRN_GSI_QPN || spec->trigger == SRN_ON_CONNECT ||
+	       (spec->has_peer && BIT(spec->action) & SRN_PACKET_ACTIONS);
 }
 
 /* Depends only on the rule and the number of the match, so that a test can be repeated. */

@@ -15,11 +15,15 @@ struct srn_rule {
 	atomic64_t hits;
 	atomic64_t qps_seen;
 	u32 chosen_qpn;		/* the nth QP's number, once it exists */
+	u64 starts_at;		/* in jiffies */
+	u64 ends_at;		/* U64_MAX without a duration */
 
 	/* Guarded by RTNL. The data path walks a device's list under RCU. */
 	struct list_head enabled_link;
 	struct list_head link;
 	struct srn_device *sdev;
+	bool start_due;		/* it is an immediate rule that has yet to fire */
+	bool ended;
 };
 
 /* The match key: the request, packet or verb that rules are compared with. */
@@ -28,6 +32,8 @@ struct srn_match_key {
 	u32 qpn;		/* 0 if it concerns no QP */
 	enum srn_trigger trigger;
 	bool incoming;
+	const union ib_gid *peer;	/* NULL for a verb */
+	bool connects;		/* the packet is a connection request of the CM */
 };
 
 /* This test is the only cost on the data path while a device has no rules. */

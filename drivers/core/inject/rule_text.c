@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/ctype.h>
 #include <linux/errno.h>
+#include <linux/inet.h>
 #include <linux/kernel.h>
 #include <linux/string.h>
 
@@ -11,12 +12,12 @@
 #define SRN_LAST_ERRNO	133
 
 const char * const srn_action_names[SRN_ACTIONS] = {
-	"error", "rnr", "refuse", "drop", "duplicate", "delay", "corrupt",
-	"qp_fatal", "cq_error", "port_down", "port_up", "device_fatal",
+	"error", "delay_completion", "rnr", "refuse", "drop", "duplicate", "delay", "corrupt",
+	"reject", "qp_fatal", "cq_error", "port_down", "port_up", "device_fatal",
 };
 
 static const char * const trigger_names[SRN_TRIGGERS] = {
-	"any", "send", "write", "read", "atomic", "local", "response", "ack",
+	"any", "send", "write", "read", "atomic", "local", "response", "ack", "connect",
 	"open_device", "alloc_pd", "reg_mr", "rereg_mr", "alloc_mw", "alloc_dm",
 	"create_ah", "create_cq", "resize_cq", "create_srq", "create_qp", "modify_qp",
 };
@@ -48,16 +49,17 @@ static const char * const errnos[] = {
 	[EHOSTUNREACH] = "ehostunreach",
 };
 
-static const char * const directions[] = { "send", "receive" };
+static const char * const directions[] = { "send", "receive", "both" };
 
 enum rule_key {
 	ACTION, STATUS, ERRNO, DELAY, OP, DIRECTION, QP, NTH_QP, PID, COMM, NTH, EVERY,
-	PROBABILITY, SEED, TIMES, KEYS
+	PROBABILITY, SEED, TIMES, START, DURATION, PEER, DELIVERED, KEYS
 };
 
 static const char * const keys[KEYS] = {
 	"action", "status", "errno", "delay", "op", "direction", "qp", "nth_qp", "pid",
-	"comm", "nth", "every", "probability", "seed", "times",
+	"comm", "nth", "every", "probability", "seed", "times", "start", "duration", "peer",
+	"delivered",
 };
 
 struct parser {
@@ -148,20 +150,46 @@ static int read_probability(struct parser *p, const char *value)
 	return refuse_rule(p, "0.000001 to 1, or a percentage such as 2.5%%");
 }
 
-static int read_delay(struct parser *p, const char *value)
+static int read_time(struct parser *p, enum rule_key key, const char *value, u64 *ms,
+		     u32 low, u32 high)
 {
-	u64 number, *ms = &p->spec->delay_ms;
+	u64 number;
 	const char *unit = read_decimal(value, &number);
+	bool seconds = unit && !strcmp(unit, "s");
 
-	if (unit && !strcmp(unit, "s"))
+	if (seconds)
 		number *= 1000;
-	else if (!unit || strcmp(unit, "ms"))
-		number = 0;
 	*ms = number / SRN_CERTAIN;
-	if (*ms && *ms <= SRN_MAX_DELAY_MS && !(number % SRN_CERTAIN))
+	if ((seconds || (unit && !strcmp(unit, "ms"))) && *ms >= low && *ms <= high &&
+	    !(number % SRN_CERTAIN))
 		return 0;
-	refuse_value(p, "delay", value);
-	return refuse_rule(p, "1ms to 60s in whole milliseconds, with its unit");
+	refuse_value(p, keys[key], value);
+	return refuse_rule(p, "%ums to %us in whole milliseconds, with its unit", low, high / 1000);
+}
+
+/* An IPv4 address becomes the GID that RoCE maps it to. */
+static int read_peer(struct parser *p, const char *value)
+{
+	u8 *gid = p->spec->peer.raw;
+	const char *end;
+
+	p->spec->has_peer = true;
+	if (in4_pton(value, -1, gid + 12, -1, &end) && !*end) {
+		memset(gid + 10, 0xff, 2);
+		return 0;
+	}
+	if (in6_pton(value, -1, gid, -1, &end) && !*end)
+		return 0;
+	refuse_value(p, "peer", value);
+	return refuse_rule(p, "an IPv4 or IPv6 address");
+}
+
+static int read_delivered(struct parser *p, const char *value)
+{
+	if (!srn_parse_switch(value, &p->spec->delivered))
+		return 0;
+	refuse_value(p, "delivered", value);
+	return refuse_rule(p, "yes or no");
 }
 
 static int read_errno(struct parser *p, const char *value)
@@ -200,7 +228,8 @@ static int read_name(struct parser *p, enum rule_key key, char *value)
 		spec->trigger = index;
 	} else if (key == DIRECTION) {
 		index = choose(p, "direction", value, directions, ARRAY_SIZE(directions));
-		spec->incoming = index;
+		spec->incoming = index == 1;
+		spec->both_ways = index == 2;
 	} else {
 		index = read_errno(p, value);
 		spec->error = -index;
@@ -214,7 +243,15 @@ static int read_value(struct parser *p, enum rule_key key, char *value)
 
 	switch (key) {
 	case DELAY:
-		return read_delay(p, value);
+		return read_time(p, key, value, &spec->delay_ms, 1, SRN_MAX_DELAY_MS);
+	case START:
+		return read_time(p, key, value, &spec->start_ms, 0, SRN_MAX_TIME_MS);
+	case DURATION:
+		return read_time(p, key, value, &spec->duration_ms, 1, SRN_MAX_TIME_MS);
+	case PEER:
+		return read_peer(p, value);
+	case DELIVERED:
+		return read_delivered(p, value);
 	case PROBABILITY:
 		return read_probability(p, value);
 	case COMM:
@@ -276,8 +313,10 @@ static int check_trigger(struct parser *p)
 		allowed = BIT(SRN_TRIGGERS) - BIT(SRN_ON_OPEN_DEVICE);
 	else if (spec->action == SRN_DO_RNR)
 		allowed = BIT(SRN_ON_READ) - 1;
+	else if (spec->action == SRN_DO_REJECT)
+		allowed = BIT(SRN_ON_CONNECT);
 	else if (BIT(spec->action) & SRN_PACKET_ACTIONS)
-		allowed |= BIT(SRN_ON_RESPONSE) | BIT(SRN_ON_ACK);
+		allowed |= BIT(SRN_ON_RESPONSE) | BIT(SRN_ON_ACK) | BIT(SRN_ON_CONNECT);
 	else if (!spec->incoming)
 		allowed |= BIT(SRN_ON_LOCAL);
 	if (allowed & BIT(spec->trigger))
@@ -290,28 +329,52 @@ static int check_trigger(struct parser *p)
 	return -EINVAL;
 }
 
+/* Returns the keys that would have no effect in a rule that fires at once. */
+static u32 idle_if_immediate(const struct srn_rule_spec *spec)
+{
+	u32 idle = BIT(OP) | BIT(NTH_QP) | BIT(TIMES);
+
+	if (spec->action != SRN_DO_CQ_ERROR)
+		idle |= BIT(DIRECTION);
+	if (spec->action != SRN_DO_PORT_DOWN)
+		idle |= BIT(DURATION);
+	if (spec->action >= SRN_DO_PORT_DOWN)
+		idle |= BIT(QP) | BIT(PID) | BIT(COMM) | BIT(PEER);
+	return idle;
+}
+
+static u32 idle_keys(const struct srn_rule_spec *spec)
+{
+	u32 qp = BIT(QP) | BIT(NTH_QP), idle = 0;
+
+	if (!spec->probability)
+		idle |= BIT(SEED);
+	if (spec->nth && !spec->every)
+		idle |= spec->times > 1 ? BIT(TIMES) : 0;
+	if (spec->action != SRN_DO_ERROR || spec->incoming)
+		idle |= BIT(DELIVERED);
+	if (spec->action == SRN_DO_REFUSE)
+		idle |= BIT(DIRECTION) | BIT(PEER) | (spec->trigger == SRN_ON_MODIFY_QP ? 0 : qp);
+	if ((spec->action == SRN_DO_RNR && !spec->incoming) ||
+	    (spec->action == SRN_DO_DELAY_COMPLETION && spec->incoming))
+		idle |= BIT(DIRECTION);
+	return idle | (srn_rule_is_immediate(spec) ? idle_if_immediate(spec) : 0);
+}
+
 /* A setting that would have no effect is a mistake, so it is refused. */
 static int check_combination(struct parser *p)
 {
 	const struct srn_rule_spec *spec = p->spec;
-	u32 qp = BIT(QP) | BIT(NTH_QP), idle = 0;
+	u32 qp = BIT(QP) | BIT(NTH_QP), idle = idle_keys(spec);
 
 	if ((p->given & qp) == qp)
 		return refuse_rule(p, "qp and nth_qp exclude each other");
 	if (spec->probability && (spec->nth || spec->every))
 		return refuse_rule(p, "probability excludes nth and every");
-	if (!spec->probability)
-		idle |= BIT(SEED);
-	if (spec->nth && !spec->every)
-		idle |= spec->times > 1 ? BIT(TIMES) : 0;
-	if (spec->action == SRN_DO_REFUSE)
-		idle |= BIT(DIRECTION) | (spec->trigger == SRN_ON_MODIFY_QP ? 0 : qp);
-	if (spec->action == SRN_DO_RNR && !spec->incoming)
-		idle |= BIT(DIRECTION);
-	if (srn_rule_is_immediate(spec))
-		idle |= BIT(OP) | BIT(NTH_QP) | BIT(TIMES) |
-			(spec->action == SRN_DO_CQ_ERROR ? 0 : BIT(DIRECTION)) |
-			(spec->action < SRN_DO_PORT_DOWN ? 0 : BIT(QP) | BIT(PID) | BIT(COMM));
+	if (spec->both_ways && !(BIT(spec->action) & SRN_PACKET_ACTIONS))
+		return refuse_rule(p, "only an action on packets takes direction=both");
+	if (spec->trigger == SRN_ON_CONNECT && p->given & (qp | BIT(PID) | BIT(COMM)))
+		return refuse_rule(p, "the kernel connects for all processes and QPs; use peer");
 	if (!(p->given & idle))
 		return 0;
 	return refuse_rule(p, "%s would have no effect in this rule%s",
@@ -335,9 +398,12 @@ int srn_rule_parse(char *text, struct srn_rule_spec *spec,
 		err = read_setting(&p, &setting);
 	if (!err && !(p.given & BIT(ACTION)))
 		err = refuse_rule(&p, "a rule needs an action=NAME line, in the same write");
+	if (spec->action == SRN_DO_REJECT && !(p.given & BIT(OP)))
+		spec->trigger = SRN_ON_CONNECT;
 	err = err ?: check_argument(&p, STATUS, SRN_DO_ERROR) ?:
 	      check_argument(&p, ERRNO, SRN_DO_REFUSE) ?:
-	      check_argument(&p, DELAY, SRN_DO_DELAY) ?:
+	      check_argument(&p, DELAY, spec->action == SRN_DO_DELAY_COMPLETION ?
+					spec->action : SRN_DO_DELAY) ?:
 	      check_trigger(&p) ?: check_combination(&p);
 	spec->incoming |= spec->action == SRN_DO_RNR;
 	return err;

@@ -7,10 +7,12 @@
 
 #define SRN_RULE_ERROR_SIZE	512
 #define SRN_MAX_DELAY_MS	60000
+#define SRN_MAX_TIME_MS		86400000	/* for start and duration */
 #define SRN_CERTAIN		1000000		/* probabilities are millionths */
 
 enum srn_action {
 	SRN_DO_ERROR,
+	SRN_DO_DELAY_COMPLETION,
 	SRN_DO_RNR,
 	SRN_DO_REFUSE,
 	/* Actions on packets. */
@@ -18,6 +20,7 @@ enum srn_action {
 	SRN_DO_DUPLICATE,
 	SRN_DO_DELAY,
 	SRN_DO_CORRUPT,
+	SRN_DO_REJECT,
 	/* Events. */
 	SRN_DO_QP_FATAL,
 	SRN_DO_CQ_ERROR,
@@ -43,6 +46,7 @@ enum srn_trigger {
 	/* Only packets. */
 	SRN_ON_RESPONSE,
 	SRN_ON_ACK,
+	SRN_ON_CONNECT,
 	/* Verbs. */
 	SRN_ON_OPEN_DEVICE,
 	SRN_ON_ALLOC_PD,
@@ -65,9 +69,13 @@ struct srn_rule_spec {
 	enum ib_wc_status status;
 	int error;		/* negative */
 	u64 delay_ms;
+	bool delivered;
 
 	enum srn_trigger trigger;
 	bool incoming;
+	bool both_ways;
+	bool has_peer;
+	union ib_gid peer;
 	u64 qpn;
 	u64 nth_qp;
 	u64 pid;
@@ -78,11 +86,13 @@ struct srn_rule_spec {
 	u32 probability;
 	u64 seed;
 	u64 times;
+	u64 start_ms;
+	u64 duration_ms;
 };
 
 extern const char * const srn_action_names[SRN_ACTIONS];
 
-/* An event rule without nth, every or probability fires as soon as it is enabled. */
+/* An event rule without nth, every or probability fires as soon as it starts. */
 static inline bool srn_rule_is_immediate(const struct srn_rule_spec *spec)
 {
 	return BIT(spec->action) & SRN_EVENT_ACTIONS && !spec->nth && !spec->every &&

@@ -82,7 +82,8 @@ static struct srn_ref *alloc_object(size_t size, const struct srn_call *call)
 {
 	struct srn_ref *ref;
 
-	ref = kzalloc(sizeof(*ref) + size, call->context ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
+	ref = kzalloc(sizeof(*ref) + size,
+		      call->for_application ? GFP_KERNEL_ACCOUNT : GFP_KERNEL);
 	if (ref)
 		srn_ref_init(ref, ref + 1);
 	return ref;

@@ -52,6 +52,13 @@ static inline void *srn_ref_get(struct srn_ref *ref)
 	return ref->object;
 }
 
+/* Takes one more reference for a caller that holds one, even if the object is unpublished. */
+static inline void *srn_ref_dup(struct srn_ref *ref)
+{
+	refcount_inc(&ref->users);
+	return ref->object;
+}
+
 static inline void srn_ref_put(struct srn_ref *ref)
 {
 	if (refcount_dec_and_test(&ref->users))

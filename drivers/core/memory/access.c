@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/indirect_call_wrapper.h>
+#include <linux/xxhash.h>
 
 #include "compat/compat.h"
 #include "memory/access.h"
 #include "memory/odp.h"
 
 #define SRN_MAX_FAULT_AHEAD SZ_2M
+/* A card writes this many aligned bytes in one piece, even with relaxed ordering. */
+#define SRN_PCIE_UNIT 64
 
 static void unmap_range(struct srn_mapped_range *map)
 {
@@ -282,6 +285,46 @@ int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errin
 	return 0;
 }
 
+static int hash_piece(struct srn_sg_iter *iter, u32 *length, u64 *hash)
+{
+	struct srn_mapped_range *map = &iter->map;
+	struct folio *folio = NULL;
+	const void *from;
+	u64 position;
+	int err;
+
+	err = sg_iter_fill(iter);
+	if (err)
+		return err;
+
+	position = take_from_range(map, length);
+	rcu_read_lock();
+	from = map->odp ? srn_odp_for_reading(map->odp, position, &folio) :
+			  range_data(map, position);
+	rcu_read_unlock();
+	if (!from)
+		return -EAGAIN;
+	*hash = xxh64(from, *length, *hash);
+	if (folio)
+		folio_put(folio);
+	return 0;
+}
+
+bool srn_memory_hash(const struct srn_sg_list *sgl, u32 offset, u32 length, u64 *hash)
+{
+	struct srn_error_info errinfo __uninitialized;
+	struct srn_sg_iter iter __uninitialized;
+	int err = srn_sg_iter_start(&iter, sgl, offset, length, &errinfo);
+	u32 piece;
+
+	for (; length && !err; length -= piece) {
+		piece = length;
+		err = hash_piece(&iter, &piece, hash);
+	}
+	srn_sg_iter_stop(&iter);
+	return !err;
+}
+
 /*
  * @split is set for the last piece of a burst that does not end its message. It
  * receives the start of a word that the next burst will complete.
@@ -346,6 +389,56 @@ static int write_piece(struct srn_sg_iter *iter, struct srn_payload *payload, u3
 	return err;
 }
 
+/*
+ * Returns how many of a burst's @length bytes to hold back. They end at a unit's
+ * boundary before the burst ends, unless they are the @whole message.
+ */
+static u32 length_to_hold(const struct srn_mapped_range *map, u32 length, bool whole)
+{
+	u32 reach = contiguous_length(map, min_t(u32, map->length,
+						 sizeof_field(struct srn_held_bytes, data)));
+	u64 end = round_down(map->position + min(reach, length - 1), SRN_PCIE_UNIT);
+
+	if (end > map->position)
+		return end - map->position;
+	return whole && reach == length ? length : 0;
+}
+
+/* If the region has relaxed ordering, diverts the first bytes, and subtracts them from *@left. */
+static int hold_first_piece(struct srn_sg_iter *iter, struct srn_payload *payload, u32 *left,
+			    bool whole)
+{
+	struct srn_held_bytes *held = iter->sgl.hold;
+	struct srn_mapped_range *map = &iter->map;
+	int err;
+
+	if (!map->region || map->odp || map->revocable ||
+	    !(map->region->attr.access & IB_ACCESS_RELAXED_ORDERING))
+		return 0;
+	held->length = length_to_hold(map, *left, whole);
+	if (!held->length)
+		return 0;
+
+	held->to = range_data(map, take_from_range(map, &held->length));
+	*left -= held->length;
+	err = srn_payload_copy(payload, held->data, held->length);
+	if (!err)
+		held->region = srn_ref_dup(map->region->ref);
+	return err;
+}
+
+void srn_memory_release(struct srn_held_bytes *held)
+{
+	struct srn_sink sink = { held->to };
+
+	if (!held->region)
+		return;
+	srn_sink_write_stable(&sink, held->data, held->length);
+	srn_sink_flush(&sink);
+	srn_key_put(held->region);
+	held->region = NULL;
+}
+
 static int scatter(const struct srn_sg_list *sgl, u32 offset,
 		   struct srn_payload *payload, u32 length,
 		   struct srn_partial_word *split, struct srn_error_info *errinfo)
@@ -353,6 +446,8 @@ static int scatter(const struct srn_sg_list *sgl, u32 offset,
 	struct srn_sg_iter iter __uninitialized;
 	int err = srn_sg_iter_start(&iter, sgl, offset, length, errinfo);
 
+	if (unlikely(sgl->hold) && length && !err)
+		err = hold_first_piece(&iter, payload, &length, !split);
 	while (length && !err)
 		err = write_piece(&iter, payload, &length, split);
 	srn_sg_iter_stop(&iter);

@@ -18,6 +18,17 @@ struct srn_page_fault {
 	bool write;
 };
 
+/*
+ * The first bytes of a message for a region with relaxed ordering, which are to
+ * reach memory after the rest. The reference to @region delays its deregistration.
+ */
+struct srn_held_bytes {
+	struct srn_key *region;	/* NULL while nothing is held */
+	void *to;
+	u32 length;
+	u8 data[512] __aligned(8);
+};
+
 /* An SG list, and the access rights that its keys must grant. */
 struct srn_sg_list {
 	struct srn_access_context ctx;
@@ -29,6 +40,7 @@ struct srn_sg_list {
 	const char *no_paging;	/* why on-demand regions are refused, or NULL */
 	bool oversized;		/* the message may be shorter than the SGEs */
 	struct srn_page_fault *page_fault;	/* filled in along with -EAGAIN */
+	struct srn_held_bytes *hold;	/* if set, srn_memory_place() may fill it */
 };
 
 /* The remaining part of one SGE whose key has been checked. */
@@ -84,6 +96,15 @@ int srn_memory_place(const struct srn_sg_list *sgl, u32 offset,
 		     struct srn_partial_word *split, struct srn_error_info *errinfo);
 int srn_memory_put(const struct srn_sg_list *sgl, const void *data,
 		   u32 length, struct srn_error_info *errinfo);
+
+/* Stores the held bytes, if there are any. */
+void srn_memory_release(struct srn_held_bytes *held);
+
+/*
+ * Adds @length bytes of the SG list, from @offset on, to *@hash. Returns false if
+ * a key refuses the access or a page is not present.
+ */
+bool srn_memory_hash(const struct srn_sg_list *sgl, u32 offset, u32 length, u64 *hash);
 
 /* Also returns -EINVAL if the memory behind the address is misaligned. */
 int srn_memory_atomic(const struct srn_sg_list *sgl,

@@ -62,6 +62,7 @@ struct srn_key {
 	struct srn_buffer buffer;
 	struct srn_odp *odp;
 	u64 address;		/* the user address of an application's region */
+	struct srn_watch *watch;	/* set under the sanitizer */
 };
 
 /* The access context: the device, PD and QP on whose behalf a key is used. */

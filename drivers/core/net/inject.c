@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Dropping, duplicating, delaying and corrupting packets, when an injection rule fires. */
+/* Dropping, duplicating, delaying and altering packets, when an injection rule fires. */
+#include <rdma/ib_cm.h>
+#include <rdma/ib_mad.h>
+#include <rdma/ibta_vol1_c12.h>
+
 #include "device/log.h"
 #include "inject/rule.h"
 #include "net/backlog.h"
@@ -124,6 +128,26 @@ static void report_loss(const struct srn_next_hop *hop, u32 psn,
 		   errinfo->text);
 }
 
+static bool is_connection_request(const struct srn_backlog_entry *entry)
+{
+	const struct ib_mad_hdr *mad = (const void *)entry->data;
+
+	return entry->burst.header.qpn == SRN_GSI_QPN && entry->burst.length == IB_MGMT_MAD_SIZE &&
+	       mad->mgmt_class == IB_MGMT_CLASS_CM &&
+	       (mad->attr_id == CM_REQ_ATTR_ID || mad->attr_id == CM_SIDR_REQ_ATTR_ID);
+}
+
+/*
+ * No application listens for the last of the locally assigned service IDs, so any
+ * CM that receives the request rejects it. A REQ and a SIDR_REQ have the service
+ * ID in the same place.
+ */
+static void provoke_rejection(struct srn_backlog_entry *entry)
+{
+	IBA_SET(CM_REQ_SERVICE_ID, (struct cm_req_msg *)entry->data,
+		be64_to_cpu(IB_CM_ASSIGN_SERVICE_ID) | U32_MAX);
+}
+
 /*
  * Applies the action of @rule to one packet, or forwards the packet unchanged
  * if @rule is NULL. Consumes @entry, and returns the number of multicast
@@ -142,6 +166,10 @@ static u32 apply_action(const struct srn_next_hop *hop, struct srn_backlog_entry
 			return 0;
 		report_loss(hop, entry->burst.header.psn, errinfo);
 		break;
+	case SRN_DO_REJECT:
+		provoke_rejection(entry);
+		copies = forward_packet(hop, entry);
+		break;
 	case SRN_DO_DUPLICATE:
 		copies = forward_packet(hop, entry);
 		fallthrough;
@@ -157,7 +185,7 @@ static u32 apply_action(const struct srn_next_hop *hop, struct srn_backlog_entry
  * Each packet is copied first. A receiver may leave a payload unread, and the
  * next packet would then be read from the wrong position.
  */
-static void apply_per_packet(const struct srn_next_hop *hop, const struct srn_match_key *match_key,
+static void apply_per_packet(const struct srn_next_hop *hop, struct srn_match_key *match_key,
 			     struct srn_burst *burst)
 {
 	struct srn_burst packet = *burst;
@@ -176,6 +204,7 @@ static void apply_per_packet(const struct srn_next_hop *hop, const struct srn_ma
 			burst->departed = i;
 			return;
 		}
+		match_key->connects = is_connection_request(entry);
 		rule = srn_rules_ask(hop->sdev, SRN_PACKET_ACTIONS, match_key, &errinfo);
 		if (rule)
 			srn_report(hop->sdev, SRN_REASON_INJECTED_PACKET,
@@ -192,6 +221,9 @@ static bool apply_packet_rules(const struct srn_owner *owner, const struct srn_n
 {
 	struct srn_match_key match_key = {
 		owner, hop->qpn, srn_packet_trigger(&burst->header), hop->incoming,
+		.peer = hop->incoming ? &burst->net_header.source : &hop->address.dgid,
+		/* Whether this is so shows only in the copy of the payload. */
+		.connects = hop->qpn == SRN_GSI_QPN,
 	};
 	const struct srn_rule *rule;
 	bool concerned = false;

@@ -46,6 +46,7 @@ struct srn_burst {
 	struct srn_payload *payload;
 	u32 departed;		/* packets already sent when reading the payload failed */
 	u32 copies;		/* copies delivered to members of a multicast group */
+	bool late;		/* on the loopback path, the request is a late one */
 	/* These two fields serve injection rules. */
 	bool corrupt;		/* the packets are to have a wrong ICRC */
 	bool passed_rules;	/* the receiving device's rules have been applied */

@@ -211,6 +211,7 @@ void srn_cq_break(struct srn_cq *cq, enum srn_reason reason)
 
 static void overrun(struct srn_cq *cq, u32 qpn)
 {
+	WRITE_ONCE(cq->overrun, true);
 	break_locked(cq, SRN_REASON_CQ_OVERRUN);
 	srn_report(cq->sdev, SRN_REASON_CQ_OVERRUN,
 		   "cq %#x of %u entries has no room for a completion of qp %#x",

@@ -30,6 +30,7 @@ struct srn_cq {
 	struct srn_cq_ring *ring;
 	enum srn_cq_arming arming;
 	bool broken;		/* by an overrun, a failed resize or an injection rule */
+	bool overrun;
 	u64 written;		/* CQEs written so far */
 	u64 last_solicited;	/* @written after the last solicited or error CQE */
 	u64 last_notified;	/* @written at the last event */

@@ -104,20 +104,21 @@ int srn_srq_destroy(struct srn_srq *srq)
 }
 EXPORT_SYMBOL_GPL(srn_srq_destroy);
 
-int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv,
+int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv, u32 *position,
 		 struct srn_error_info *errinfo)
 {
 	int left;
 
 	spin_lock(&srq->lock);
 	left = srq->ring->ops->take(srq->ring, recv, errinfo);
+	*position = srq->taken;
 	srq->taken += left >= 0;
 	if (left >= 0 && left < srq->limit) {
 		srq->limit = 0;
 		atomic_set(&srq->limit_event_due, 1);
 	}
 	spin_unlock(&srq->lock);
-	return min(left, 0);
+	return left;
 }
 
 void srn_srq_notify(struct srn_srq *srq)

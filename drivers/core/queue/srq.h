@@ -31,11 +31,12 @@ void srn_srq_describe(const struct srn_srq *srq, struct srn_dump_srq *to);
 void srn_record_srq(struct srn_srq *srq, enum srn_reason reason);
 
 /*
- * Takes the oldest receive WQE. Returns 0, -EAGAIN if the SRQ is empty, or
+ * Takes the oldest receive WQE, and sets *@position to the number of WQEs taken
+ * before it. Returns how many WQEs remain, -EAGAIN if the SRQ is empty, or
  * another error, with @errinfo, if the ring is corrupt. The caller must call
  * srn_srq_notify() after dropping its locks.
  */
-int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv,
+int srn_srq_take(struct srn_srq *srq, struct srn_recv *recv, u32 *position,
 		 struct srn_error_info *errinfo);
 void srn_srq_notify(struct srn_srq *srq);
 

@@ -169,6 +169,9 @@ static void receive_rnr(struct srn_qp *qp, u8 timer)
 	srn_report(qp->sdev, SRN_REASON_RNR_NAK,
 		   "qp %#x: the peer has no receive for psn %#x, and asks for %u us",
 		   qp->qpn, req->acked, rnr_microseconds(timer));
+	if (qp->checked)
+		srn_sanitize_rnr_nak(qp->checked, &qp->attr.address.dgid, qp->attr.dest_qpn,
+				     req->acked);
 	if (qp->attr.rnr_retry != SRN_RNR_FOREVER &&
 	    req->rnr_retries++ >= qp->attr.rnr_retry) {
 		srn_set_error(&errinfo, 0, SRN_REASON_RNR_RETRY_EXCEEDED,
@@ -252,23 +255,31 @@ static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
 	u32 done = srn_psn_diff(burst->header.psn, wqe->first_psn);
 	bool atomic = burst->header.operation == SRN_ATOMIC_ACK;
 	bool read = wqe->send.opcode == SRN_OP_READ;
+	bool last = done + burst->packets == wqe->packets;
 	u32 mtu = qp->attr.mtu;
+	int err;
 
 	if (!srn_wqe_is_read(wqe) || atomic == read)
 		return srn_set_error(errinfo, -EPROTO, SRN_REASON_RESPONSE_INVALID,
 				     "the peer answered psn %#x with %s",
 				     burst->header.psn, srn_header_name(&burst->header));
-	if (atomic)
-		return srn_memory_put(&sgl, &burst->header.operand,
-				      sizeof(burst->header.operand), errinfo);
-
-	if (burst->packets > wqe->packets - done || !srn_burst_fits_mtu(burst, mtu) ||
-	    burst->length != min(wqe->length - done * mtu, burst->packets * mtu))
+	if (!atomic &&
+	    (burst->packets > wqe->packets - done || !srn_burst_fits_mtu(burst, mtu) ||
+	     burst->length != min(wqe->length - done * mtu, burst->packets * mtu)))
 		return srn_set_error(errinfo, -EPROTO, SRN_REASON_RESPONSE_INVALID,
 				     "%u response packets at psn %#x hold %u bytes; the path MTU is %u",
 				     burst->packets, burst->header.psn, burst->length, mtu);
-	return srn_memory_place(&sgl, done * mtu, burst, done + burst->packets == wqe->packets,
-				&qp->requester.split_word, errinfo);
+
+	if (unlikely(wqe->checked) && last)
+		srn_sanitize_last_burst(wqe->checked, &sgl);
+	srn_timing_begin_response(qp, wqe, !done);
+	sgl.hold = srn_timing_hold(qp->requester.held);
+	err = atomic ? srn_memory_put(&sgl, &burst->header.operand,
+				      sizeof(burst->header.operand), errinfo) :
+		       srn_memory_place(&sgl, done * mtu, burst, last,
+					&qp->requester.split_word, errinfo);
+	srn_timing_end_response(qp, last);
+	return err;
 }
 
 static void receive_data(struct srn_qp *qp, struct srn_burst *burst)

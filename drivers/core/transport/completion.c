@@ -42,7 +42,8 @@ static noinline_for_stack void lose_completion(struct srn_qp *qp, const struct s
 }
 
 void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
-		     struct srn_completion *wc, struct srn_srq_ring *srq)
+		     struct srn_completion *wc, struct srn_srq_ring *srq,
+		     const struct srn_checked_request *request)
 {
 	lockdep_assert_held(&qp->lock);
 	/*
@@ -55,8 +56,11 @@ void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
 	wc->qpn = qp->qpn;
 	wc->acked_psn = srn_psn_add(qp->requester.acked, -1);
 	qp->completed = true;
-	if (!srn_cq_write(cq, wc, qp->wq, srq))
-		lose_completion(qp, cq);
+	if (likely(srn_cq_write(cq, wc, qp->wq, srq)))
+		return;
+	if (qp->checked && READ_ONCE(cq->overrun) && qp->state != IB_QPS_ERR)
+		srn_sanitize_cq_overrun(qp->checked, request, cq->ref->id, cq->ring->capacity);
+	lose_completion(qp, cq);
 }
 
 static bool finished(const struct srn_requester *req, const struct srn_wqe *wqe)
@@ -64,6 +68,14 @@ static bool finished(const struct srn_requester *req, const struct srn_wqe *wqe)
 	if (!wqe->packets)
 		return wqe->executed;
 	return srn_psn_diff(req->acked, srn_wqe_end(wqe)) >= 0;
+}
+
+/* A finished WQE may still wait for its time, or for the first bytes of a response. */
+static bool may_complete(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	return finished(&qp->requester, wqe) &&
+	       !(qp->requester.held && srn_wqe_is_read(wqe)) &&
+	       srn_timing_reached(qp, &wqe->complete_at);
 }
 
 static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
@@ -75,12 +87,15 @@ static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
 		.length = wqe->length,
 	};
 
+	if (unlikely(wqe->checked))
+		srn_sanitize_completion(wqe->checked, wc.status);
 	/*
 	 * A WQE that fails completes even if it is unsignalled (IBA 10.7.3.1).
 	 * The state changes first, because the application may query the QP as
 	 * soon as it sees the completion.
 	 */
 	if (wc.status != IB_WC_SUCCESS) {
+		srn_timing_release(qp, &qp->requester.held);
 		qp->requester.flushing = true;
 		if (srn_qp_is_reliable(qp) || qp->wq->ops->skips_sqe)
 			srn_qp_fail(qp);
@@ -89,7 +104,7 @@ static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
 	} else if (!(wqe->send.flags & SRN_SEND_SIGNALED)) {
 		return;
 	}
-	srn_qp_complete(qp, qp->send_cq, &wc, NULL);
+	srn_qp_complete(qp, qp->send_cq, &wc, NULL, wqe->checked);
 }
 
 void srn_send_queue_complete(struct srn_qp *qp)
@@ -101,10 +116,11 @@ void srn_send_queue_complete(struct srn_qp *qp)
 	list_for_each_entry_safe(wqe, later, &req->queue, link) {
 		if (req->flushing) {
 			wqe->status = IB_WC_WR_FLUSH_ERR;
-		} else if (wqe->status == IB_WC_SUCCESS && !finished(req, wqe)) {
-			if (!srn_qp_sends_flush(qp))
+		} else if (wqe->status == IB_WC_SUCCESS) {
+			if (!srn_qp_sends_flush(qp) && !may_complete(qp, wqe))
 				break;
-			wqe->status = IB_WC_WR_FLUSH_ERR;
+			wqe->status = finished(req, wqe) ? wqe->injected_status :
+							   IB_WC_WR_FLUSH_ERR;
 		}
 		complete_wqe(qp, wqe);
 
@@ -112,7 +128,7 @@ void srn_send_queue_complete(struct srn_qp *qp)
 			req->current_wqe = NULL;
 		req->ring_bytes -= wqe->send.ring_bytes;
 		list_del(&wqe->link);
-		kfree(wqe);
+		srn_wqe_free(wqe);
 		req->queued--;
 		req->copies--;
 	}

@@ -15,8 +15,8 @@ static enum srn_verdict claim(struct srn_qp *qp, const struct srn_burst *burst,
 	 * page fault, and has been matched against the rules before.
 	 */
 	if (srn_has_rules(qp->sdev) && !qp->responder.has_recv_wqe)
-		verdict = srn_inject_request(qp, &burst->header, errinfo);
-	verdict = verdict ?: srn_receive_claim(qp, &burst->header, errinfo);
+		verdict = srn_inject_request(qp, burst, errinfo);
+	verdict = verdict ?: srn_receive_claim(qp, burst, errinfo);
 
 	/* Any host can send to QP 1, so an oversized datagram must not fail that QP. */
 	if (!verdict && qp->type == IB_QPT_GSI &&
@@ -41,12 +41,14 @@ static enum srn_verdict place(struct srn_qp *qp, const struct srn_burst *burst,
 
 	srn_net_header_to_grh(&burst->net_header,
 			      srn_packet_size(&burst->header, burst->length), grh);
+	srn_timing_begin_request(qp, burst);
 	verdict = claim(qp, burst, &errinfo) ?:
 		  srn_receive_fill(qp, burst, grh, sizeof(grh), &errinfo);
 	if (verdict == SRN_DONE)
 		srn_receive_complete(qp, &burst->header, &wc);
 	else if (verdict != SRN_SOURCE_ABORTED && verdict != SRN_PAGE_FAULT)
-		srn_responder_refuse(qp, &burst->header, verdict, &errinfo);
+		srn_responder_refuse(qp, burst, verdict, &errinfo);
+	srn_timing_end_request(qp, burst);
 	return verdict;
 }
 
@@ -102,5 +104,5 @@ void srn_datagram_receive(struct srn_qp *qp, const struct srn_gid *to,
 		place(qp, burst, to->vlan_id);
 
 	if (err)
-		srn_responder_refuse(qp, &burst->header, SRN_INVALID, &errinfo);
+		srn_responder_refuse(qp, burst, SRN_INVALID, &errinfo);
 }

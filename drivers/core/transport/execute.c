@@ -117,7 +117,7 @@ static enum srn_verdict execute_send(struct srn_qp *qp, const struct srn_burst *
 	const struct srn_header *request = &burst->header;
 	enum srn_verdict verdict;
 
-	verdict = srn_receive_claim(qp, request, errinfo) ?:
+	verdict = srn_receive_claim(qp, burst, errinfo) ?:
 		  srn_receive_fill(qp, burst, NULL, offset, errinfo);
 	if (!verdict && request->flags & SRN_INVALIDATE)
 		verdict = invalidate_remotely(qp, request->invalidate_key, errinfo);
@@ -148,7 +148,7 @@ static enum srn_verdict place_write(struct srn_qp *qp, const struct srn_burst *b
 	enum srn_verdict verdict;
 	int err;
 
-	verdict = immediate ? srn_receive_claim(qp, request, errinfo) : SRN_DONE;
+	verdict = immediate ? srn_receive_claim(qp, burst, errinfo) : SRN_DONE;
 	if (verdict)
 		return verdict;
 
@@ -179,6 +179,7 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 	verdict = init_target(qp, target, IB_ACCESS_REMOTE_WRITE, &sgl, &page_fault, errinfo);
 	if (verdict)
 		return verdict;
+	sgl.hold = srn_timing_hold(qp->responder.held);
 	if (request->flags & SRN_LAST ? end != target->length : end >= target->length)
 		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_PACKET_LENGTH,
 				     "the message announced %u bytes and has brought %u",
@@ -197,8 +198,20 @@ static enum srn_verdict execute_write(struct srn_qp *qp,
 	return place_write(qp, burst, &sgl, offset, errinfo);
 }
 
-static enum srn_verdict check_room(struct srn_qp *qp, struct srn_error_info *errinfo)
+/*
+ * With immediate timing, READs overlap only if they are long or the link is slow,
+ * so only the adapter's own limit is enforced there.
+ */
+static enum srn_verdict check_room(struct srn_qp *qp, const struct srn_header *request,
+				   struct srn_error_info *errinfo)
 {
+	bool exact = qp->timing.mode != SRN_TIMING_IMMEDIATE || qp->responder.late;
+
+	if (exact && qp->responder.resources_due && !srn_resource_continued_by(qp, request) &&
+	    srn_resources_unanswered(qp) >= qp->attr.max_dest_rd_atomic)
+		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_TOO_MANY_READS,
+				     "max_dest_rd_atomic is %u, and as many READs and atomics are still unanswered",
+				     qp->attr.max_dest_rd_atomic);
 	if (srn_resource_available(qp))
 		return SRN_DONE;
 	return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_TOO_MANY_READS,
@@ -212,18 +225,20 @@ static enum srn_verdict execute_read(struct srn_qp *qp,
 				     struct srn_error_info *errinfo)
 {
 	struct srn_sge target = target_of(request, request->length);
+	bool continues = srn_resource_continued_by(qp, request);
 	struct srn_sg_list sgl __uninitialized;
 	enum srn_verdict verdict;
 	struct srn_resp_resource *res;
 
 	verdict = init_target(qp, &target, IB_ACCESS_REMOTE_READ, &sgl, NULL, errinfo) ?:
-		  check_room(qp, errinfo);
+		  check_room(qp, request, errinfo);
 	if (verdict)
 		return verdict;
 	if (srn_memory_check(&sgl, errinfo))
 		return SRN_ACCESS_ERROR;
 
 	res = srn_resource_add(qp, srn_packet_count(target.length, qp->attr.mtu));
+	res->continues = continues;
 	res->range = target;
 	res->pd_id = sgl.ctx.pd_id;
 	return SRN_DONE;
@@ -241,7 +256,7 @@ static enum srn_verdict execute_atomic(struct srn_qp *qp,
 	u64 original;
 
 	verdict = init_target(qp, &target, IB_ACCESS_REMOTE_ATOMIC, &sgl, &page_fault, errinfo) ?:
-		  check_room(qp, errinfo) ?:
+		  check_room(qp, request, errinfo) ?:
 		  verdict_for(qp, srn_memory_atomic(&sgl, request, &original, errinfo),
 			      &page_fault, errinfo);
 	if (verdict)
@@ -287,9 +302,15 @@ enum srn_verdict srn_execute(struct srn_qp *qp, const struct srn_burst *burst,
 	lockdep_assert_held(&qp->lock);
 	if (!verdict && srn_has_rules(qp->sdev) &&
 	    burst->header.flags & SRN_FIRST)
-		verdict = srn_inject_request(qp, &burst->header, errinfo);
+		verdict = srn_inject_request(qp, burst, errinfo);
 	if (verdict)
 		return verdict;
+	if (unlikely(qp->checked) && burst->header.flags & SRN_FIRST &&
+	    burst->header.operation != SRN_SEND) {
+		struct srn_arrival arrival = srn_responder_arrival(qp, burst);
+
+		srn_sanitize_target(qp->checked, &arrival);
+	}
 
 	switch (burst->header.operation) {
 	case SRN_SEND:

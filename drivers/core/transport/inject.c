@@ -4,7 +4,7 @@
 #include "inject/rule.h"
 #include "transport/transport.h"
 
-#define SRN_REQUEST_ACTIONS (BIT(SRN_DO_ERROR) | SRN_EVENT_ACTIONS)
+#define SRN_REQUEST_ACTIONS (BIT(SRN_DO_ERROR) | BIT(SRN_DO_DELAY_COMPLETION) | SRN_EVENT_ACTIONS)
 
 static enum srn_trigger send_trigger(const struct srn_send *send)
 {
@@ -41,36 +41,44 @@ void srn_inject_event(struct srn_qp *qp, const struct srn_rule *rule,
 }
 
 /*
- * Matches a request against the rules. If a rule for an error fires, returns
- * that rule's status. If a rule for an event fires, raises the event.
+ * Matches a request against the rules, and raises the event of a rule that fires.
+ * If a rule with another action fires, returns that rule's specification. Needs
+ * the RCU read lock.
  */
-static enum ib_wc_status match_rules(struct srn_qp *qp, enum srn_trigger trigger,
-				     bool incoming, struct srn_error_info *errinfo)
+static const struct srn_rule_spec *match_rules(struct srn_qp *qp, enum srn_trigger trigger,
+					       bool incoming, const union ib_gid *peer,
+					       struct srn_error_info *errinfo)
 {
-	struct srn_match_key match_key = { &qp->owner, qp->qpn, trigger, incoming };
-	enum ib_wc_status status = IB_WC_SUCCESS;
-	struct srn_rule *rule;
+	struct srn_match_key match_key = { &qp->owner, qp->qpn, trigger, incoming, peer };
+	struct srn_rule *rule = srn_rules_ask(qp->sdev, SRN_REQUEST_ACTIONS, &match_key, errinfo);
 
 	lockdep_assert_held(&qp->lock);
-	rcu_read_lock();
-	rule = srn_rules_ask(qp->sdev, SRN_REQUEST_ACTIONS, &match_key, errinfo);
-	if (rule && rule->spec.action == SRN_DO_ERROR)
-		status = rule->spec.status;
-	else if (rule)
+	if (rule && !(BIT(rule->spec.action) & SRN_EVENT_ACTIONS))
+		return &rule->spec;
+	if (rule)
 		srn_inject_event(qp, rule, errinfo);
-	rcu_read_unlock();
-	return status;
+	return NULL;
 }
 
 void srn_inject_send(struct srn_qp *qp, struct srn_wqe *wqe)
 {
+	const struct srn_address *to = qp->service == SRN_SERVICE_UD ?
+				       &wqe->send.datagram.address : &qp->attr.address;
+	const struct srn_rule_spec *spec;
 	struct srn_error_info errinfo;
-	enum ib_wc_status status = match_rules(qp, send_trigger(&wqe->send), false, &errinfo);
 
-	if (status == IB_WC_SUCCESS)
-		return;
-	srn_wqe_report(qp, wqe, status, &errinfo);
-	wqe->injected_status = status;
+	rcu_read_lock();
+	spec = match_rules(qp, send_trigger(&wqe->send), false, &to->dgid, &errinfo);
+	if (spec && spec->action == SRN_DO_DELAY_COMPLETION) {
+		srn_report(qp->sdev, errinfo.reason, "qp %#x wqe %u completes %llu ms late: %s",
+			   qp->qpn, wqe->send.index, spec->delay_ms, errinfo.text);
+		wqe->complete_at = ktime_add_ms(ktime_get(), spec->delay_ms);
+	} else if (spec) {
+		srn_wqe_report(qp, wqe, spec->status, &errinfo);
+		wqe->injected_status = spec->status;
+		wqe->fails_after_delivery = spec->delivered;
+	}
+	rcu_read_unlock();
 }
 
 static int read_zeros(struct srn_payload *payload, struct srn_sink *sink, u32 length)
@@ -139,10 +147,12 @@ static enum srn_verdict fail_receive(struct srn_qp *qp, enum ib_wc_status status
 	return status == IB_WC_LOC_LEN_ERR ? SRN_TOO_LONG : SRN_BAD_RECEIVE;
 }
 
-enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_header *request,
+enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_burst *burst,
 				    struct srn_error_info *errinfo)
 {
+	const struct srn_header *request = &burst->header;
 	struct srn_responder *resp = &qp->responder;
+	const struct srn_rule_spec *spec;
 	enum ib_wc_status status;
 
 	/*
@@ -154,7 +164,11 @@ enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_header *
 	resp->offered = true;
 	resp->offered_psn = request->psn;
 
-	status = match_rules(qp, srn_packet_trigger(request), true, errinfo);
+	rcu_read_lock();
+	spec = match_rules(qp, srn_packet_trigger(request), true, &burst->net_header.source,
+			   errinfo);
+	status = spec ? spec->status : IB_WC_SUCCESS;
+	rcu_read_unlock();
 	if (status == IB_WC_SUCCESS)
 		return qp->state == IB_QPS_ERR ? SRN_SOURCE_ABORTED : SRN_DONE;
 	if (status == IB_WC_REM_ACCESS_ERR)
@@ -167,11 +181,12 @@ enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_header *
 	return SRN_BAD_RECEIVE;
 }
 
-enum srn_verdict srn_inject_rnr(struct srn_qp *qp, const struct srn_header *request,
+enum srn_verdict srn_inject_rnr(struct srn_qp *qp, const struct srn_burst *burst,
 				struct srn_error_info *errinfo)
 {
 	struct srn_match_key match_key = {
-		&qp->owner, qp->qpn, srn_packet_trigger(request), true,
+		&qp->owner, qp->qpn, srn_packet_trigger(&burst->header), true,
+		&burst->net_header.source,
 	};
 	bool fired;
 

@@ -153,7 +153,8 @@ struct srn_qp *srn_qp_create(struct srn_call *call, const struct srn_qp_init *in
 	qp->ref = ref;
 	qp->qpn = ref->id;
 	srn_owner_init(&qp->owner, call);
-	if (call->context)
+	qp->of_application = call->for_application;
+	if (qp->of_application)
 		qp->memcg = get_mem_cgroup_from_mm(current->mm);
 	init_qp(qp, init);
 	return qp;
@@ -175,10 +176,28 @@ static u32 max_recv_sges(const struct srn_qp *qp)
 	return qp->cap.max_recv_sge;
 }
 
+static int choose_timing_and_checks(struct srn_qp *qp, struct srn_call *call)
+{
+	struct srn_qp_view view = {
+		.owner = &qp->owner,
+		.state = &qp->state,
+		.qpn = qp->qpn,
+		.max_send_wr = qp->cap.max_send_wr,
+		.ring_bytes = qp->wq ? qp->wq->send_ring_bytes : 0,
+	};
+	int err = srn_sanitize_qp(call, &view, &qp->checked);
+
+	qp->timing.mode = qp->checked ? SRN_TIMING_LATE : qp->sdev->firmware.timing;
+	if (qp->timing.mode == SRN_TIMING_SAMPLED && !qp->of_application)
+		qp->timing.mode = SRN_TIMING_IMMEDIATE;
+	return err;
+}
+
 int srn_qp_publish(struct srn_qp *qp, struct srn_call *call, struct srn_wq *wq,
 		   const struct ib_qp_cap *cap)
 {
 	struct srn_recv *recv = &qp->responder.recv;
+	int err;
 
 	/* An XRC target may outlive its creator's context. */
 	if (wq) {
@@ -190,6 +209,9 @@ int srn_qp_publish(struct srn_qp *qp, struct srn_call *call, struct srn_wq *wq,
 				  GFP_KERNEL);
 	if (!recv->sges)
 		return srn_no_memory(&call->errinfo);
+	err = choose_timing_and_checks(qp, call);
+	if (err)
+		return err;
 
 	srn_rules_see_qp(qp->sdev, &qp->owner, qp->qpn);
 	srn_ref_publish(qp->ref);
@@ -207,6 +229,8 @@ void srn_qp_destroy(struct srn_qp *qp)
 	srn_ref_unpublish(qp->ref);
 	srn_qp_reset(qp);
 
+	if (qp->checked)
+		srn_sanitize_qp_destroyed(qp->checked);
 	kfree(qp->responder.recv.sges);
 	if (qp->wq)
 		qp->wq->ops->destroy(qp->wq);

@@ -10,6 +10,7 @@
 #include "transport/odp_fault.h"
 #include "transport/requester.h"
 #include "transport/responder.h"
+#include "transport/timing.h"
 
 enum srn_error_side {
 	SRN_ERROR_IN_QP,
@@ -53,8 +54,10 @@ struct srn_qp {
 	enum ib_qp_type type;
 	struct srn_owner owner;
 	struct mem_cgroup *memcg;	/* NULL for a kernel consumer */
+	struct srn_checked_qp *checked;	/* set under the sanitizer */
 	struct ib_qp_cap cap;
 	enum srn_service service;
+	bool of_application;
 	bool signal_all;
 	bool blocks_loopback;
 
@@ -86,6 +89,7 @@ struct srn_qp {
 	struct srn_tx_queue *tx_queue;
 	struct srn_requester requester;
 	struct srn_responder responder;
+	struct srn_timing timing;
 	struct srn_odp_fault odp_fault;
 	struct srn_qp_error *error;
 	bool failed;		/* the QP is in ERR through an error, not by request */

@@ -47,15 +47,17 @@ static int take_receive(struct srn_qp *qp, struct srn_error_info *errinfo)
 {
 	struct srn_responder *resp = &qp->responder;
 	u64 capacity = 0;
-	int err;
+	int left;
 	u32 i;
 
-	err = srn_receive_use_srq(qp) ?
-	      srn_srq_take(resp->srq, &resp->recv, errinfo) :
-	      qp->wq->ops->take_recv(qp->wq, &resp->recv, errinfo);
-	if (err)
-		return err;
+	resp->recv_position = resp->taken;
+	left = srn_receive_use_srq(qp) ?
+	       srn_srq_take(resp->srq, &resp->recv, &resp->recv_position, errinfo) :
+	       qp->wq->ops->take_recv(qp->wq, &resp->recv, errinfo);
+	if (left < 0)
+		return left;
 
+	resp->recvs_behind = left;
 	for (i = 0; i < resp->recv.num_sge; i++)
 		capacity += resp->recv.sges[i].length;
 	resp->capacity = min(capacity, qp->service == SRN_SERVICE_UD ?
@@ -65,15 +67,14 @@ static int take_receive(struct srn_qp *qp, struct srn_error_info *errinfo)
 	return 0;
 }
 
-enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_header *request,
+enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_burst *burst,
 				   struct srn_error_info *errinfo)
 {
 	int err;
 
 	if (qp->responder.has_recv_wqe)
 		return SRN_DONE;
-	if (request && srn_has_rules(qp->sdev) &&
-	    srn_inject_rnr(qp, request, errinfo))
+	if (burst && srn_has_rules(qp->sdev) && srn_inject_rnr(qp, burst, errinfo))
 		return SRN_NOT_READY;
 	err = take_receive(qp, errinfo);
 
@@ -87,7 +88,7 @@ enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_header *r
 	return SRN_DONE;
 }
 
-static void complete_receive(struct srn_qp *qp, struct srn_completion *wc)
+void srn_receive_write_completion(struct srn_qp *qp, struct srn_completion *wc)
 {
 	struct srn_responder *resp = &qp->responder;
 	struct srn_srq *srq = srn_receive_use_srq(qp) ? resp->srq : NULL;
@@ -100,12 +101,14 @@ static void complete_receive(struct srn_qp *qp, struct srn_completion *wc)
 	wc->cookie = resp->recv.cookie;
 	wc->receive = true;
 	srn_qp_complete(qp, qp->xrcd ? srq->cq : qp->recv_cq, wc,
-			srq ? srq->ring : NULL);
+			srq ? srq->ring : NULL, NULL);
 }
 
 void srn_receive_complete(struct srn_qp *qp, const struct srn_header *header,
 			  struct srn_completion *wc)
 {
+	struct srn_held *held = qp->responder.held;
+
 	if (header->operation == SRN_WRITE)
 		wc->opcode = SRN_OP_WRITE_IMM;
 	else if (header->flags & SRN_IMMEDIATE)
@@ -119,15 +122,25 @@ void srn_receive_complete(struct srn_qp *qp, const struct srn_header *header,
 	wc->immediate = header->immediate;
 	wc->invalidated_key = header->invalidate_key;
 	wc->source_qpn = wc->datagram ? header->source_qpn : qp->attr.dest_qpn;
-	complete_receive(qp, wc);
+
+	/* An XRC target may use another SRQ by the time that a completion is released. */
+	if (unlikely(held) && held->bytes.region && !qp->xrcd) {
+		held->wc = *wc;
+		held->completes = true;
+		return;
+	}
+	if (unlikely(held))
+		srn_timing_release(qp, &qp->responder.held);
+	srn_receive_write_completion(qp, wc);
 }
 
 void srn_receive_fail(struct srn_qp *qp, enum ib_wc_status status)
 {
 	struct srn_completion wc = { .status = status };
 
+	srn_timing_release(qp, &qp->responder.held);
 	srn_qp_fail(qp);
-	complete_receive(qp, &wc);
+	srn_receive_write_completion(qp, &wc);
 }
 
 void srn_receive_report_error(struct srn_qp *qp, enum ib_wc_status status,
@@ -144,6 +157,23 @@ void srn_receive_report_error(struct srn_qp *qp, enum ib_wc_status status,
 		   qp->qpn, qp->responder.recv.index,
 		   ib_wc_status_msg(status), errinfo->text);
 	srn_receive_fail(qp, status);
+}
+
+static noinline_for_stack void check_receive(struct srn_qp *qp, const struct srn_burst *burst,
+					     u32 start, u32 end)
+{
+	struct srn_responder *resp = &qp->responder;
+	struct srn_arrival arrival = srn_responder_arrival(qp, burst);
+	struct srn_filled_recv filled = {
+		.recv = &resp->recv,
+		.srqn = resp->srq ? resp->srq->ref->id : 0,
+		.position = resp->recv_position,
+		.behind = resp->recvs_behind,
+		.start = start,
+		.end = end,
+	};
+
+	srn_sanitize_receive(qp->checked, &arrival, &filled);
 }
 
 enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *burst,
@@ -176,6 +206,7 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *bur
 
 	if (prefix)
 		err = srn_memory_put(&sgl, prefix, offset, errinfo);
+	sgl.hold = srn_timing_hold(resp->held);
 	err = err ?: srn_memory_place(&sgl, offset, burst, burst->header.flags & SRN_LAST,
 				      &resp->split_word, errinfo);
 	err = srn_odp_fault_handle(qp, err, &page_fault,
@@ -187,6 +218,8 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *bur
 		srn_receive_report_error(qp, IB_WC_LOC_PROT_ERR, errinfo);
 		return SRN_BAD_RECEIVE;
 	}
+	if (unlikely(qp->checked) && !err && burst->header.flags & SRN_LAST)
+		check_receive(qp, burst, prefix ? offset : 0, offset + burst->length);
 	return err ? SRN_SOURCE_ABORTED : SRN_DONE;
 }
 

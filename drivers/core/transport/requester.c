@@ -60,7 +60,8 @@ void srn_requester_reset(struct srn_qp *qp)
 	lockdep_assert_held(&qp->lock);
 	list_splice(&req->fetched, &req->queue);
 	list_for_each_entry_safe(wqe, later, &req->queue, link)
-		kfree(wqe);
+		srn_wqe_free(wqe);
+	srn_timing_release(qp, &req->held);
 	kfree(req->spare);
 	srn_requester_end_pause(qp);
 	memset(req, 0, sizeof(*req));
@@ -272,7 +273,7 @@ static int send_read(struct srn_qp *qp, struct srn_wqe *wqe)
 	u32 offset = srn_psn_diff(req->next, wqe->first_psn) * qp->attr.mtu;
 	u32 packets = read_packets(qp, wqe);
 	u32 length = min(wqe->length - offset, packets * qp->attr.mtu);
-	struct srn_burst burst = { .header.flags = SRN_ONLY, .packets = 1 };
+	struct srn_burst burst = { .header.flags = SRN_ONLY, .packets = 1, .late = wqe->late };
 	int cost;
 
 	if (!read_fits(qp, packets) || !srn_qp_admit(qp, &req->task))
@@ -329,7 +330,7 @@ static void take_back_request(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn,
 
 static int send_burst(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packets)
 {
-	struct srn_burst burst = { .packets = packets, .mtu = srn_qp_mtu(qp) };
+	struct srn_burst burst = { .packets = packets, .mtu = srn_qp_mtu(qp), .late = wqe->late };
 	u32 done = srn_psn_diff(psn, wqe->first_psn);
 	struct srn_sg_list sgl __uninitialized;
 	struct srn_sg_iter iter __uninitialized;
@@ -353,6 +354,8 @@ static int send_burst(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packe
 	 * lock is dropped.
 	 */
 	sgl = srn_wqe_sg_list(qp, wqe, &page_fault);
+	if (unlikely(wqe->checked) && burst.header.flags & SRN_LAST)
+		srn_sanitize_last_burst(wqe->checked, &sgl);
 	if (!srn_sg_iter_start(&iter, &sgl, done * burst.mtu, burst.length, &errinfo))
 		cost = srn_qp_transmit(qp, qp->service == SRN_SERVICE_UD ?
 				       &wqe->send.datagram.address :
@@ -490,6 +493,9 @@ static int requester_step(struct srn_qp *qp)
 
 	if (qp->state < IB_QPS_RTS)
 		return 0;
+	if (unlikely(req->held) &&
+	    (srn_qp_sends_flush(qp) || srn_timing_reached(qp, &req->held->until)))
+		srn_timing_release(qp, &req->held);
 	srn_send_queue_complete(qp);
 
 	if (srn_qp_sends_flush(qp))
@@ -511,10 +517,10 @@ static int requester_step(struct srn_qp *qp)
 	/* A failed WQE blocks the queue, and completes once it is the oldest. */
 	if (wqe->status != IB_WC_SUCCESS)
 		return list_is_first(&wqe->link, &req->queue) ? SRN_MIN_COST : 0;
-	if (wqe->injected_status != IB_WC_SUCCESS)
+	if (wqe->injected_status != IB_WC_SUCCESS && !wqe->fails_after_delivery)
 		return list_is_first(&wqe->link, &req->queue) ? srn_inject_status(qp, wqe) : 0;
 	/* A fenced WQE starts only after all earlier READs and atomics (IBA 10.8.3.3). */
-	if (wqe->send.flags & SRN_SEND_FENCE && req->reads &&
+	if (wqe->send.flags & SRN_SEND_FENCE && (req->reads || req->held) &&
 	    req->next == wqe->first_psn)
 		return 0;
 

@@ -33,7 +33,13 @@ struct srn_wqe {
 	 * oldest.
 	 */
 	enum ib_wc_status injected_status;
+	bool fails_after_delivery;	/* @injected_status waits until the WQE has finished */
 	bool executed;			/* only for a WQE that sends no packet */
+	bool late;
+	/* The WQE neither starts nor completes before these times, which are usually 0. */
+	ktime_t start_at;
+	ktime_t complete_at;
+	struct srn_checked_request *checked;	/* set under the sanitizer */
 	u32 first_psn;
 	u32 packets;
 	u32 length;
@@ -42,6 +48,7 @@ struct srn_wqe {
 };
 
 struct srn_requester {
+	u32 rung;		/* the ring may have WQEs to fetch; needs no lock */
 	struct list_head fetched;	/* copied from the ring, and not yet validated */
 	struct list_head queue;		/* validated, and not yet completed */
 	u32 copies;		/* WQEs on the two lists together */
@@ -68,6 +75,7 @@ struct srn_requester {
 	u8 reads;
 	u8 reads_known;		/* @reads, and those that a retry has yet to send again */
 	struct srn_partial_word split_word;	/* of the response in progress */
+	struct srn_held *held;	/* of the newest response */
 
 	u32 unsignaled_count;	/* small, unsignalled WRITEs in a row */
 	bool ack_req_clear;	/* the newest packet had AckReq clear */
@@ -114,9 +122,21 @@ static inline u32 srn_wqe_end(const struct srn_wqe *wqe)
 }
 
 /* send_queue.c */
+/* Notes a doorbell, without which nothing is fetched. May be called in any context. */
+static inline void srn_send_queue_ring(struct srn_requester *req)
+{
+	/* Whoever sees the flag must find the WQEs. Pairs with srn_send_queue_fetch(). */
+	smp_store_release(&req->rung, true);
+}
+
 /*
- * Validates and queues the next WQE, and returns that WQE or NULL. If no
- * fetched WQE is left, first fetches the new WQEs from the ring.
+ * Copies the WQEs that a doorbell has announced. Returns true if the budget did
+ * not suffice for all of them.
+ */
+bool srn_send_queue_fetch(struct srn_qp *qp);
+/*
+ * Validates and queues the next WQE, and returns that WQE, or NULL if there is
+ * none or its time has not come. Fetches first, if no fetched WQE is left.
  */
 struct srn_wqe *srn_send_queue_next(struct srn_qp *qp);
 /* The work function of the QP's @spare_work. It takes the QP's lock itself. */
@@ -125,6 +145,7 @@ struct srn_sg_list srn_wqe_sg_list(struct srn_qp *qp, const struct srn_wqe *wqe,
 				   struct srn_page_fault *page_fault);
 /* Returns the oldest queued WQE that ends after @psn, or NULL. */
 struct srn_wqe *srn_send_queue_find(struct srn_qp *qp, u32 psn);
+void srn_wqe_free(struct srn_wqe *wqe);
 void srn_wqe_report(struct srn_qp *qp, const struct srn_wqe *wqe,
 		    enum ib_wc_status status, const struct srn_error_info *errinfo);
 void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,

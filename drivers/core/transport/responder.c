@@ -52,15 +52,32 @@ static u8 syndrome_for(const struct srn_qp *qp, enum srn_verdict verdict)
 	}
 }
 
-void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
+struct srn_arrival srn_responder_arrival(const struct srn_qp *qp, const struct srn_burst *burst)
+{
+	bool connected = qp->service != SRN_SERVICE_UD;
+
+	return (struct srn_arrival) {
+		.request = &burst->header,
+		.source = connected ? &qp->attr.address.dgid : &burst->net_header.source,
+		.source_qpn = connected ? qp->attr.dest_qpn : burst->header.source_qpn,
+	};
+}
+
+void srn_responder_refuse(struct srn_qp *qp, const struct srn_burst *burst,
 			  enum srn_verdict verdict,
 			  const struct srn_error_info *errinfo)
 {
+	const struct srn_header *request = &burst->header;
 	struct srn_responder *resp = &qp->responder;
 
 	lockdep_assert_held(&qp->lock);
 	if (verdict < SRN_TOO_LONG)
 		report_refused_request(qp, request, errinfo);
+	if (qp->checked) {
+		struct srn_arrival arrival = srn_responder_arrival(qp, burst);
+
+		srn_sanitize_refusal(qp->checked, &arrival, errinfo);
+	}
 
 	/* UC and UD drop the message. They send no NAK, and do not fail the QP here. */
 	if (!srn_qp_is_reliable(qp)) {
@@ -222,7 +239,11 @@ bool srn_responder_execute(struct srn_qp *qp, const struct srn_burst *burst)
 {
 	bool waited = qp->odp_fault.waiters & SRN_PEER_WAITS;
 	struct srn_error_info errinfo __uninitialized;
-	enum srn_verdict verdict = srn_execute(qp, burst, &errinfo);
+	enum srn_verdict verdict;
+
+	srn_timing_begin_request(qp, burst);
+	verdict = srn_execute(qp, burst, &errinfo);
+	srn_timing_end_request(qp, burst);
 
 	/*
 	 * The RNR NAK for a page that is not present is delayed until the page
@@ -238,7 +259,7 @@ bool srn_responder_execute(struct srn_qp *qp, const struct srn_burst *burst)
 	if (verdict == SRN_DONE || verdict == SRN_PAGE_FAULT)
 		qp->responder.nak_sent = verdict == SRN_PAGE_FAULT;
 	else if (verdict != SRN_SOURCE_ABORTED)
-		srn_responder_refuse(qp, &burst->header, verdict, &errinfo);
+		srn_responder_refuse(qp, burst, verdict, &errinfo);
 	return verdict == SRN_DONE;
 }
 
@@ -272,6 +293,7 @@ void srn_responder_reset(struct srn_qp *qp)
 	struct srn_srq *srq;
 
 	lockdep_assert_held(&qp->lock);
+	srn_timing_release(qp, &resp->held);
 	/* An SRQ gets its WQE slot back only through a completion. */
 	if (resp->has_recv_wqe && (qp->srq || qp->xrcd))
 		srn_receive_fail(qp, IB_WC_WR_FLUSH_ERR);

@@ -12,6 +12,7 @@
 #include <softrnic/backend.h>
 
 #include "memory/access.h"
+#include "sanitizer/sanitizer.h"
 #include "transport/task.h"
 
 struct srn_backlog_entry;
@@ -57,6 +58,7 @@ struct srn_resp_resource {
 	bool atomic;
 	bool started;
 	bool answered;			/* the whole response was sent at least once */
+	bool continues;			/* it may be a further part of the previous READ */
 };
 
 struct srn_responder {
@@ -73,6 +75,8 @@ struct srn_responder {
 	u32 srqn;
 	struct srn_sge target;
 	struct srn_partial_word split_word;
+	bool late;
+	struct srn_held *held;	/* while it is set, no response is sent */
 
 	/*
 	 * The current receive WQE. If a message is abandoned, the next message
@@ -82,6 +86,8 @@ struct srn_responder {
 	u32 taken;		/* receive WQEs taken since the last reset */
 	u32 capacity;
 	struct srn_recv recv;
+	u32 recv_position;	/* the number of WQEs that left its queue before it */
+	u32 recvs_behind;	/* that were already posted when it was taken */
 	/* A reference to the SRQ, held from first use until the QP's lock is dropped. */
 	struct srn_srq *srq;
 
@@ -94,6 +100,7 @@ struct srn_responder {
 	u32 gap_end;		/* the PSN after the gap that the last NAK named */
 
 	/* Responses still to send: first those of @resources, then this ACK or NAK. */
+	ktime_t respond_at;	/* for late READs and atomics, and otherwise 0 */
 	bool ack_due;
 	u8 ack_syndrome;
 	u32 ack_psn;
@@ -129,9 +136,11 @@ void srn_responder_purge(struct srn_qp *qp);
  * Reports a failed request. On a reliable QP, also schedules the NAK and, for
  * an invalid request or an access error, moves the QP to ERR (IBA 9.9.3).
  */
-void srn_responder_refuse(struct srn_qp *qp, const struct srn_header *request,
+void srn_responder_refuse(struct srn_qp *qp, const struct srn_burst *burst,
 			  enum srn_verdict verdict,
 			  const struct srn_error_info *errinfo);
+/* Describes a request to the sanitizer. */
+struct srn_arrival srn_responder_arrival(const struct srn_qp *qp, const struct srn_burst *burst);
 void srn_responder_reset(struct srn_qp *qp);
 
 /* execute.c. Advances the expected PSN if the request succeeds. */
@@ -153,9 +162,9 @@ bool srn_receive_use_srq(struct srn_qp *qp);
 struct srn_access_context srn_responder_access_context(struct srn_qp *qp);
 /*
  * Makes sure that the responder has a current receive WQE, unless an injection
- * rule forces an RNR for @request. A NULL @request bypasses the rules.
+ * rule forces an RNR for @burst. A NULL @burst bypasses the rules.
  */
-enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_header *request,
+enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_burst *burst,
 				   struct srn_error_info *errinfo);
 /*
  * Writes the payload of @burst at @offset of the current receive WQE's buffer.
@@ -167,6 +176,7 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *bur
 /* Completes the current receive WQE with success, filling in @wc from @header. */
 void srn_receive_complete(struct srn_qp *qp, const struct srn_header *header,
 			  struct srn_completion *wc);
+void srn_receive_write_completion(struct srn_qp *qp, struct srn_completion *wc);
 /* Reports an error in the current receive WQE, and fails that WQE and the QP. */
 void srn_receive_report_error(struct srn_qp *qp, enum ib_wc_status status,
 			      const struct srn_error_info *errinfo);
@@ -179,6 +189,10 @@ void srn_responder_run(struct srn_qp *qp);
 void srn_responder_abandon_reads(struct srn_qp *qp);
 void srn_responder_acknowledge(struct srn_qp *qp, u8 syndrome, u32 psn);
 bool srn_resource_available(const struct srn_qp *qp);
+/* Returns how many READs and atomics of the peer's application are unanswered. */
+u32 srn_resources_unanswered(const struct srn_qp *qp);
+/* Whether @request is the next part of the newest READ, as a softrnic requester would cut it. */
+bool srn_resource_continued_by(const struct srn_qp *qp, const struct srn_header *request);
 /*
  * Takes a responder resource for the request at the expected PSN, and advances
  * that PSN by @packets. The caller fills in the fields of the READ or atomic.

@@ -25,6 +25,38 @@ bool srn_resource_available(const struct srn_qp *qp)
 	       resp->resources[resp->oldest_resource].answered;
 }
 
+u32 srn_resources_unanswered(const struct srn_qp *qp)
+{
+	const struct srn_responder *resp = &qp->responder;
+	u32 age, count = 0;
+
+	for (age = 0; age < SRN_MAX_RD_ATOMIC; age++) {
+		u32 slot = (resp->oldest_resource + age) % SRN_MAX_RD_ATOMIC;
+		const struct srn_resp_resource *res = &resp->resources[slot];
+
+		if (resp->resources_due & BIT(slot) && !res->answered)
+			count += !res->continues || !count;
+	}
+	return count;
+}
+
+/*
+ * A card sends a long READ as one request, which takes one resource. A softrnic
+ * requester cuts it into adjacent parts of at least a burst, which must not count
+ * against max_dest_rd_atomic one by one.
+ */
+bool srn_resource_continued_by(const struct srn_qp *qp, const struct srn_header *request)
+{
+	const struct srn_responder *resp = &qp->responder;
+	const struct srn_resp_resource *newest =
+		&resp->resources[(resp->oldest_resource + SRN_MAX_RD_ATOMIC - 1) %
+				 SRN_MAX_RD_ATOMIC];
+
+	return request->operation == SRN_READ && request->key == newest->range.key &&
+	       request->address == newest->range.address + newest->range.length &&
+	       newest->packets >= srn_burst_max_packets(qp->attr.mtu);
+}
+
 struct srn_resp_resource *srn_resource_add(struct srn_qp *qp, u32 packets)
 {
 	struct srn_responder *resp = &qp->responder;
@@ -198,7 +230,7 @@ static void take_back_response(struct srn_qp *qp, struct srn_resp_resource *res,
 			       const struct srn_resp_resource *rest,
 			       const struct srn_sg_iter *iter)
 {
-	struct srn_header request = { .operation = SRN_READ, .psn = rest->psn };
+	struct srn_burst request = { .header = { .operation = SRN_READ, .psn = rest->psn } };
 
 	if (srn_odp_fault_handle(qp, iter->error, iter->sgl.page_fault,
 				 SRN_RESPONDER_WAITS, iter->errinfo) == -EACCES) {
@@ -257,13 +289,27 @@ static int send_oldest_response(struct srn_qp *qp)
 	return send_read_response(qp, &resp->resources[slot]);
 }
 
+/* Returns whether the time of late responses has come, and then stores what is held back. */
+static bool responses_may_leave(struct srn_qp *qp)
+{
+	struct srn_responder *resp = &qp->responder;
+
+	if (qp->state != IB_QPS_ERR &&
+	    ((resp->held && !srn_timing_reached(qp, &resp->held->until)) ||
+	     !srn_timing_reached(qp, &resp->respond_at)))
+		return false;
+	if (resp->held)
+		srn_timing_release(qp, &resp->held);
+	return true;
+}
+
 /* A QP that has failed on a request still responds to the earlier requests. */
 static int responder_step(struct srn_qp *qp)
 {
 	bool waits = qp->odp_fault.waiters & SRN_RESPONDER_WAITS;
 	struct srn_responder *resp = &qp->responder;
 
-	if (qp->state == IB_QPS_RESET)
+	if (qp->state == IB_QPS_RESET || !responses_may_leave(qp))
 		return 0;
 	if (resp->resources_due && !waits && srn_qp_admit(qp, &resp->task))
 		return send_oldest_response(qp);
@@ -282,7 +328,7 @@ void srn_responder_run(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
 
-	if (resp->resources_due || resp->ack_due || resp->backlog_length ||
+	if (resp->resources_due || resp->ack_due || resp->backlog_length || resp->held ||
 	    resp->task.waiter.queue || qp->state == IB_QPS_ERR)
 		srn_qp_run_task(qp, &resp->task, responder_step);
 }

@@ -59,9 +59,18 @@ void srn_wqe_report(struct srn_qp *qp, const struct srn_wqe *wqe,
 			 wqe->length, error_wqe.remote.address, send->remote.key);
 	}
 	srn_qp_note_error(qp, &error_wqe, errinfo);
+	if (wqe->checked)
+		srn_sanitize_failure(wqe->checked, status, errinfo);
 	srn_report(qp->sdev, errinfo->reason, "qp %#x wqe %u %s: %s: %s%s",
 		   qp->qpn, send->index, error_wqe.operation,
 		   ib_wc_status_msg(status), errinfo->text, target);
+}
+
+void srn_wqe_free(struct srn_wqe *wqe)
+{
+	if (unlikely(wqe->checked))
+		srn_sanitize_forget(wqe->checked);
+	kfree(wqe);
 }
 
 void srn_wqe_fail(struct srn_qp *qp, struct srn_wqe *wqe,
@@ -225,7 +234,7 @@ static struct srn_wqe *copy_parsed_wqe(struct srn_qp *qp, const struct srn_parse
 	 * the ring holds.
 	 */
 	if (qp->requester.ring_bytes + parsed->send.ring_bytes > qp->wq->send_ring_bytes)
-		return ERR_PTR(-EAGAIN);
+		return ERR_PTR(-ENOSPC);
 	wqe = alloc_wqe(qp, struct_size(wqe, sges, count) + parsed->send.inline_length);
 	if (!wqe)
 		return ERR_PTR(-ENOMEM);
@@ -315,32 +324,72 @@ static void wait_for_memory(struct srn_qp *qp)
 	srn_odp_queue_work(&qp->spare_work);
 }
 
-static bool fetch_one(struct srn_qp *qp)
+/* Returns the cost, which is that of reading the WQE's buffers. */
+static noinline_for_stack int check_post(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	struct srn_post post = {
+		.send = &wqe->send,
+		.operation = opcode_names[wqe->send.opcode],
+		.sgl = srn_wqe_sg_list(qp, wqe, NULL),
+		.peer = &qp->attr.address.dgid,
+		.max_rd_atomic = qp->attr.max_rd_atomic ?: 1,
+		.response_pending = qp->requester.held,
+	};
+
+	return srn_sanitize_post(qp->checked, &post, &wqe->checked);
+}
+
+/* Returns the cost, -EAGAIN if the ring is empty, or another negative errno. */
+static int fetch_one(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
 	struct srn_error_info errinfo __uninitialized;
 	struct srn_wqe *wqe = take_send(qp, &errinfo);
+	int err = PTR_ERR_OR_ZERO(wqe);
 
-	if (PTR_ERR(wqe) == -ENOMEM)
+	if (likely(!err)) {
+		list_add_tail(&wqe->link, &req->fetched);
+		req->ring_bytes += wqe->send.ring_bytes;
+		req->copies++;
+		return qp->checked && !srn_qp_sends_flush(qp) ? check_post(qp, wqe) : 0;
+	}
+	if (err == -EAGAIN)
+		return err;
+
+	if (err == -ENOMEM)
 		wait_for_memory(qp);
-	else if (IS_ERR(wqe) && PTR_ERR(wqe) != -EAGAIN)
+	else if (qp->checked)
+		srn_sanitize_ring_overrun(qp->checked);
+	if (err != -ENOMEM && err != -ENOSPC)
 		srn_qp_corrupt(qp, &errinfo);
-	if (IS_ERR(wqe))
-		return false;
-
-	list_add_tail(&wqe->link, &req->fetched);
-	req->ring_bytes += wqe->send.ring_bytes;
-	req->copies++;
-	return true;
+	return err;
 }
 
-static void fetch_all(struct srn_qp *qp)
+bool srn_send_queue_fetch(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
+	/* The sanitizer must see each WQE at its post, so only the ring bounds its copies. */
+	u32 limit = qp->checked ? U32_MAX : SRN_WINDOW, before = req->copies;
+	bool flushes = srn_qp_sends_flush(qp);
+	int budget = SRN_BUDGET, cost = 0;
 
 	lockdep_assert_held(&qp->lock);
-	while (req->copies < SRN_WINDOW && !req->awaits_spare && fetch_one(qp))
-		continue;
+	if (!flushes && (qp->state != IB_QPS_RTS || !READ_ONCE(req->rung)))
+		return false;
+	/* A doorbell that comes after this barrier sets the flag again. */
+	smp_store_mb(req->rung, false);
+
+	while (req->copies < limit && !req->awaits_spare && budget > 0) {
+		cost = fetch_one(qp);
+		if (cost < 0)
+			break;
+		budget -= max(cost, SRN_MIN_COST / 4);
+	}
+	if (cost != -EAGAIN)
+		WRITE_ONCE(req->rung, true);
+	if (req->copies != before && !flushes)
+		srn_timing_stamp(qp, req->copies - before);
+	return budget <= 0;
 }
 
 /* Keys are checked here and not at fetch, since an earlier WQE may register them. */
@@ -352,9 +401,9 @@ struct srn_wqe *srn_send_queue_next(struct srn_qp *qp)
 
 	lockdep_assert_held(&qp->lock);
 	if (list_empty(&req->fetched))
-		fetch_all(qp);
+		srn_send_queue_fetch(qp);
 	wqe = list_first_entry_or_null(&req->fetched, struct srn_wqe, link);
-	if (!wqe)
+	if (!wqe || (!srn_qp_sends_flush(qp) && !srn_timing_reached(qp, &wqe->start_at)))
 		return NULL;
 
 	wqe->first_psn = req->assigned;
@@ -364,6 +413,8 @@ struct srn_wqe *srn_send_queue_next(struct srn_qp *qp)
 	if (srn_qp_sends_flush(qp))
 		return wqe;
 	validate_wqe(qp, wqe, &errinfo);
+	if (unlikely(wqe->checked))
+		srn_sanitize_start(wqe->checked, wqe->first_psn, wqe->packets);
 	if (srn_has_rules(qp->sdev) && wqe->status == IB_WC_SUCCESS)
 		srn_inject_send(qp, wqe);
 	return wqe;

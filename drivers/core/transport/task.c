@@ -12,6 +12,8 @@
  */
 static struct workqueue_struct *srn_user_workqueue, *srn_kernel_workqueue;
 
+#define SRN_MAX_TIMER_LAG_NS NSEC_PER_MSEC
+
 void srn_qp_run(struct srn_qp *qp)
 {
 	srn_requester_run(qp);
@@ -20,7 +22,7 @@ void srn_qp_run(struct srn_qp *qp)
 
 void srn_qp_defer(struct srn_qp *qp)
 {
-	queue_work(qp->owner.pid ? srn_user_workqueue : srn_kernel_workqueue, &qp->work);
+	queue_work(qp->of_application ? srn_user_workqueue : srn_kernel_workqueue, &qp->work);
 	/* A real-time thread that polls for the result may keep the worker off the CPU. */
 	if (rt_task(current))
 		timer_reduce(&qp->work_timer, jiffies);
@@ -107,6 +109,24 @@ static enum hrtimer_restart srn_qp_rnr_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+/*
+ * The tasks run in the timer, because a worker might wait for the very thread
+ * that polls for the result. If many timers are due and this one lags, the
+ * worker takes over, which bounds the time spent in the softirq.
+ */
+static enum hrtimer_restart srn_qp_timing_timer(struct hrtimer *timer)
+{
+	struct srn_qp *qp = container_of(timer, struct srn_qp, timing.timer);
+
+	srn_qp_lock(qp);
+	if (ktime_get() - hrtimer_get_expires(timer) < SRN_MAX_TIMER_LAG_NS)
+		srn_qp_run(qp);
+	else if (qp->state != IB_QPS_RESET)
+		srn_qp_defer(qp);
+	srn_qp_unlock_notify(qp);
+	return HRTIMER_NORESTART;
+}
+
 static void init_waiters(struct srn_qp *qp)
 {
 	qp->requester.task.waiter = (struct srn_tx_waiter) { .wake = wake_task, .data = qp };
@@ -127,6 +147,8 @@ void srn_qp_init_tasks(struct srn_qp *qp)
 	timer_setup(&qp->work_timer, srn_qp_work_timer, 0);
 	hrtimer_setup(&qp->rnr_timer, srn_qp_rnr_timer, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_REL_SOFT);
+	hrtimer_setup(&qp->timing.timer, srn_qp_timing_timer, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_ABS_SOFT);
 }
 
 static bool tasks_idle(struct srn_qp *qp)
@@ -142,6 +164,7 @@ static bool tasks_idle(struct srn_qp *qp)
 void srn_qp_reset(struct srn_qp *qp)
 {
 	srn_qp_lock(qp);
+	srn_timing_respond_now(qp);
 	WRITE_ONCE(qp->state, IB_QPS_RESET);
 	srn_tx_queue_leave(&qp->requester.task.waiter);
 	srn_tx_queue_leave(&qp->responder.task.waiter);
@@ -154,6 +177,7 @@ void srn_qp_reset(struct srn_qp *qp)
 	cancel_work_sync(&qp->spare_work);
 	timer_delete_sync(&qp->timer);
 	hrtimer_cancel(&qp->rnr_timer);
+	hrtimer_cancel(&qp->timing.timer);
 	timer_delete_sync(&qp->work_timer);
 	cancel_work_sync(&qp->work);
 
@@ -161,6 +185,9 @@ void srn_qp_reset(struct srn_qp *qp)
 	srn_requester_reset(qp);
 	srn_responder_reset(qp);
 	init_waiters(qp);
+	if (qp->checked)
+		srn_sanitize_reset(qp->checked);
+	memset(qp->timing.late_requests, 0, sizeof(qp->timing.late_requests));
 	memset(&qp->attr, 0, sizeof(qp->attr));
 	qp->tx_queue = NULL;
 	kfree(qp->error);

@@ -17,6 +17,7 @@
 #define SRN_TRANSPORT_TRANSPORT_H
 
 #include "inject/rule.h"
+#include "sanitizer/sanitizer.h"
 #include "transport/qp.h"
 
 /*
@@ -79,9 +80,10 @@ u32 srn_qp_burst_limit(const struct srn_qp *qp, const struct srn_task *task);
 int srn_transport_receive(const struct srn_gid *to, struct srn_burst *burst, bool loopback,
 			  struct srn_error_info *errinfo);
 
-/* completion.c. These need the QP's lock. */
+/* completion.c. These need the QP's lock. @request is for the sanitizer, and may be NULL. */
 void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
-		     struct srn_completion *wc, struct srn_srq_ring *srq);
+		     struct srn_completion *wc, struct srn_srq_ring *srq,
+		     const struct srn_checked_request *request);
 /* Completes the send WQEs that have finished or failed, oldest first. */
 void srn_send_queue_complete(struct srn_qp *qp);
 
@@ -117,15 +119,15 @@ void srn_qp_describe(const struct srn_qp *qp, struct srn_dump_qp *to);
 /* inject.c. These need the QP's lock, and are called only if the device has rules. */
 void srn_inject_event(struct srn_qp *qp, const struct srn_rule *rule,
 		      const struct srn_error_info *errinfo);
-/* Matches a newly validated WQE against the rules, which may set its injected status. */
+/* Matches a newly validated WQE against the rules, which may fail it or delay it. */
 void srn_inject_send(struct srn_qp *qp, struct srn_wqe *wqe);
 /* Fails @wqe, the oldest WQE, with its injected status. Returns the cost. */
 int srn_inject_status(struct srn_qp *qp, struct srn_wqe *wqe);
 /* Matches the first packet of an incoming request against the rules. */
-enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_header *request,
+enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_burst *burst,
 				    struct srn_error_info *errinfo);
-/* Returns SRN_NOT_READY if a rule denies @request the receive WQE that it needs. */
-enum srn_verdict srn_inject_rnr(struct srn_qp *qp, const struct srn_header *request,
+/* Returns SRN_NOT_READY if a rule denies @burst the receive WQE that it needs. */
+enum srn_verdict srn_inject_rnr(struct srn_qp *qp, const struct srn_burst *burst,
 				struct srn_error_info *errinfo);
 
 /* qp.c and qp_state.c */

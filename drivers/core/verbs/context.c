@@ -23,6 +23,7 @@ void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
 		.caps = exempt ? &sdev->backend->caps : sdev->caps,
 		.exempt = exempt,
 	};
+	call->for_application = call->context;
 }
 EXPORT_SYMBOL_GPL(srn_call_begin);
 
@@ -71,9 +72,12 @@ static int open_context(struct srn_device *sdev, struct srn_call *call)
 	if (err)
 		return err;
 	/* Inject after the back end's checks, or a provider's probe would count as a match. */
-	err = srn_inject_verb(call, SRN_ON_OPEN_DEVICE, 0) ?: srn_doorbell_open(call);
-	if (err)
+	err = srn_inject_verb(call, SRN_ON_OPEN_DEVICE, 0) ?: srn_sanitize_open(call) ?:
+	      srn_doorbell_open(call);
+	if (err) {
+		srn_sanitize_close(call->context);
 		close_backend(call->context);
+	}
 	return err;
 }
 
@@ -85,6 +89,7 @@ int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata)
 		.context = to_srn_context(ibcontext),
 		.udata = udata,
 		.caps = to_srn_device(ibdev)->caps,
+		.for_application = true,
 	};
 	int err = open_context(to_srn_device(ibdev), &call);
 
@@ -106,6 +111,7 @@ void srn_dealloc_ucontext(struct ib_ucontext *ibcontext)
 {
 	srn_uverbs_unwatch(to_srn_context(ibcontext));
 	srn_doorbell_close(to_srn_context(ibcontext));
+	srn_sanitize_close(to_srn_context(ibcontext));
 	close_backend(to_srn_context(ibcontext));
 }
 

@@ -23,6 +23,7 @@ static void notify_completion(void *owner)
 static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		     struct srn_call *call)
 {
+	struct srn_verbs_cq *wrapper = container_of(ibcq, struct srn_verbs_cq, ibcq);
 	const struct srn_backend_ops *ops = &srn_call_device(call)->backend->ops;
 	struct srn_event_handler handler = { raise_cq_event, notify_completion, ibcq };
 	struct srn_cq *cq = srn_cq_create(call, attr, &handler);
@@ -36,7 +37,8 @@ static int create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		srn_cq_destroy(cq);
 		return PTR_ERR(ring);
 	}
-	container_of(ibcq, struct srn_verbs_cq, ibcq)->cq = cq;
+	wrapper->cq = cq;
+	wrapper->origin = srn_sanitize_created(call, "CQ", srn_cq_number(cq));
 	ibcq->cqe = ring->capacity;
 	srn_cq_publish(cq, ring);
 	return 0;
@@ -61,5 +63,9 @@ int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries, struct ib_udata *uda
 
 int srn_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
-	return srn_cq_destroy(to_srn_cq(ibcq));
+	int err = srn_cq_destroy(to_srn_cq(ibcq));
+
+	if (!err)
+		srn_sanitize_destroyed(container_of(ibcq, struct srn_verbs_cq, ibcq)->origin);
+	return err;
 }

@@ -74,7 +74,7 @@ static int kernel_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 	if (kwq->cm_mtus && left >= 0)
 		kwq->mad = recv->num_sge != 1 ? NULL :
 			   (void *)(uintptr_t)recv->sges[0].address + SRN_GRH_SIZE;
-	return min(left, 0);
+	return left;
 }
 
 void srn_kernel_wq_received(struct srn_wq *wq, u32 length)
@@ -330,6 +330,7 @@ int srn_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	 * Defer before unlocking, since afterwards a completion may let the
 	 * consumer free the QP.
 	 */
+	srn_send_queue_ring(&qp->requester);
 	srn_qp_defer(qp);
 	spin_unlock_irqrestore(&ring->lock, flags);
 	if (!err)

@@ -37,7 +37,12 @@ struct ib_mr *srn_wrap_key(struct srn_call *call, struct srn_key *key)
 
 int srn_dereg_mr(struct ib_mr *ibmr, struct ib_udata *udata)
 {
-	srn_key_destroy(to_verbs_mr(ibmr)->key);
+	struct srn_key *key = to_verbs_mr(ibmr)->key;
+	struct srn_watch *watch = key->watch;
+
+	srn_sanitize_deregister(watch);
+	srn_key_destroy(key);
+	srn_sanitize_unwatch(watch);
 	kfree(to_verbs_mr(ibmr));
 	return 0;
 }
@@ -49,6 +54,7 @@ struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 	struct srn_call call;
 	struct srn_key *key;
 	struct ib_mr *ibmr;
+	int err;
 
 	srn_call_begin(&call, ibpd->device, udata);
 	if (call.context)
@@ -57,11 +63,37 @@ struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 		key = ERR_PTR(srn_set_error(&call.errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
 					    "kernel consumers cannot register user memory"));
 	ibmr = srn_wrap_key(&call, key);
-	if (!IS_ERR(ibmr)) {
-		ibmr->iova = iova;
-		ibmr->length = length;
+	if (IS_ERR(ibmr))
+		return ibmr;
+	ibmr->iova = iova;
+	ibmr->length = length;
+
+	err = srn_sanitize_region(&call, key);
+	if (!err)
+		return ibmr;
+	srn_dereg_mr(ibmr, udata);
+	return ERR_PTR(srn_call_end(&call, "reg_mr", err));
+}
+
+/* The change waits for all users of the key, after which none of them has the old watch. */
+static int modify_watched(struct srn_key *key, struct srn_call *call, struct srn_pd *pd,
+			  const struct srn_region *region, bool remap)
+{
+	struct srn_watch *watch = key->watch;
+	int err;
+
+	if (remap)
+		srn_sanitize_deregister(watch);
+	WRITE_ONCE(key->watch, NULL);
+	err = srn_key_modify_region(key, call, pd, region, remap);
+	if (err) {
+		WRITE_ONCE(key->watch, watch);
+		return err;
 	}
-	return ibmr;
+	srn_sanitize_unwatch(watch);
+	/* The change cannot be undone, so without memory the region stays unwatched. */
+	srn_sanitize_region(call, key);
+	return 0;
 }
 
 /* Without IB_MR_REREG_PD, @ibpd is the region's current PD. */
@@ -79,8 +111,7 @@ struct ib_mr *srn_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address,
 	region.access = flags & IB_MR_REREG_ACCESS ? access : key->attr.access;
 
 	srn_call_begin(&call, ibmr->device, udata);
-	err = srn_key_modify_region(key, &call, srn_pd_of(ibpd), &region,
-				    flags & IB_MR_REREG_TRANS);
+	err = modify_watched(key, &call, srn_pd_of(ibpd), &region, flags & IB_MR_REREG_TRANS);
 	if (err)
 		return ERR_PTR(srn_call_end(&call, "rereg_mr", err));
 	ibmr->iova = region.iova;

@@ -21,6 +21,8 @@ static int alloc_pd(struct srn_verbs_pd *wrapper, struct srn_call *call)
 	err = call->context && ops->alloc_pd ? ops->alloc_pd(call, srn_pd_number(pd)) : 0;
 	if (err)
 		srn_pd_destroy(pd);
+	else
+		wrapper->origin = srn_sanitize_created(call, "PD", srn_pd_number(pd));
 	return err;
 }
 
@@ -35,7 +37,11 @@ int srn_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 
 int srn_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	return srn_pd_destroy(srn_pd_of(ibpd));
+	int err = srn_pd_destroy(srn_pd_of(ibpd));
+
+	if (!err)
+		srn_sanitize_destroyed(container_of(ibpd, struct srn_verbs_pd, ibpd)->origin);
+	return err;
 }
 
 /* The RDMA core shares an XRC domain between processes, and counts its users. */

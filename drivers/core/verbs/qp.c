@@ -73,6 +73,7 @@ int srn_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_ud
 	struct srn_call call;
 
 	srn_call_begin(&call, ibqp->device, udata);
+	call.for_application |= attr->qp_type == IB_QPT_XRC_TGT && !(current->flags & PF_KTHREAD);
 	return srn_call_end(&call, "create_qp", create_qp(ibqp, attr, &call));
 }
 

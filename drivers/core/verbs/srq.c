@@ -15,6 +15,7 @@ static void raise_srq_event(void *owner, enum ib_event_type type)
 static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 		      struct srn_call *call)
 {
+	struct srn_verbs_srq *wrapper = container_of(ibsrq, struct srn_verbs_srq, ibsrq);
 	const struct srn_backend_ops *ops = &srn_call_device(call)->backend->ops;
 	bool xrc = attr->srq_type == IB_SRQT_XRC;
 	struct srn_srq_init init = {
@@ -36,7 +37,8 @@ static int create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *attr,
 		srn_srq_destroy(srq);
 		return PTR_ERR(ring);
 	}
-	container_of(ibsrq, struct srn_verbs_srq, ibsrq)->srq = srq;
+	wrapper->srq = srq;
+	wrapper->origin = srn_sanitize_created(call, "SRQ", srn_srq_number(srq));
 	if (xrc)
 		ibsrq->ext.xrc.srq_num = srn_srq_number(srq);
 	srn_srq_publish(srq, ring, &attr->attr);
@@ -74,5 +76,9 @@ int srn_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr)
 
 int srn_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata)
 {
-	return srn_srq_destroy(to_srn_srq(ibsrq));
+	int err = srn_srq_destroy(to_srn_srq(ibsrq));
+
+	if (!err)
+		srn_sanitize_destroyed(container_of(ibsrq, struct srn_verbs_srq, ibsrq)->origin);
+	return err;
 }

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * The operations of the ib_device. The RDMA core allocates the wrappers here,
- * and each points at the core's own object.
+ * and each points at the core's own object. An origin is for the sanitizer.
  */
 #ifndef SRN_VERBS_VERBS_H
 #define SRN_VERBS_VERBS_H
 
 #include "device/log.h"
+#include "sanitizer/sanitizer.h"
 #include "transport/qp.h"
 
 #define SRN_MAX_FAST_REG_PAGES 65536
@@ -14,6 +15,7 @@
 struct srn_verbs_pd {
 	struct ib_pd ibpd;
 	struct srn_pd *pd;
+	struct srn_origin *origin;
 };
 
 struct srn_verbs_xrcd {
@@ -35,11 +37,13 @@ struct srn_verbs_mw {
 struct srn_verbs_cq {
 	struct ib_cq ibcq;
 	struct srn_cq *cq;
+	struct srn_origin *origin;
 };
 
 struct srn_verbs_srq {
 	struct ib_srq ibsrq;
 	struct srn_srq *srq;
+	struct srn_origin *origin;
 };
 
 struct srn_verbs_qp {

@@ -30,9 +30,7 @@ static void bnxt_pop_send(struct srn_wq *wq)
 static int bnxt_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 			  struct srn_error_info *errinfo)
 {
-	int left = srn_bnxt_ring_take_recv(&to_bnxt_qp(wq)->recv, recv, errinfo);
-
-	return min(left, 0);
+	return srn_bnxt_ring_take_recv(&to_bnxt_qp(wq)->recv, recv, errinfo);
 }
 
 static void bnxt_qp_doorbell(struct srn_wq *wq, u64 value)

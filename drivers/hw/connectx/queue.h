@@ -95,7 +95,7 @@ static inline int cx_rq_take(struct cx_rq *rq, const struct cx_queue *queue,
 	cx_read_recv(wqe, rq->max_sge, recv);
 	recv->cookie = (u16)rq->taken;
 	recv->index = rq->taken++;
-	return 0;
+	return posted - 1;
 }
 
 /* Writes the reply to alloc_pd, create_cq or create_srq. */

@@ -130,6 +130,16 @@ static void mana_pop_send(struct srn_wq *wq)
 	progress->send_count++;
 }
 
+/* The doorbell gives bytes, so this takes each of the remaining WQEs to be of the largest size. */
+static int receives_left(const struct mana_qp *qp)
+{
+	const struct mana_ring *ring = &qp->rings[MANA_RECEIVES];
+	struct mana_header largest = { .sges = qp->max_sge };
+
+	return min(READ_ONCE(ring->producer) - qp->progress.receives, ring->size) /
+	       srn_mana_recv_size(&largest);
+}
+
 static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 			  struct srn_error_info *errinfo)
 {
@@ -162,7 +172,7 @@ static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 	recv->cookie = progress->receives;
 	recv->index = progress->recv_count++;
 	progress->receives += size;
-	return 0;
+	return receives_left(qp);
 }
 
 static void mana_qp_doorbell(struct srn_wq *wq, u64 value)

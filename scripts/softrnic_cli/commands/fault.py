@@ -10,16 +10,20 @@ EXAMPLES = """\
   sudo softrnic fault add sim0 error status=retry_exc_err nth=10
   sudo softrnic fault add sim0 drop probability=1% seed=7 comm=ib_write_bw
   sudo softrnic fault add sim0 refuse op=create_qp errno=ENOMEM nth=3
+  sudo softrnic fault add sim0 drop peer=192.0.2.2 start=2s duration=5s
   sudo softrnic fault add sim0 device_fatal
   sudo softrnic fault list sim0
   sudo softrnic fault clear sim0
 
 actions:
-  error status=S    rnr    refuse op=VERB errno=E
-  drop    duplicate    corrupt    delay delay=10ms
+  error status=S [delivered=yes]    delay_completion delay=10ms    rnr
+  drop    duplicate    corrupt    delay delay=10ms    reject
+  refuse op=VERB errno=E
   qp_fatal    cq_error    port_down    port_up    device_fatal
-what matches:   qp=N  nth_qp=N  pid=N  comm=NAME  op=OP  direction=send|receive
+what matches:   qp=N  nth_qp=N  pid=N  comm=NAME  peer=ADDRESS  op=OP
+                direction=send|receive|both
 when it fires:  nth=N  every=N  probability=P  seed=N  times=N
+                start=2s  duration=500ms
 """
 
 

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Loads the module in kunit/, which runs its suites, and prints their KTAP.
 
-# shellcheck source-path=SCRIPTDIR source=../lib/net.sh
-source "$(dirname "$0")/../lib/net.sh"
+# shellcheck source-path=SCRIPTDIR source=../firmware/lib/profile.sh
+source "$(dirname "$0")/../firmware/lib/profile.sh"
 
 readonly MODULE=srn_kunit RESULTS=/sys/kernel/debug/kunit
 
@@ -18,14 +18,16 @@ unload() {
 }
 
 [[ ${SELFTEST_ONLY-} != *'|'* ]] || fail "KUnit takes only one pattern of cases"
-trap 'unload; destroy_topology; rm -rf "$scratch"' EXIT
+trap 'unload; clean_up' EXIT
 is_softrnic || skip_all "this is specific to softrnic"
 modprobe -q kunit filter_glob="*.${SELFTEST_ONLY:-*}" ||
 	skip_all "this kernel has no KUnit; DEBUG=1 builds one that has"
 grep -qw kunit_vm_mmap /proc/kallsyms || skip_all "this kernel's KUnit cannot map user memory"
 
 create_network
-add_adapter a
+# The cases follow the transport step by step.
+modprobe "$LINK_TYPE"
+with_profile a timing=immediate
 modprobe "$MODULE" device=st_a gid_index="$(gid_index st_a "${ADDRESS[a4]}")" ||
 	fail "cannot load $MODULE"
 

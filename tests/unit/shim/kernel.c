@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <arpa/inet.h>
 #include <errno.h>
 #include <stdlib.h>
 
@@ -22,6 +23,18 @@ __sum16 ip_fast_csum(const void *header, unsigned int words)
 	for (unsigned int i = 0; i < 2 * words; i++)
 		sum += half[i];
 	return ~(sum % 0xffff ?: 0xffff);
+}
+
+int in4_pton(const char *text, int length, u8 *address, int delimiter, const char **end)
+{
+	*end = strchr(text, '\0');
+	return inet_pton(AF_INET, text, address);
+}
+
+int in6_pton(const char *text, int length, u8 *address, int delimiter, const char **end)
+{
+	*end = strchr(text, '\0');
+	return inet_pton(AF_INET6, text, address);
 }
 
 int kstrtou64(const char *text, unsigned int base, u64 *number)

@@ -51,6 +51,8 @@ typedef __s64 s64;
 
 u32 crc32_le(u32 crc, const void *data, size_t length);
 __sum16 ip_fast_csum(const void *header, unsigned int words);
+int in4_pton(const char *text, int length, u8 *address, int delimiter, const char **end);
+int in6_pton(const char *text, int length, u8 *address, int delimiter, const char **end);
 int kstrtou64(const char *text, unsigned int base, u64 *number);
 int match_string(const char * const *words, size_t count, const char *text);
 char *skip_spaces(const char *text);

@@ -309,6 +309,12 @@ static void transfer_despite(struct node *node, const char *rule, enum ibv_wr_op
 	transfer(&a, op, 0, len);
 }
 
+static void write_once(void)
+{
+	connect_pair(&a, &b, CONFIG());
+	transfer(&a, IBV_WR_RDMA_WRITE, 0, 8);
+}
+
 static void lose_only_packet(void)
 {
 	transfer_despite(&near, "action=drop", IBV_WR_RDMA_WRITE, 8);
@@ -685,6 +691,7 @@ const struct test_case test_cases[] = {
 	REASON(odp_not_negotiated, near, paging_on_uc),
 	REASON(odp_unmapped, near, paging_without_page),
 
+	REASON(requests_late, near, write_once),
 	REASON(ack_timeout, near, lose_only_packet),
 	REASON(sequence_nak_received, near, lose_first_packet),
 	REASON(response_missing, near, lose_first_response),

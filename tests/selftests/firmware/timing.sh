@@ -1,0 +1,90 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The profile key timing: mistakes bite, and correct programs never fail.
+
+# shellcheck source-path=SCRIPTDIR source=lib/profile.sh
+source "$(dirname "$0")/lib/profile.sh"
+
+readonly DEFAULT=/sys/module/softrnic/parameters/timing
+readonly SECOND_CPU=/sys/devices/system/cpu/cpu1/online
+
+with_timing() {
+	need_softrnic
+	[[ $(cat "$PROFILES/st_b/profile" 2>/dev/null) != *"timing=$1"* ]] || return 0
+	with_profile a "timing=$1"
+	with_profile b "timing=$1"
+}
+
+# mistakes PATH CASES [OPTION...]
+mistakes() {
+	local output
+
+	output=$(program firmware/tools/mistakes "$1" --only "${@:2}") || fail "$output"
+	figures "$(grep -cE '^ok [^#]*$' <<<"$output") cases on $1$(sed -n 's/^#/;/p' <<<"$output")"
+}
+
+# on_both_paths TIMING CASES [OPTION...]
+on_both_paths() {
+	with_timing "$1"
+	mistakes aa4 "${@:2}" &
+	mistakes ab4 "${@:2}"
+	wait $!
+}
+
+bite() {
+	with_timing sampled
+	mistakes "$1" 'wrong.*'
+}
+
+bite_on_one_cpu() {
+	with_timing sampled
+	[[ -w $SECOND_CPU && $(nproc) == 2 ]] || skip "this needs two CPUs, to take one offline"
+	echo 0 >"$SECOND_CPU"
+	mistakes aa4 'wrong.*.RC.*.@(64|4096)'
+}
+
+shares() {
+	with_timing "$1"
+	mistakes aa4 "$2"
+}
+
+the_log_shows_the_seed() {
+	need_softrnic
+	with_profile a timing=LATE timing_seed=0x2a
+	mistakes aa4 'right.poll_once.RC.RDMA_WRITE.64'
+	check_match "the log" "$(<"/sys/kernel/debug/softrnic/st_a/log")" \
+		'requests_late: pid [0-9]+ .*timing=late timing_seed=42'
+	remove_adapter b
+	remove_profiles
+}
+
+the_parameter_gives_the_default() {
+	local before
+
+	need_softrnic
+	before=$(<"$DEFAULT")
+	not tee "$DEFAULT" <<<early
+	echo immediate >"$DEFAULT"
+	with_profile a
+	echo "$before" >"$DEFAULT"
+	mistakes aa4 nothing_is_late
+	not write_profile a timing=early
+	check_match "the error" "$(<"$PROFILES/st_a/error")" 'immediate, sampled or late'
+}
+
+after_case() {
+	[[ ! -w $SECOND_CPU ]] || echo 1 >"$SECOND_CPU"
+}
+
+create_network
+! is_softrnic || modprobe "$LINK_TYPE"
+add_case bite.aa4 bite aa4
+add_case bite.ab4 bite ab4
+add_cases bite_on_one_cpu
+add_case sampled shares sampled a_few_stay_late
+add_case immediate shares immediate nothing_is_late
+add_case late shares late most_stay_late
+add_case twins on_both_paths late 'right.*' ${SELFTEST_FULL:+--full}
+add_case long_read on_both_paths late 'long.*' --count 10
+add_cases the_log_shows_the_seed the_parameter_gives_the_default
+run_cases
