@@ -18,7 +18,7 @@ CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(SEED),--seed '$(SEED)') $(if $(MINUTES),--minutes '$(MINUTES)') \
 	$(if $(DEBUG),--debug) $(if $(FULL),--full)
 CHECKS = bench demo guest-modules lint selftests test test-all test-command \
-	test-debug test-harness test-install test-outside test-unit \
+	test-debug test-harness test-install test-outside test-sanitize test-unit \
 	fuzz soak test-check compile_commands.json
 
 .PHONY: modules clean headers install uninstall purge deb check help $(CHECKS)
@@ -71,6 +71,7 @@ These load modules only in a QEMU guest (CONTRIBUTING.md has their times):
   test-debug     the selftests on the debug kernel
   soak           disturbed traffic and failed allocations, on the debug kernel
   test-outside   rdma-core's tests, perftest, UCX, NVMe and others
+  test-sanitize  those of them that are applications, under "softrnic sanitize"
   test-command   the softrnic command
   test-check     "make check", between two guests
   test-harness   the guest runner and the other scripts

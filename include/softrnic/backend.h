@@ -81,7 +81,6 @@ struct srn_numbering {
  *   watches, so that it can explain the RDMA core's refusals
  * @resets: the device's count of resets when the context was opened
  * @backlog_bytes: the size of the packets in the backlogs of the context's QPs
- * @timing_logged: the event log has said that the context's requests run late
  * @checker: set if the application runs under the sanitizer
  * @private: for the back end; has &srn_backend.context_size bytes, initially
  *   zero
@@ -95,7 +94,6 @@ struct srn_context {
 	struct hlist_node watched;
 	u32 resets;
 	atomic_t backlog_bytes;
-	bool timing_logged;
 	struct srn_checker *checker;
 	u64 private[];
 };

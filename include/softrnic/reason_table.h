@@ -36,7 +36,6 @@ SRN_ERROR(ODP_FORBIDDEN, odp_not_negotiated)
 SRN_ERROR(ODP_UNMAPPED, odp_unmapped)
 
 /* Requester */
-SRN_PACKET_EVENT(LATE, requests_late)
 SRN_PACKET_EVENT(ACK_TIMEOUT, ack_timeout)
 SRN_PACKET_EVENT(SEQUENCE_NAK, sequence_nak_received)
 SRN_PACKET_EVENT(RESPONSE_MISSING, response_missing)

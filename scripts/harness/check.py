@@ -97,6 +97,11 @@ def test_all(options: Options) -> Plan:
     yield suites.selftests, options.on(series="7.3", backend="rxe")
     yield two_guests.check, options
     yield from test_outside(options)
+    yield suites.sanitized, options
+    late = replace(options, job=replace(options.job, timing="late"))
+    for backend in options.backends:
+        yield suites.selftests, _with_errors(late, backend)
+    yield from test_outside(late)
     for backend in options.backends:
         yield suites.selftests, _with_errors(options.on(debug=True), backend)
     yield suites.outside, options.on(debug=True)
@@ -120,6 +125,7 @@ PLANS: dict[str, Callable[[Options], Plan]] = {
     "test-harness": only(suites.harness),
     "test-install": only(installing.install),
     "test-outside": test_outside,
+    "test-sanitize": only(suites.sanitized),
     "test-unit": only(suites.unit),
 }
 
@@ -128,9 +134,10 @@ def _title(suite: Suite, job: guest.Job) -> str:
     linux = f"Linux {job.kernel}{' debug' if job.debug else ''}"
     if suite in (suites.modules, installing.install, suites.command):
         return f"{suite.__name__} ({linux})"
-    if suite in (suites.selftests, suites.outside):
+    if suite in (suites.selftests, suites.outside, suites.sanitized):
+        timing = f", timing {job.timing}" if job.timing else ""
         return (f"{suite.__name__} ({job.backend}, {linux}, "
-                f"rdma-core {job.rdma_core})")
+                f"rdma-core {job.rdma_core}{timing})")
     return suite.__name__
 
 
@@ -158,7 +165,8 @@ def run_plan(plan: Plan) -> int:
 def demo(options: Options) -> int:
     script = (GUEST_FILES / "demo").relative_to(CHECKOUT)
     return guest.run(replace(options.job, command=[str(script)],
-                             backend="mlx5", folder=CHECKOUT)).status
+                             backend="mlx5", folder=CHECKOUT,
+                             programs={"examples": "examples"})).status
 
 
 def bench(options: Options) -> int:

@@ -19,6 +19,8 @@ HUGEPAGES = 32
 SOAK_MINUTES = 30
 # The parts that every release of rdma-core runs, with no further package.
 PORTABLE_PARTS = ("pingpong", "cm", "perftest")
+# The parts that are applications, and that make no mistake on purpose.
+SANITIZED_PARTS = (*PORTABLE_PARTS, "ucx", "libfabric", "mpi")
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ def command(options: Options) -> list[Outcome]:
                             command=pytest("command", options.tests)))
 
 
-def outside(options: Options) -> list[Outcome]:
+def outside(options: Options, *prefix: str) -> list[Outcome]:
     job, parts = options.job, options.tests
     if job.rdma_core == image.DEFAULT:
         job = replace(job, packages=OUTSIDE_PACKAGES, hugepages=HUGEPAGES)
@@ -131,6 +133,17 @@ def outside(options: Options) -> list[Outcome]:
             parts = ["--alone", *parts]
     else:
         parts = ["--alone", *(parts or PORTABLE_PARTS)]
-    return in_guest(replace(job, command=pytest("outside", [
+    return in_guest(replace(job, command=[*prefix, *pytest("outside", [
         f"--backend={job.backend}", *([] if options.full else ["--quick"]),
-        *parts], "--part")))
+        *parts], "--part")]))
+
+
+def sanitized(options: Options) -> list[Outcome]:
+    """An error that the suppressions do not explain fails the run."""
+    parts = options.tests or (
+        SANITIZED_PARTS if options.job.backend == guest.VENDORS[0]
+        else PORTABLE_PARTS)
+    return outside(replace(options, full=True, tests=["--alone", *parts]),
+                   "sh", "-c", 'modprobe softrnic && exec "$@"', "-",
+                   "softrnic", "sanitize", "--suppressions",
+                   "tests/outside/expected/sanitize.supp", "--")

@@ -3,6 +3,7 @@
 
 import itertools
 import math
+import statistics
 
 COLOURS = ("#1f77b4", "#ff7f0e", "#2ca02c", "#9467bd", "#d62728", "#8c564b")
 LEFT, PER_DOUBLING, BAR, TOP = 230, 62, 9, 56
@@ -25,6 +26,16 @@ def _cell(found):
     return f"{text}, **{_number(found['ratio'])}x**{mark}"
 
 
+def _timing_cells(row):
+    ratios = sorted(row["ratios"])
+    low, high = ratios[len(ratios) // 4], ratios[-1 - len(ratios) // 4]
+    return [row["name"],
+            *(f"{name} {_number(median)}"
+              for name, median in zip(row["names"], row["medians"])),
+            f"**{statistics.median(ratios):.2f}** ({low:.2f} to {high:.2f})",
+            row["target"]]
+
+
 def tables(results):
     rows, growth = results["speed"], results["growth"]
     if rows:
@@ -36,6 +47,9 @@ def tables(results):
         yield _table(["", *growth], [
             [label, *(_number(each[label]) if label in each else "-"
                       for each in growth.values())] for label in labels])
+    if results["timing"]:
+        yield _table(["", "Without", "With", "Ratio", "Target"],
+                     map(_timing_cells, results["timing"]))
     if network := results["network"]:
         yield _table(["Mbit/s of payload", *reversed(network)], [
             [label, *(each[label] for each in reversed(network.values()))]

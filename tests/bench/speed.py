@@ -67,7 +67,7 @@ def _run(rig, row, iterations):
     return float(result[COLUMNS[row.unit]]) * (1e3 if row.unit == "k/s" else 1)
 
 
-def measure(row, rigs, rounds):
+def interleave(row, rigs, rounds):
     """A first, short run of each driver only sizes the others."""
     figures = {name: [_run(rig, row, 100 if row.size > 64 else 500)]
                for name, rig in rigs.items()}
@@ -75,10 +75,14 @@ def measure(row, rigs, rounds):
         for name, rig in rigs.items():
             count = SECONDS / row.seconds_each(figures[name][-1])
             figures[name].append(_run(rig, row, max(int(count), 100)))
+    return {name: runs[1:] for name, runs in figures.items()}
 
-    base = statistics.median(figures["rxe"][1:])
+
+def measure(row, rigs, rounds):
+    figures = interleave(row, rigs, rounds)
+    base = statistics.median(figures["rxe"])
     drivers = {}
-    for name, (_, *runs) in figures.items():
+    for name, runs in figures.items():
         median = statistics.median(runs)
         drivers[name] = {"runs": runs, "median": median,
                          "spread": (max(runs) - min(runs)) / 2 / median}

@@ -187,11 +187,13 @@ static struct srn_device *alloc_device(const struct srn_link_type *type,
 
 static int register_device(struct srn_device *sdev, const char *name)
 {
+	enum srn_timing_mode timing = sdev->firmware.timing;
 	struct ib_device *ibdev = &sdev->ibdev;
 	int err;
 
 	sdev->counters = alloc_percpu(struct srn_counters);
-	sdev->log = srn_log_create();
+	sdev->log = srn_log_create(timing == SRN_TIMING_IMMEDIATE ? NULL : srn_timing_names[timing],
+				   sdev->firmware.timing_seed);
 	if (!sdev->counters || !sdev->log)
 		return -ENOMEM;
 	err = srn_cm_mtus_create(sdev);

@@ -12,6 +12,7 @@ static const struct rdma_stat_desc descriptions[SRN_COUNTER_COUNT] = {
 	[SRN_ECN_MARKED_PACKETS].name = "ecn_marked_packets",
 	[SRN_SENT_CNP_PACKETS].name = "sent_cnp_packets",
 	[SRN_RECEIVED_CNP_PACKETS].name = "received_cnp_packets",
+	[SRN_LATE_REQUESTS].name = "late_requests",
 	[SRN_FIRST_ODP_COUNTER + SRN_ODP_FAULTS].name = "page_faults",
 	[SRN_FIRST_ODP_COUNTER + SRN_ODP_INVALIDATIONS].name = "page_invalidations",
 	[SRN_FIRST_ODP_COUNTER + SRN_ODP_PREFETCHES].name = "page_prefetches",

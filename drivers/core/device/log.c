@@ -32,6 +32,8 @@ struct srn_log_ring {
 enum { SRN_ERROR_RING, SRN_PACKET_RING, SRN_PROBE_RING, SRN_LOG_RINGS };
 
 struct srn_log {
+	/* The first line, if its sequence is 1. It never changes, and is never evicted. */
+	struct srn_log_entry timing;
 	/* Guards the rings. Innermost, and taken with interrupts off. */
 	spinlock_t lock;
 	struct srn_log_ring rings[SRN_LOG_RINGS];
@@ -48,7 +50,8 @@ static const u8 ring_of[SRN_REASON_COUNT] = {
 static u64 plain_events_so_far(const struct srn_log *log)
 {
 	lockdep_assert_held(&log->lock);
-	return log->rings[SRN_ERROR_RING].added + log->rings[SRN_PACKET_RING].added;
+	return log->timing.sequence + log->rings[SRN_ERROR_RING].added +
+	       log->rings[SRN_PACKET_RING].added;
 }
 
 static void srn_log_add(struct srn_log *log, enum srn_reason reason, const char *text)
@@ -90,6 +93,13 @@ static bool next_entry(struct srn_log *log, unsigned int rings,
 	return best;
 }
 
+static void show_entry(struct seq_file *file, u64 sequence, const char *label,
+		       const struct srn_log_entry *entry)
+{
+	seq_printf(file, "%llu [%llu.%06llu] %s: %s\n", sequence, entry->time / NSEC_PER_SEC,
+		   entry->time % NSEC_PER_SEC / NSEC_PER_USEC, label, entry->text);
+}
+
 /* Each view has its own sequence numbers, because readers interpret a gap as lost events. */
 void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose)
 {
@@ -97,20 +107,26 @@ void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose)
 	unsigned int left = rings * SRN_LOG_ENTRIES;
 	struct srn_log_entry entry = {};
 
+	if (log->timing.sequence)
+		show_entry(file, log->timing.sequence, "timing", &log->timing);
 	while (left-- && next_entry(log, rings, &entry))
-		seq_printf(file, "%llu [%llu.%06llu] %s: %s\n",
-			   verbose ? entry.sequence : entry.plain_sequence,
-			   entry.time / NSEC_PER_SEC,
-			   entry.time % NSEC_PER_SEC / NSEC_PER_USEC,
-			   srn_reason_name(entry.reason), entry.text);
+		show_entry(file, verbose ? entry.sequence : entry.plain_sequence,
+			   srn_reason_name(entry.reason), &entry);
 }
 
-struct srn_log *srn_log_create(void)
+struct srn_log *srn_log_create(const char *timing, u32 seed)
 {
 	struct srn_log *log = kvzalloc(sizeof(*log), GFP_KERNEL);
 
-	if (log)
-		spin_lock_init(&log->lock);
+	if (!log)
+		return NULL;
+	spin_lock_init(&log->lock);
+	if (timing) {
+		log->timing.sequence = 1;
+		log->timing.time = ktime_get_ns();
+		snprintf(log->timing.text, sizeof(log->timing.text),
+			 "requests can run late, with timing=%s timing_seed=%u", timing, seed);
+	}
 	return log;
 }
 

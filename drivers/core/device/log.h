@@ -10,7 +10,8 @@
 struct seq_file;
 struct srn_log;
 
-struct srn_log *srn_log_create(void);
+/* Unless @timing is NULL, the log opens with a line that has it and its @seed. */
+struct srn_log *srn_log_create(const char *timing, u32 seed);
 void srn_log_destroy(struct srn_log *log);
 /* The @verbose view also shows the commands with which providers probe for features. */
 void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose);

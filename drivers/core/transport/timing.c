@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/jhash.h>
 
-#include "device/log.h"
+#include "device/counters.h"
 #include "transport/transport.h"
 
 /* With sampled timing, this many requests of each QP are late, in each direction. */
@@ -67,19 +67,6 @@ static bool choose_late(struct srn_qp *qp, enum srn_side side)
 	return true;
 }
 
-static void log_seed(struct srn_qp *qp)
-{
-	if (qp->context ? READ_ONCE(qp->context->timing_logged) :
-			  qp->timing.late_requests[SRN_REQUESTER])
-		return;
-	if (qp->context)
-		WRITE_ONCE(qp->context->timing_logged, true);
-	srn_report(qp->sdev, SRN_REASON_LATE,
-		   "pid %d has late requests, from qp %#x on: timing=%s timing_seed=%u",
-		   qp->owner.pid, qp->qpn, srn_timing_names[qp->timing.mode],
-		   qp->sdev->firmware.timing_seed);
-}
-
 /*
  * The READs just before @wqe start along with it, so that their responses land
  * after @wqe has read its buffers.
@@ -107,7 +94,7 @@ void srn_timing_stamp(struct srn_qp *qp, u32 count)
 	lockdep_assert_held(&qp->lock);
 	if (likely(!choose_late(qp, SRN_REQUESTER)))
 		return;
-	log_seed(qp);
+	srn_count(qp->sdev, SRN_LATE_REQUESTS, count);
 
 	start_at = ktime_get() + delay_ns(qp, SRN_REQUESTER, START);
 	if (qp->checked && *late_requests < SRN_CHECKED_REQUESTS)

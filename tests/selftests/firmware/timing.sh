@@ -43,17 +43,28 @@ bite_on_one_cpu() {
 	mistakes aa4 'wrong.*.RC.*.@(64|4096)'
 }
 
-shares() {
+one_case() {
 	with_timing "$1"
-	mistakes aa4 "$2"
+	program_with_figures firmware/tools/mistakes "${3:-aa4}" --only "$2"
+}
+
+# Only the connection manager's QP 1 sends, since nobody listens.
+kernel_consumers() {
+	local counter=/sys/class/infiniband/st_a/ports/1/hw_counters/late_requests before
+
+	with_timing "$1"
+	before=$(<"$counter")
+	check_match "the output" "$(rping -c -C 1 -a "${ADDRESS[b4]}" 2>&1)" REJECTED
+	# The RDMA core caches counters for 10 ms.
+	sleep 0.05
+	check_eq "the number of late requests" $(($(<"$counter") - before)) "$2"
 }
 
 the_log_shows_the_seed() {
 	need_softrnic
 	with_profile a timing=LATE timing_seed=0x2a
-	mistakes aa4 'right.poll_once.RC.RDMA_WRITE.64'
 	check_match "the log" "$(<"/sys/kernel/debug/softrnic/st_a/log")" \
-		'requests_late: pid [0-9]+ .*timing=late timing_seed=42'
+		'^1 [^ ]+ timing: .*timing=late timing_seed=42$'
 	remove_adapter b
 	remove_profiles
 }
@@ -81,9 +92,12 @@ create_network
 add_case bite.aa4 bite aa4
 add_case bite.ab4 bite ab4
 add_cases bite_on_one_cpu
-add_case sampled shares sampled a_few_stay_late
-add_case immediate shares immediate nothing_is_late
-add_case late shares late most_stay_late
+add_case sampled one_case sampled a_few_stay_late
+add_case kernel_consumers.sampled kernel_consumers sampled 0
+add_case immediate one_case immediate nothing_is_late
+add_case late one_case late most_stay_late
+add_case kernel_consumers.late kernel_consumers late 1
+add_case unrung_wqe one_case late unrung_wqe_waits ab4
 add_case twins on_both_paths late 'right.*' ${SELFTEST_FULL:+--full}
 add_case long_read on_both_paths late 'long.*' --count 10
 add_cases the_log_shows_the_seed the_parameter_gives_the_default

@@ -276,6 +276,7 @@ void create_qp(struct rig *rig, enum ib_qp_type type)
 
 	/* Other calls have no context, or the adapter's back end would look for its command. */
 	rig->call.context = rig->context;
+	rig->call.for_application = true;
 	rig->qp = created(rig, srn_qp_create(&rig->call, &init));
 	rig->rings++;
 	KUNIT_ASSERT_EQ(rig->test, srn_qp_publish(rig->qp, &rig->call, &rig->wq, &init.cap), 0);

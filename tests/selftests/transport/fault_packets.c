@@ -65,14 +65,18 @@ static void delay_takes_its_time(int where)
 /* The late packet finds no QP; one that is never due goes with its adapter. */
 static void delayed_packet_outlives_its_qp(void)
 {
+	struct wait wait = {};
+	char *last;
 	u64 before;
 
 	remove_rule(spoil(AT_SENDER, "action=drop"));
 	before = read_counter(&far, "qp_unknown");
-	add_rule(&near, "action=delay; delay=60s; op=read");
+	last = add_rule(&near, "action=delay; delay=60s; op=read");
 	add_rule(&near, "action=delay; delay=%dms; op=write", 50 * patience());
 	post(&a, IBV_WR_RDMA_WRITE, 1, 0, 100);
 	post(&a, IBV_WR_RDMA_READ, 2, 0, 100);
+	while (!rule_count(last, "hits"))
+		keep_waiting(&wait, "both requests to leave");
 	CHECK_OK(ibv_destroy_qp(a.qp));
 	CHECK_OK(ibv_destroy_qp(b.qp));
 	expect_counter_above(&far, "qp_unknown", before);

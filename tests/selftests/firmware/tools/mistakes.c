@@ -5,6 +5,7 @@
  * that the sanitizer has to name.
  */
 #include "firmware.h"
+#include "mlx5_ring.h"
 
 #define RUNS		10
 #define ROUNDS		100
@@ -379,6 +380,29 @@ static void most_stay_late(void)
 	CHECK(share_of_late_requests(0.3) > 0.5);
 }
 
+/* The earlier WRITE's timer and ACK, and the peer's request, all run the QP. */
+static void unrung_wqe_waits(void)
+{
+	struct write_wqe wqe;
+	struct ring ring;
+	u64 doorbell;
+
+	need_mlx5();
+	connect_pair(&a, &b, CONFIG());
+	ring_attach(&ring, &a);
+	wqe = ring_write_wqe(&ring, 0, 64);
+	ring_doorbell(&ring, ring_queue(&ring, &wqe, 1));
+	wqe = ring_write_wqe(&ring, 0, 64);
+	doorbell = ring_queue(&ring, &wqe, 1);
+	ring_expect_done(&ring, MLX5_OPCODE_RDMA_WRITE, 0);
+	post(&b, IBV_WR_RDMA_READ, 0, 0, 64);
+	await(b.send_cq);
+	settle();
+	CHECK(!ring_peek(&ring));
+	ring_doorbell(&ring, doorbell);
+	ring_expect_done(&ring, MLX5_OPCODE_RDMA_WRITE, 1);
+}
+
 #define ROW(name, fn, type, op, len, wrong) \
 	{ name "." #fn "." #type "." #op "." #len, .run_row = check_mistake, \
 	  .data = &(const struct mistake){ fn, IBV_QPT_##type, IBV_WR_##op, len, wrong } }
@@ -421,6 +445,7 @@ const struct test_case test_cases[] = {
 	TWINS(last_byte, UD, SEND, 1024),
 	TWINS(flag, RC, RDMA_WRITE, 64),
 	ROW("long", rd_atomic, RC, RDMA_READ, 1048576, false),
+	CASE(unrung_wqe_waits),
 	CASE(nothing_is_late),
 	CASE(a_few_stay_late),
 	CASE(most_stay_late),

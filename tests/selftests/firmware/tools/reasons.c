@@ -22,7 +22,7 @@
 
 /* The entries of hw_counters that are no reasons. */
 #define NOT_REASONS "@(.|..|lifespan|@(sent|received)_@(packets|bytes)|local_packets|" \
-		    "@(sent|received)_cnp_packets|ecn_marked_packets|" \
+		    "@(sent|received)_cnp_packets|ecn_marked_packets|late_requests|" \
 		    "sent_batches|resent_packets|page_@(faults|invalidations|prefetches))"
 /* The reasons that the plain log leaves out. */
 #define NOT_LOGGED	"@(flushed|feature_probed)"
@@ -307,12 +307,6 @@ static void transfer_despite(struct node *node, const char *rule, enum ibv_wr_op
 	connect_pair(&a, &b, CONFIG(.timeout = 15));
 	add_rule(node, "%s; nth=1", rule);
 	transfer(&a, op, 0, len);
-}
-
-static void write_once(void)
-{
-	connect_pair(&a, &b, CONFIG());
-	transfer(&a, IBV_WR_RDMA_WRITE, 0, 8);
 }
 
 static void lose_only_packet(void)
@@ -691,7 +685,6 @@ const struct test_case test_cases[] = {
 	REASON(odp_not_negotiated, near, paging_on_uc),
 	REASON(odp_unmapped, near, paging_without_page),
 
-	REASON(requests_late, near, write_once),
 	REASON(ack_timeout, near, lose_only_packet),
 	REASON(sequence_nak_received, near, lose_first_packet),
 	REASON(response_missing, near, lose_first_response),

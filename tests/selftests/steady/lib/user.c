@@ -11,7 +11,7 @@
 
 #include "steady.h"
 
-#define NO_REASONS "@(.*|lifespan|*_packets|*_bytes|*_batches|flushed|feature_probed|requests_late)"
+#define NO_REASONS "@(.*|lifespan|*_packets|*_bytes|*_batches|flushed|feature_probed|late_requests)"
 
 void become_user(uid_t uid)
 {

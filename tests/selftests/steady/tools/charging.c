@@ -19,7 +19,7 @@
 /* The RDMA core's own objects, which no module can charge, stay below this. */
 #define CORE_BYTES	1280
 
-enum kind { QP, CQ, PD, AH, MR, SRQ };
+enum kind { QP, CQ, PD, AH, MR, SRQ, XRC_TARGET };
 
 static char *cgroup;
 
@@ -72,6 +72,20 @@ static s64 kernel_bytes(const char *label)
 	return KIB * number_after(MUST(read_text("/proc/meminfo")), label);
 }
 
+static void make_xrc_target(void)
+{
+	static struct ibv_qp_init_attr_ex attr = {
+		.qp_type = IBV_QPT_XRC_RECV, .comp_mask = IBV_QP_INIT_ATTR_XRCD,
+	};
+	struct ibv_xrcd_init_attr domain = {
+		IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS, -1, O_CREAT,
+	};
+
+	need_capability(IBV_DEVICE_XRC, "XRC");
+	attr.xrcd = attr.xrcd ?: MUST(ibv_open_xrcd(near.ctx, &domain));
+	MUST(ibv_create_qp_ex(near.ctx, &attr));
+}
+
 static void make_object(enum kind kind, struct end *end)
 {
 	struct ibv_qp_init_attr_ex qp = end_qp_attr(end);
@@ -80,6 +94,8 @@ static void make_object(enum kind kind, struct end *end)
 
 	if (kind == QP)
 		MUST(ibv_create_qp_ex(near.ctx, &qp));
+	else if (kind == XRC_TARGET)
+		make_xrc_target();
 	else if (kind == CQ)
 		MUST(ibv_create_cq(near.ctx, 1, NULL, NULL, 0));
 	else if (kind == PD)
@@ -96,6 +112,7 @@ static void objects_are_charged(int kind)
 {
 	static const int least[] = {
 		[QP] = 1400, [CQ] = 300, [PD] = 100, [AH] = 100, [MR] = 200, [SRQ] = 300,
+		[XRC_TARGET] = 1400,
 	};
 	s64 count = machine_is_slow() ? 1500 : 4000, own, all;
 	struct end end;
@@ -325,6 +342,7 @@ static void stuck_qps_cost_little(void)
 
 const struct test_case test_cases[] = {
 	CASE_WITH(objects_are_charged, "qp", QP),
+	CASE_WITH(objects_are_charged, "xrc_target", XRC_TARGET),
 	CASE_WITH(objects_are_charged, "cq", CQ),
 	CASE_WITH(objects_are_charged, "pd", PD),
 	CASE_WITH(objects_are_charged, "ah", AH),
