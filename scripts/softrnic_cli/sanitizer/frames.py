@@ -112,9 +112,11 @@ def _unwind(snapshot: Snapshot) -> list[int]:
                    libdw.dwfl_standard_find_debuginfo, None, None)
     libdw.dwfl_begin.restype = c_void_p
     dwfl = c_void_p(libdw.dwfl_begin(table))
-    for mapping in snapshot.mappings:
-        if (bias := _bias(mapping)) is not None:
-            path = c_char_p(os.fsencode(mapping.path))
+    # Patching its code splits a file's mapping, and libdw drops a file that
+    # is reported twice.
+    for name, bias in {(each.path, _bias(each)) for each in snapshot.mappings}:
+        if bias is not None:
+            path = c_char_p(os.fsencode(name))
             libdw.dwfl_report_elf(dwfl, path, path, -1, c_uint64(bias), True)
     libdw.dwfl_report_end(dwfl, None, None)
     return _walk(dwfl, snapshot)

@@ -171,9 +171,9 @@ static void wqe_copies_are_charged(void)
 		keep_waiting(&wait, "the charge for the copies");
 }
 
-static void overrun_ring(struct ring *ring)
+static void post_regardless(struct ring *ring, int count)
 {
-	for (int i = 0; i < WINDOW; i++) {
+	for (int i = 0; i < count; i++) {
 		struct write_wqe wqe = ring_write_wqe(ring, 0, 8);
 
 		ring_doorbell(ring, ring_queue(ring, &wqe, 1));
@@ -189,7 +189,9 @@ static void wqe_copies_fit_the_ring(void)
 	need_mlx5();
 	open_unanswered(&a, &b, 4);
 	ring_attach(&ring, &a);
-	overrun_ring(&ring);
+	post_regardless(&ring, ring.qp.sq.wqe_cnt);
+	expect_counter_above(&near, "sent_packets", before + ring.qp.sq.wqe_cnt - 1);
+	post_regardless(&ring, WINDOW);
 	settle();
 	CHECK_EQ(read_counter(&near, "sent_packets") - before, ring.qp.sq.wqe_cnt);
 }
