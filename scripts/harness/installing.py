@@ -19,9 +19,9 @@ TESTS = "tests/install"
 BASE = ("ccache", "git", "initramfs-tools", "iproute2", "make", "man-db",
         "openssl", "passwd", "sudo", "systemd-sysv", "udev", "zstd")
 # What its apt can install later.
-AVAILABLE = ("apt", "debhelper", "dh-dkms", "dh-python", "dkms", "ethtool",
-             "ibverbs-providers", "ibverbs-utils", "perftest", "python3",
-             "rdma-core", "rdmacm-utils")
+AVAILABLE = ("apt", "debhelper", "dh-dkms", "dh-python", "dkms", "elfutils",
+             "ethtool", "ibverbs-providers", "ibverbs-utils", "perftest",
+             "python3", "rdma-core", "rdmacm-utils")
 # Each script's stages, and where they run: in a chroot, or on which kernel.
 SCENARIOS = {
     "package": {"install": "chroot", "use": "old", "reboot": "old",

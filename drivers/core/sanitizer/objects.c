@@ -61,7 +61,8 @@ void srn_sanitize_other_process(struct srn_checker *checker, const char *noun, u
 	};
 
 	spin_lock_bh(&checker->session->lock);
-	srn_finding_add(&evidence, "a process rang the doorbell of %s %#x, which process %d created",
+	srn_finding_add(&evidence,
+			"a process rang the doorbell of %s %#x, which process %d created",
 			noun, number, owner);
 	spin_unlock_bh(&checker->session->lock);
 	srn_stack_put(stack);

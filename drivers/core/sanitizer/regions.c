@@ -64,7 +64,7 @@ static struct srn_used_range *find_range_in(const struct srn_watch *watch, u64 o
 }
 
 static void report_range(const struct srn_watch *watch, enum srn_finding_kind kind,
-			struct srn_used_range *range, struct srn_stack *stack)
+			 struct srn_used_range *range, struct srn_stack *stack)
 {
 	bool deregistered = kind == SRN_FOUND_DEREGISTERED;
 	struct srn_evidence evidence = {
@@ -77,7 +77,8 @@ static void report_range(const struct srn_watch *watch, enum srn_finding_kind ki
 	};
 
 	range->request->explained = true;
-	srn_finding_add(&evidence, "its %s region, with key %#x, was %s before the request had finished",
+	srn_finding_add(&evidence,
+			"its %s region, with key %#x, was %s before the request had finished",
 			range->use <= SRN_WRITES_LOCAL ? "local" : "remote", watch->key,
 			deregistered ? "deregistered" : "unmapped");
 }

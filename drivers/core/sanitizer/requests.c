@@ -65,7 +65,7 @@ static const struct srn_used_range *find_overlap(const struct srn_used_range *ra
 			return found ?: ERR_PTR(-E2BIG);
 		other = container_of(node, struct srn_used_range, node);
 		/* Of a QP's own READs, the newest is the least likely to be behind a fence. */
-		if ((other->request->qp == qp) == same_qp && is_same_memory(range, other) &&
+		if (same_qp == (other->request->qp == qp) && is_same_memory(range, other) &&
 		    srn_request_is_live(other->request) &&
 		    (!found || (s32)(other->request->reads - found->request->reads) > 0))
 			found = other;
@@ -117,7 +117,8 @@ static void check_race(const struct srn_used_range *range)
 		return;
 	evidence = about_overlap(SRN_FOUND_WRITE_RACE, range, other,
 				 "The other request was posted");
-	srn_finding_add(&evidence, "it writes %s bytes that the unfinished %s in wqe %u of qp %#x writes too",
+	srn_finding_add(&evidence,
+			"it writes %s bytes that the unfinished %s in wqe %u of qp %#x writes too",
 			range->use == SRN_WRITES_LOCAL ? "local" : "remote",
 			other->request->operation, other->request->index,
 			other->request->qp->view.qpn);

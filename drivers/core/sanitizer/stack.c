@@ -42,6 +42,7 @@ static struct srn_mappings *read_mappings(struct mm_struct *mm)
 	struct srn_mappings *mappings = kvzalloc(sizeof(*mappings), GFP_KERNEL_ACCOUNT);
 	char *scratch = kmalloc(PATH_MAX, GFP_KERNEL_ACCOUNT);
 	struct vm_area_struct *vma;
+
 	VMA_ITERATOR(iterator, mm, 0);
 
 	if (!mappings || !scratch || mmap_read_lock_killable(mm)) {

@@ -61,7 +61,7 @@ static bool choose_late(struct srn_qp *qp, enum srn_side side)
 		return qp->timing.mode == SRN_TIMING_LATE;
 	if (qp->timing.late_requests[side] < SRN_FIRST_REQUESTS)
 		return true;
-	if (get_jiffies_64() < READ_ONCE(*next_sample))
+	if (time_is_after_jiffies64(READ_ONCE(*next_sample)))
 		return false;
 	WRITE_ONCE(*next_sample, get_jiffies_64() + msecs_to_jiffies(SRN_SAMPLE_INTERVAL_MS));
 	return true;

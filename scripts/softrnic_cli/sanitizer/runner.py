@@ -8,7 +8,7 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict
 from typing import TextIO
 
@@ -84,7 +84,7 @@ class Collector:
                 return
 
 
-def _start(program: Sequence[str], frees_stdout: bool) -> int:
+def _start(program: list[str], frees_stdout: bool) -> int:
     environment = {**os.environ,
                    "PATH": os.environ["PATH"].removesuffix(":/usr/sbin")}
     try:
@@ -123,7 +123,7 @@ def _follow(pid: int, session: Session, collector: Collector) -> int:
                 return status if status >= 0 else 128 - status
 
 
-def sanitize(given: argparse.Namespace, program: Sequence[str],
+def sanitize(given: argparse.Namespace, program: list[str],
              file: TextIO | None) -> int:
     """Returns the exit status."""
     session = Session()

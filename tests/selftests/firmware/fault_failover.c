@@ -76,7 +76,8 @@ static void partition_begins_and_heals(void)
 	connect_pair(&a, &b, CONFIG(.timeout = 15 + (patience() > 1) * 3));
 	stranger = add_rule(&near, "action=drop; direction=both; peer=198.51.100.1");
 	start = now();
-	rule = add_rule(&near, "action=drop; direction=both; peer=%s; start=%.0fms; duration=%.0fms",
+	rule = add_rule(&near,
+			"action=drop; direction=both; peer=%s; start=%.0fms; duration=%.0fms",
 			far.address, period * 1000, period * 1000);
 	transfer(&a, IBV_WR_SEND, 0, LEN);
 	CHECK_EQ(rule_count(rule, "matches"), 0);

@@ -141,6 +141,7 @@ static void ring_overrun(void)
 {
 	struct write_wqe wqe;
 	struct ring ring;
+	u64 doorbell;
 
 	need_mlx5();
 	ring_attach(&ring, &a);
@@ -148,7 +149,8 @@ static void ring_overrun(void)
 		wqe = ring_write_wqe(&ring, 0, LEN);
 		if (wrong)
 			wqe.ctrl.fm_ce_se = 0;
-		ring_doorbell(&ring, ring_queue(&ring, &wqe, 1));	/* finds send_queue_overrun */
+		doorbell = ring_queue(&ring, &wqe, 1);
+		ring_doorbell(&ring, doorbell);	/* finds send_queue_overrun */
 		if (!wrong)
 			ring_next(&ring);
 	}
@@ -264,26 +266,26 @@ static void run(const struct test_case *row)
 	((void (*)(void))row->data)();
 }
 
-#define ROW(name, fn, wrong) { name "." #fn, .run_row = run, .data = fn, .arg = wrong }
-#define TWINS(fn) ROW("wrong", fn, true), ROW("right", fn, false)
+#define ROW(name, fn, wrong) { name "." #fn, .run_row = run, .data = fn, .arg = wrong },
+#define TWINS(...) ROW("wrong", __VA_ARGS__, true) ROW("right", __VA_ARGS__, false)
 
 const struct test_case test_cases[] = {
-	TWINS(unmap_source),
-	TWINS(deregister_target),
-	TWINS(abandon),
-	TWINS(stale_target),
-	TWINS(stale_source),
-	TWINS(stale_receive),
-	TWINS(writes_race),
-	TWINS(reads_race),
-	TWINS(overlapping_receives),
-	TWINS(ring_overrun),
-	TWINS(never_signal),
-	TWINS(cq_overrun),
-	TWINS(post_in_child),
-	TWINS(late_receive),
-	TWINS(write_past_region),
-	TWINS(leak),
-	ROW("right", injected_error, false),
+	TWINS(unmap_source)
+	TWINS(deregister_target)
+	TWINS(abandon)
+	TWINS(stale_target)
+	TWINS(stale_source)
+	TWINS(stale_receive)
+	TWINS(writes_race)
+	TWINS(reads_race)
+	TWINS(overlapping_receives)
+	TWINS(ring_overrun)
+	TWINS(never_signal)
+	TWINS(cq_overrun)
+	TWINS(post_in_child)
+	TWINS(late_receive)
+	TWINS(write_past_region)
+	TWINS(leak)
+	ROW("right", injected_error, false)
 	{}
 };
