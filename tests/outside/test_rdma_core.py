@@ -5,6 +5,7 @@ Importing it is slow under emulation and some of its tests crash Python, so it
 is imported once and each file runs in a fork. A crash costs one test.
 """
 
+import faulthandler
 import gzip
 import importlib
 import json
@@ -61,10 +62,12 @@ def _run_one(test):
 
 def _run_forked(tests):
     """Return the results up to and including the first crash."""
-    with tempfile.TemporaryFile("w+") as log:
+    with (tempfile.TemporaryFile("w+") as log,
+          tempfile.TemporaryFile("w+") as crash):
         if not (child := os.fork()):
             try:
                 os.setsid()
+                faulthandler.enable(crash)
                 for test in tests:
                     print(json.dumps(_run_one(test)), file=log, flush=True)
             finally:
@@ -74,9 +77,11 @@ def _run_forked(tests):
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
         log.seek(0)
         results = [json.loads(line) for line in log]
+        crash.seek(0)
+        traceback = "".join(crash.readlines()[:12])
     if len(results) < len(tests):
         cause = signal.strsignal(-status) if status < 0 else "early exit"
-        results.append(("fail", f"Python died: {cause}"))
+        results.append(("fail", f"Python died: {cause}\n{traceback}"))
     return results
 
 
