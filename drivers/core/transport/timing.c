@@ -147,9 +147,9 @@ void srn_timing_release(struct srn_qp *qp, struct srn_held **place)
 }
 
 /*
- * The time counts from the message's last burst, so that the application can
- * see the end without the start. It also runs from the first burst, in case the
- * last one never comes.
+ * The time counts from the last burst of the message, or of the first one to
+ * overtake it, so that the application can see the end without the start. It also
+ * runs from each earlier burst, in case the last one never comes.
  */
 static void time_release(struct srn_qp *qp, enum srn_side side, struct srn_held **place,
 			 bool last)
@@ -158,7 +158,7 @@ static void time_release(struct srn_qp *qp, enum srn_side side, struct srn_held 
 
 	if (!held->bytes.region)
 		return srn_timing_release(qp, place);
-	if (!held->overtaken)
+	if (held->overtakers <= 1)
 		held->until = ktime_get() + delay_ns(qp, side, RELEASE) +
 			      (last ? 0 : NSEC_PER_MSEC);
 }
@@ -192,7 +192,7 @@ void srn_timing_begin_request(struct srn_qp *qp, const struct srn_burst *burst)
 	if (!(request->flags & SRN_FIRST) && resp->operation)
 		return;
 	if (resp->held && request->flags & SRN_FIRST && may_overtake(resp->held, request))
-		resp->held->overtaken = true;
+		resp->held->overtakers++;
 	else if (resp->held)
 		srn_timing_release(qp, &resp->held);
 

@@ -27,7 +27,7 @@ struct srn_timing {
 struct srn_held {
 	struct srn_held_bytes bytes;
 	ktime_t until;
-	bool overtaken;			/* a later message has begun */
+	u32 overtakers;			/* later messages that have begun */
 	/* Only the responder uses these fields. */
 	struct srn_sge target;		/* of a WRITE; the key is 0 for a SEND */
 	bool completes;			/* @wc is written along with the bytes */
