@@ -13,14 +13,20 @@
 
 #include "sanitizer/session.h"
 
-/* The open sessions, by their owner's process ID. Lookups need only RCU. */
+/* The open sessions, by index_for() their owner. Lookups need only RCU. */
 static DEFINE_XARRAY(srn_sessions);
+
+/* A session can outlive its owner, whose number is then reused, but not its struct pid. */
+static unsigned long index_for(const struct pid *owner)
+{
+	return (unsigned long)owner / sizeof(long);
+}
 
 /* Whether the caller, which is or descends from @child, belongs to the session of its parent. */
 static bool admits(const struct srn_session *session, const struct task_struct *child)
 {
-	return task_tgid(rcu_dereference(child->real_parent)) == session->owner &&
-	       child->start_time >= session->opened_at && task_no_new_privs(current) &&
+	return child->group_leader->start_time >= session->opened_at &&
+	       task_no_new_privs(current) &&
 	       (session->sees_all_users || uid_eq(current_euid(), session->uid));
 }
 
@@ -33,7 +39,7 @@ static struct srn_session *current_session(void)
 	while (child->pid) {
 		struct task_struct *parent = rcu_dereference(child->real_parent);
 
-		session = xa_load(&srn_sessions, task_tgid_nr(parent));
+		session = xa_load(&srn_sessions, index_for(task_tgid(parent)));
 		if (session)
 			return admits(session, child) ? session : NULL;
 		child = parent;
@@ -167,7 +173,7 @@ static int srn_session_open(struct inode *inode, struct file *file)
 	spin_lock_init(&session->lock);
 	srn_findings_init(session);
 
-	err = xa_insert(&srn_sessions, pid_nr(session->owner), session, GFP_KERNEL_ACCOUNT);
+	err = xa_insert(&srn_sessions, index_for(session->owner), session, GFP_KERNEL_ACCOUNT);
 	if (err) {
 		kref_put(&session->ref, free_session);
 		return err;
@@ -188,7 +194,7 @@ static int srn_session_release(struct inode *inode, struct file *file)
 {
 	struct srn_session *session = file->private_data;
 
-	xa_erase(&srn_sessions, pid_nr(session->owner));
+	xa_erase(&srn_sessions, index_for(session->owner));
 	set_stops(session, false);
 	kref_put(&session->ref, free_session);
 	return 0;
