@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/delay.h>
 #include <linux/jhash.h>
 
 #include "device/counters.h"
@@ -110,6 +111,15 @@ void srn_timing_stamp(struct srn_qp *qp, u32 count)
 		if (!--count)
 			return postpone_reads(qp, wqe);
 	}
+}
+
+void srn_timing_catch_up(const struct srn_device *sdev)
+{
+	const u32 longest_ns = 2 * SRN_MIN_DELAY_NS << SRN_REQUEST_DOUBLINGS;
+
+	/* The rest is for the response and the completion. */
+	if (sdev->firmware.timing != SRN_TIMING_IMMEDIATE)
+		fsleep(3 * longest_ns / NSEC_PER_USEC);
 }
 
 bool srn_timing_wait(struct srn_qp *qp, ktime_t *time)

@@ -36,6 +36,9 @@ struct srn_held {
 
 extern const char * const srn_timing_names[SRN_TIMING_LATE + 1];
 
+/* Sleeps until the requests that are late now have had their time. Needs no lock. */
+void srn_timing_catch_up(const struct srn_device *sdev);
+
 /* Decides whether the @count newest fetched WQEs are late, and sets their times. */
 void srn_timing_stamp(struct srn_qp *qp, u32 count);
 

@@ -58,6 +58,11 @@ int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries, struct ib_udata *uda
 	struct srn_call call;
 
 	srn_call_begin(&call, ibcq->device, udata);
+	/*
+	 * A card has finished its small requests long before it resizes, and so
+	 * refuses a size that their completions do not fit.
+	 */
+	srn_timing_catch_up(srn_call_device(&call));
 	return srn_cq_resize(to_srn_cq(ibcq), &call, entries, &ibcq->cqe);
 }
 
