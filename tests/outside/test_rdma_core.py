@@ -6,6 +6,7 @@ is imported once and each file runs in a fork. A crash costs one test.
 """
 
 import faulthandler
+import gc
 import gzip
 import importlib
 import json
@@ -68,6 +69,9 @@ def _run_forked(tests):
             try:
                 os.setsid()
                 faulthandler.enable(crash)
+                # The cycle collector frees a pyverbs context before its CQs
+                # and PDs, which then crash some later test.
+                gc.disable()
                 for test in tests:
                     print(json.dumps(_run_one(test)), file=log, flush=True)
             finally:
