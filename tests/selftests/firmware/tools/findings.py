@@ -11,8 +11,10 @@ import re
 import sys
 from pathlib import Path
 
-# A mistake may bring these with it, at the same line.
-CONSEQUENCES = {"send_queue_overrun": "send_queue_full"}
+# A mistake may bring these with it, at the same line. Where a doorbell carries
+# the index, a child's makes the adapter read a WQE that nobody has written.
+CONSEQUENCES = {"send_queue_overrun": "send_queue_full",
+                "forked_post": "failed_request"}
 
 
 def marks(source, output):
