@@ -16,6 +16,8 @@
 #include <softrnic/dump.h>
 #include <softrnic/objects.h>
 
+struct eventfd_ctx;
+
 #define SRN_MAX_AUTOLINKS	16
 #define SRN_MAX_GIDS		256
 
@@ -125,9 +127,10 @@ struct srn_call {
 
 /**
  * struct srn_store - a store that an application made to a doorbell page
- * @bytes: the stored bytes, in the order in which memory would hold them
+ * @bytes: the stored bytes, in the order in which memory would hold them; of a
+ *   wider store, only the first 8
  * @offset: the offset in the page, which is a multiple of @width
- * @width: the number of bytes, 4 or 8
+ * @width: the number of bytes: 4 or 8, or 16 or 32 for a whole vector register
  */
 struct srn_store {
 	u8 bytes[8];
@@ -257,14 +260,23 @@ struct srn_backend_ops {
 			u16 number);
 
 	/**
-	 * @modify_qp: Handle the vendor's part of a request to modify a QP.
+	 * @modify_qp: Handle the vendor's part of a request to modify the QP @qpn.
 	 * @options holds the QP's ECE options, and the operation updates them if
 	 * the application sets any. The core can still refuse the transition
 	 * afterwards.
 	 *
 	 * Return: 0, or a negative errno with the error information in @call.
 	 */
-	int (*modify_qp)(struct srn_call *call, u32 *options);
+	int (*modify_qp)(struct srn_call *call, u32 qpn, u32 *options);
+
+	/**
+	 * @driver_qp: Read from the vendor's part of the request which kind of QP
+	 * IB_QPT_DRIVER stands for, and set the type and the DC access key in
+	 * @init. Required for %SRN_FEATURE_DC.
+	 *
+	 * Return: 0, or a negative errno with the error information in @call.
+	 */
+	int (*driver_qp)(struct srn_call *call, struct srn_qp_init *init);
 
 	/**
 	 * @create_cq: Set up the ring of the CQ with the number @cqn, and write
@@ -318,6 +330,7 @@ struct srn_backend_ops {
  * @device_flags: the IB_DEVICE_* flags that applications see, besides the flags
  *   that follow from the features
  * @has_null_key: the device offers %SRN_NULL_KEY
+ * @has_masked_atomics: the device executes masked atomics, if it has atomics
  * @caps: the card's capabilities; a profile can lower these limits, but cannot
  *   raise them
  * @default_profile: profile lines that are applied before the user's, or NULL
@@ -337,6 +350,7 @@ struct srn_backend {
 	struct srn_numbering numbering;
 	u64 device_flags;
 	bool has_null_key;
+	bool has_masked_atomics;
 	struct srn_caps caps;
 	const char *default_profile;
 	u32 optional_features;
@@ -356,6 +370,15 @@ static inline struct srn_context *to_srn_context(struct ib_ucontext *ibcontext)
 {
 	return container_of(ibcontext, struct srn_context, ibcontext);
 }
+
+/**
+ * srn_device_caps() - get the capabilities of a device
+ * @ibdev: a softrnic device, which need not be registered yet
+ *
+ * Context: Any context.
+ * Return: the active capabilities, which never change.
+ */
+const struct srn_caps *srn_device_caps(struct ib_device *ibdev);
 
 /**
  * srn_call_begin() - start a verb
@@ -473,6 +496,14 @@ int srn_check_ring_limit(const char *key, u64 limit, u32 spare,
  * Return: the number that the back end's alloc_dm operation was given.
  */
 u16 srn_dm_number(struct ib_dm *ibdm);
+
+/**
+ * srn_signal_eventfd() - add 1 to an eventfd, alike on every kernel
+ * @eventfd: the eventfd
+ *
+ * Context: Any context.
+ */
+void srn_signal_eventfd(struct eventfd_ctx *eventfd);
 
 /**
  * srn_map_doorbell() - map a doorbell page

@@ -45,6 +45,15 @@ struct srn_umem *srn_umem_pin(struct srn_call *call, const char *what, u64 addre
 			      u64 length, int access);
 
 /**
+ * srn_umem_is_writable() - tell whether the device may write to a umem
+ * @umem: a umem from srn_umem_pin()
+ *
+ * Context: Any context.
+ * Return: true if the access flags of the umem allow writes.
+ */
+bool srn_umem_is_writable(const struct srn_umem *umem);
+
+/**
  * srn_umem_put() - drop a reference to a umem
  * @umem: the umem, or NULL
  *

@@ -16,6 +16,9 @@
 /* At the smallest MTU, a longer message would need too much of the PSN space. */
 #define SRN_MAX_MESSAGE		SZ_1G
 
+/* The most indirect keys that an access may pass on its way to an MR. */
+#define SRN_MAX_INDIRECTION	4
+
 /*
  * The ECE option for selective retransmission. Two QPs can agree on other
  * options too, but only this option changes how the transport behaves.
@@ -45,6 +48,9 @@
  * @SRN_FEATURE_DEVICE_MEMORY: device memory
  * @SRN_FEATURE_ERROR_CQES: failed work requests get a CQE. Only a back end
  *   whose card can also work without error CQEs uses this flag.
+ * @SRN_FEATURE_DEVX: applications can send commands to the firmware, and so make
+ *   queues and indirect keys without the verbs
+ * @SRN_FEATURE_DC: DC initiators and targets; needs SRQs
  *
  * The core turns a feature off if another feature that it needs is off.
  */
@@ -68,6 +74,8 @@ enum srn_feature {
 	SRN_FEATURE_BLOCK_LOOPBACK	= BIT(16),
 	SRN_FEATURE_DEVICE_MEMORY	= BIT(17),
 	SRN_FEATURE_ERROR_CQES		= BIT(18),
+	SRN_FEATURE_DEVX		= BIT(19),
+	SRN_FEATURE_DC			= BIT(20),
 };
 
 /**

@@ -130,10 +130,14 @@ struct srn_dump_error {
 	char text[136];
 };
 
+/* The types of the QPs for which &enum ib_qp_type has no value of 8 bits. */
+#define SRN_DUMP_DCI		0xf0
+#define SRN_DUMP_DCT		0xf1
+
 /**
  * struct srn_dump_qp - the context of a QP
  * @object: the fields that all contexts have
- * @type: an &enum ib_qp_type
+ * @type: an &enum ib_qp_type, %SRN_DUMP_DCI or %SRN_DUMP_DCT
  * @state: an &enum ib_qp_state
  * @timeout: the ACK timeout attribute
  * @retry_count: the retries that are allowed after a timeout or a sequence
@@ -250,7 +254,7 @@ struct srn_dump_cq {
  * @length: the number of bytes
  * @access: the IB_ACCESS_* flags
  * @kind: 0 user MR, 1 DMA MR, 2 fast-registration MR, 3 window of type 1, 4
- *   window of type 2
+ *   window of type 2, 5 indirect key
  * @valid: 0 if the key is unbound or invalidated, otherwise 1
  * @reserved0: zero
  * @refused_address: the address of the first access that the key refused

@@ -59,6 +59,14 @@ struct srn_wq_ops {
 	void (*pop_send)(struct srn_wq *wq);
 
 	/**
+	 * @rewind_send: Make @send, which was popped earlier, the oldest unread send
+	 * WQE again. Required for %SRN_QP_DRAINS_ON_SIGNATURE_ERROR.
+	 *
+	 * Context: The QP's lock is held, with bottom halves disabled.
+	 */
+	void (*rewind_send)(struct srn_wq *wq, const struct srn_send *send);
+
+	/**
 	 * @take_recv: Parse the oldest receive WQE into @recv, and remove the WQE
 	 * from the queue.
 	 *

@@ -24,6 +24,13 @@
  */
 #define SRN_NULL_KEY		0x700
 
+/*
+ * The two ends of the dynamically connected (DC) service. An initiator names its
+ * target in each work request, and a target takes requests from any initiator.
+ */
+#define SRN_QPT_DCI		IB_QPT_RESERVED3
+#define SRN_QPT_DCT		IB_QPT_RESERVED4
+
 /**
  * enum srn_opcode - the operation of a send work request
  * @SRN_OP_SEND: SEND
@@ -34,10 +41,11 @@
  * @SRN_OP_READ: RDMA READ
  * @SRN_OP_COMPARE_SWAP: atomic compare-and-swap
  * @SRN_OP_FETCH_ADD: atomic fetch-and-add
- * @SRN_OP_NOP: no operation
- * @SRN_OP_BIND_MW: bind a memory window
+ * @SRN_OP_NOP: no operation, except that the keys of any SGEs are checked
+ * @SRN_OP_BIND_MW: bind a memory window, or configure an indirect key
  * @SRN_OP_LOCAL_INV: invalidate a local key
  * @SRN_OP_REG_MR: fast registration of an MR
+ * @SRN_OP_CONFIGURE_KEY: what the core makes of a bind that names an indirect key
  * @SRN_OP_MALFORMED: the back end could not parse the WQE, and has filled in
  *   the error information
  *
@@ -58,6 +66,7 @@ enum srn_opcode {
 	SRN_OP_BIND_MW,
 	SRN_OP_LOCAL_INV,
 	SRN_OP_REG_MR,
+	SRN_OP_CONFIGURE_KEY,
 	SRN_OP_MALFORMED,
 };
 
@@ -125,13 +134,109 @@ struct srn_address {
 };
 
 /**
- * struct srn_bind - the parameters for binding a memory window
- * @start: the address of the window's first byte, as peers see it
- * @region_address: the address of the same byte, as the MR sees it
+ * struct srn_key_entry - one piece of an indirect key
+ * @address: the address of the piece in the first round, as @key sees it
+ * @length: the number of bytes
+ * @key: an MR or another indirect key, which is looked up at each access
+ * @stride: how far @address advances from round to round
+ */
+struct srn_key_entry {
+	u64 address;
+	u32 length;
+	u32 key;
+	u32 stride;
+};
+
+/**
+ * enum srn_guard - how the integrity field of a block is computed
+ * @SRN_GUARD_NONE: the blocks have no integrity field
+ * @SRN_GUARD_T10_CRC: 8 bytes of T10-DIF, which start with a CRC
+ * @SRN_GUARD_T10_CHECKSUM: 8 bytes of T10-DIF, which start with an IP checksum
+ * @SRN_GUARD_CRC32: 4 bytes of CRC32
+ */
+enum srn_guard {
+	SRN_GUARD_NONE,
+	SRN_GUARD_T10_CRC,
+	SRN_GUARD_T10_CHECKSUM,
+	SRN_GUARD_CRC32,
+};
+
+/**
+ * struct srn_signature_domain - the blocks of data in memory or on the wire
+ * @ref_tag: the T10-DIF reference tag of the first block
+ * @app_tag: the T10-DIF application tag
+ * @block_size: the bytes of data in a block; not 0 unless @guard is
+ * @guard: an &enum srn_guard
+ * @seeded: the seed of the guard is all ones, and not 0
+ * @remaps: the reference tag rises by one with each block
+ * @app_escape: a block is not checked if its application tag is all ones
+ * @app_ref_escape: a block is not checked if both its tags are all ones
+ */
+struct srn_signature_domain {
+	u32 ref_tag;
+	u16 app_tag;
+	u16 block_size;
+	u8 guard;
+	bool seeded;
+	bool remaps;
+	bool app_escape;
+	bool app_ref_escape;
+};
+
+/**
+ * struct srn_signature - the integrity fields that a key adds, checks and strips
+ * @memory: the blocks in the key's memory
+ * @wire: the blocks in the packets
+ * @check_mask: the bytes of an incoming field that are checked; bit 7 stands for
+ *   the first byte
+ * @copy_mask: the bytes of an outgoing field that are copied from the incoming
+ *   field; 0 unless both domains have the same kind of block
+ */
+struct srn_signature {
+	struct srn_signature_domain memory;
+	struct srn_signature_domain wire;
+	u8 check_mask;
+	u8 copy_mask;
+};
+
+/**
+ * enum srn_bind_flags - what a bind changes in an indirect key, and what it requires
+ * @SRN_BIND_STATE: the key becomes valid, or invalid with @SRN_BIND_FREES
+ * @SRN_BIND_FREES: see @SRN_BIND_STATE
+ * @SRN_BIND_TAG: the low byte of the key's value changes
+ * @SRN_BIND_START: the start changes
+ * @SRN_BIND_LENGTH: the length changes
+ * @SRN_BIND_LAYOUT: the SGEs of the work request become the key's entries
+ * @SRN_BIND_SIGNATURE: the signature changes to that in the inline data
+ * @SRN_BIND_NEEDS_FREE: the request fails if the key is valid
+ * @SRN_BIND_NEEDS_VALID: the request fails unless the key is valid
+ */
+enum srn_bind_flags {
+	SRN_BIND_STATE		= BIT(0),
+	SRN_BIND_FREES		= BIT(1),
+	SRN_BIND_TAG		= BIT(2),
+	SRN_BIND_START		= BIT(3),
+	SRN_BIND_LENGTH		= BIT(4),
+	SRN_BIND_LAYOUT		= BIT(5),
+	SRN_BIND_SIGNATURE	= BIT(6),
+	SRN_BIND_NEEDS_FREE	= BIT(7),
+	SRN_BIND_NEEDS_VALID	= BIT(8),
+};
+
+/**
+ * struct srn_bind - the parameters for binding a memory window or an indirect key
+ * @start: the address of the first byte, as the key's users see it
+ * @region_address: the address of a window's first byte, as the MR sees it
  * @length: the number of bytes; 0 unbinds a window of type 1
- * @region_key: the key of the MR
- * @access: the IB_ACCESS_REMOTE_* flags that the window grants
- * @type: the type that the window must have
+ * @region_key: the key of a window's MR
+ * @access: the IB_ACCESS_* flags that the key grants
+ * @type: the type that a window must have, or 0 if the request suits no window
+ * @flags: for an indirect key, a mask of &enum srn_bind_flags
+ * @access_mask: for an indirect key, the flags of @access that change
+ * @rounds: for an indirect key, how often its entries repeat
+ *
+ * A work request can name an indirect key only if it has a &struct srn_bind_data
+ * as its inline data.
  */
 struct srn_bind {
 	u64 start;
@@ -140,6 +245,19 @@ struct srn_bind {
 	u32 region_key;
 	u32 access;
 	enum ib_mw_type type;
+	u32 flags;
+	u32 access_mask;
+	u32 rounds;
+};
+
+/**
+ * struct srn_bind_data - the part of a bind that only an indirect key needs
+ * @signature: for %SRN_BIND_SIGNATURE
+ * @strides: for each SGE, how far its address advances from round to round
+ */
+struct srn_bind_data {
+	struct srn_signature signature;
+	u16 strides[];
 };
 
 /**
@@ -161,10 +279,16 @@ struct srn_bind {
  * @remote.address: the remote address
  * @remote.operand: the value that an atomic swaps in or adds
  * @remote.compare: the value that a compare-and-swap compares with
+ * @remote.operand_mask: the bits that a masked compare-and-swap replaces, or the
+ *   bits from which no carry leaves in a masked fetch-and-add
+ * @remote.compare_mask: the bits that a masked compare-and-swap compares
  * @remote.key: the remote key
- * @datagram: for a UD QP
+ * @remote.masked_size: 4 or 8 for a masked atomic, otherwise 0. The result of an
+ *   atomic of 4 bytes is stored big-endian, and any other in host order.
+ * @datagram: for a UD QP or a DC initiator
  * @datagram.address: the destination, unless %SRN_SEND_BY_AH_NUMBER is set
- * @datagram.qpn: the number of the destination QP
+ * @datagram.dc_key: the access key of the DC target
+ * @datagram.qpn: the number of the destination QP or DC target
  * @datagram.qkey: the Q_Key
  * @datagram.ah_number: the number of the AH, if %SRN_SEND_BY_AH_NUMBER is set
  * @bind: for %SRN_OP_BIND_MW
@@ -188,17 +312,23 @@ struct srn_send {
 	u32 srqn;
 	union {
 		struct {
-			u64 address;
-			u64 operand;
-			u64 compare;
-			u32 key;
-		} remote;
-		struct {
-			struct srn_address address;
-			u32 qpn;
-			u32 qkey;
-			u32 ah_number;
-		} datagram;
+			struct {
+				u64 address;
+				u64 operand;
+				u64 compare;
+				u64 operand_mask;
+				u64 compare_mask;
+				u32 key;
+				u32 masked_size;
+			} remote;
+			struct {
+				struct srn_address address;
+				u64 dc_key;
+				u32 qpn;
+				u32 qkey;
+				u32 ah_number;
+			} datagram;
+		};
 		struct srn_bind bind;
 		struct {
 			u64 start;
@@ -241,9 +371,30 @@ struct srn_recv {
 };
 
 /**
+ * struct srn_signature_error - the first bad block that a signature key has met
+ * @expected: the integrity field that the block had, with its first byte on top
+ * @actual: the field that was computed for the block
+ * @offset: the position of the field's last byte among the blocks of its domain
+ * @key: the value of the key
+ * @bad_bytes: the checked bytes of the fields that differ; bit 7 is the first
+ * @guard: the &enum srn_guard of the domain
+ * @in_memory: the block is in the memory domain, and not in the wire domain
+ */
+struct srn_signature_error {
+	u64 expected;
+	u64 actual;
+	u64 offset;
+	u32 key;
+	u8 bad_bytes;
+	u8 guard;
+	bool in_memory;
+};
+
+/**
  * struct srn_completion - a work completion, from which a back end builds a CQE
  * @cookie: the cookie of the work request
  * @timestamp: CLOCK_MONOTONIC in ns, if the CQ was created with timestamps
+ * @signature_error: if set, the CQE reports this error, and completes no work request
  * @status: the completion status
  * @qpn: the number of the local QP
  * @length: the length of the message, in bytes
@@ -264,6 +415,7 @@ struct srn_recv {
 struct srn_completion {
 	u64 cookie;
 	u64 timestamp;
+	const struct srn_signature_error *signature_error;
 	enum ib_wc_status status;
 	u32 qpn;
 	u32 length;

@@ -3,6 +3,7 @@
 #ifndef SRN_COMPAT_COMPAT_H
 #define SRN_COMPAT_COMPAT_H
 
+#include <linux/eventfd.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched/task.h>
@@ -22,6 +23,10 @@
 
 #ifndef SRN_HAVE_UMEM_GET_VA
 #define ib_umem_get_va ib_umem_get
+#endif
+
+#ifndef SRN_HAVE_EVENTFD_SIGNAL_ONE
+#define eventfd_signal(eventfd) eventfd_signal(eventfd, 1)
 #endif
 
 #ifndef SRN_HAVE_VM_FLAGS_SET

@@ -5,6 +5,7 @@
  * backport interfaces, so a version number would not tell.
  */
 #include <linux/debugfs.h>
+#include <linux/eventfd.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <rdma/ib_umem.h>
@@ -34,6 +35,10 @@ DECLARED(ops.alloc_dmah);
 
 #ifdef PROBE_UMEM_GET_VA
 DECLARED(ib_umem_get_va);
+#endif
+
+#ifdef PROBE_EVENTFD_SIGNAL_ONE
+static_assert(__same_type(&eventfd_signal, void (*)(struct eventfd_ctx *)));
 #endif
 
 #ifdef PROBE_VM_FLAGS_SET

@@ -46,6 +46,8 @@ static const struct srn_profile_key keys[] = {
 	FEATURE("ud", UD),
 	FEATURE("xrc", XRC),
 	FEATURE("srq", SRQ),
+	FEATURE("dc", DC),
+	FEATURE("devx", DEVX),
 	FEATURE("memory_windows", WINDOWS),
 	FEATURE("device_memory", DEVICE_MEMORY),
 	FEATURE("odp", ODP),

@@ -45,7 +45,7 @@ TRACE_EVENT(srn_doorbell,
 			   __entry->offset = store->offset;
 			   __entry->width = store->width;),
 	    TP_printk("%s offset=%#x bytes=%s", __entry->device, __entry->offset,
-		      __print_hex(__entry->bytes, __entry->width)));
+		      __print_hex(__entry->bytes, __entry->width < 8 ? __entry->width : 8)));
 
 DECLARE_EVENT_CLASS(srn_burst,
 		    TP_PROTO(const struct srn_device *sdev,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The stores that compilers emit on x86-64: mov, movnti, movbe and xchg. */
+/* The stores that compilers emit on x86-64: mov, movnti, movbe, xchg, and those of SSE and AVX. */
 #include <linux/string.h>
 
 #include "doorbell/decode.h"
@@ -24,6 +24,20 @@ enum {
 	OP_ESCAPE_38	= 0x0f38,
 	OP_MOVNTI	= 0x0fc3,
 	OP_MOVBE	= 0x0f38f1,
+	OP_VEX2		= 0xc5,
+	OP_VEX3		= 0xc4,
+	/* These have a vector register as their other operand. */
+	OP_MOVUPS_LOAD	= 0x0f10,
+	OP_MOVUPS	= 0x0f11,
+	OP_MOVLPS	= 0x0f13,
+	OP_MOVAPS_LOAD	= 0x0f28,
+	OP_MOVAPS	= 0x0f29,
+	OP_MOVNTPS	= 0x0f2b,
+	OP_MOVDQ_LOAD	= 0x0f6f,
+	OP_MOVD		= 0x0f7e,
+	OP_MOVDQ	= 0x0f7f,
+	OP_MOVQ		= 0x0fd6,
+	OP_MOVNTDQ	= 0x0fe7,
 };
 
 struct decoder {
@@ -32,8 +46,10 @@ struct decoder {
 	unsigned int used;	/* may exceed @size, which is checked at the end */
 	struct pt_regs *regs;
 	u8 rex;
-	bool lock, repeat, short_operand, short_address, segment;
+	u8 repeat;		/* the last repeat prefix, or 0 */
+	bool lock, short_operand, short_address, segment;
 	bool ip_relative;
+	bool vex, wide_vector;
 };
 
 static u64 take(struct decoder *d, unsigned int bytes)
@@ -71,7 +87,7 @@ static bool note_legacy_prefix(struct decoder *d, u8 byte)
 		return true;
 	case 0xf2:
 	case 0xf3:
-		d->repeat = true;
+		d->repeat = byte;
 		return true;
 	case 0x66:
 		d->short_operand = true;
@@ -94,6 +110,28 @@ static bool note_legacy_prefix(struct decoder *d, u8 byte)
 	}
 }
 
+/* A VEX prefix packs REX, the escape and one legacy prefix. Returns 0 unless it suits a move. */
+static u32 take_vex_opcode(struct decoder *d, u8 first)
+{
+	static const u8 prefixes[] = { 0, 0x66, 0xf3, 0xf2 };
+	u8 byte = take(d, 1);
+
+	if (d->rex || d->repeat || d->short_operand)
+		return 0;
+	d->vex = true;
+	d->rex = (u8)~byte >> 5 & (first == OP_VEX3 ? REX_R | REX_X | REX_B : REX_R);
+	if (first == OP_VEX3) {
+		if ((byte & 0x1f) != 1)
+			return 0;
+		byte = take(d, 1);
+		d->rex |= byte & 0x80 ? REX_W : 0;
+	}
+	d->wide_vector = byte & 4;
+	note_legacy_prefix(d, prefixes[byte & 3]);
+	/* A move names no third register. */
+	return (byte & 0x78) == 0x78 ? OP_ESCAPE << 8 | take(d, 1) : 0;
+}
+
 static u32 take_opcode(struct decoder *d)
 {
 	u32 opcode;
@@ -108,6 +146,8 @@ static u32 take_opcode(struct decoder *d)
 		else
 			break;
 	}
+	if (opcode == OP_VEX2 || opcode == OP_VEX3)
+		return take_vex_opcode(d, opcode);
 	while (opcode == OP_ESCAPE || opcode == OP_ESCAPE_38)
 		opcode = opcode << 8 | take(d, 1);
 	return opcode;
@@ -177,34 +217,91 @@ static bool take_operands(struct decoder *d, u32 opcode,
 	}
 }
 
+/* Returns the bytes that @opcode stores from a vector register, or 0. The prefixes are part of it. */
+static u8 vector_store_width(const struct decoder *d, u32 opcode)
+{
+	u8 prefix = d->repeat ?: d->short_operand ? 0x66 : 0, whole = d->wide_vector ? 32 : 16;
+
+	switch (opcode) {
+	case OP_MOVUPS:
+		return prefix == 0xf3 ? 4 : prefix == 0xf2 ? 8 : whole;
+	case OP_MOVAPS:
+	case OP_MOVNTPS:
+		return d->repeat ? 0 : whole;
+	case OP_MOVDQ:
+		return prefix == 0x66 || prefix == 0xf3 ? whole : 0;
+	case OP_MOVNTDQ:
+		return prefix == 0x66 ? whole : 0;
+	case OP_MOVLPS:
+		return d->repeat || d->wide_vector ? 0 : 8;
+	case OP_MOVQ:
+		return prefix == 0x66 && !d->wide_vector ? 8 : 0;
+	case OP_MOVD:
+		return prefix != 0x66 || d->wide_vector ? 0 : d->rex & REX_W ? 8 : 4;
+	default:
+		return 0;
+	}
+}
+
+static bool finish_decoding(const struct decoder *d, struct srn_decoded *access)
+{
+	access->length = d->used;
+	access->segment_relative = d->segment;
+	if (d->ip_relative)
+		access->address += d->regs->ip + d->used;
+	if (d->short_address)
+		access->address = (u32)access->address;
+	return d->used <= d->size && d->used <= SRN_MAX_INSTRUCTION;
+}
+
+static bool take_vector_operands(struct decoder *d, u8 width, struct srn_decoded *access)
+{
+	u8 modrm = take(d, 1);
+
+	if (modrm >> 6 == MOD_REGISTER || d->lock)
+		return false;
+	access->address = take_address(d, modrm);
+	access->width = width;
+	access->is_vector = true;
+	access->vector = (modrm >> 3 & 7) + (d->rex & REX_R ? 8 : 0);
+	return finish_decoding(d, access);
+}
+
 bool srn_decode_store(const u8 *code, unsigned int size, struct pt_regs *regs,
 		      struct srn_decoded *store)
 {
 	struct decoder d = { .code = code, .size = size, .regs = regs };
 	u32 opcode = take_opcode(&d);
+	u8 width = vector_store_width(&d, opcode);
 	unsigned int i;
 	u64 value;
 
 	memset(store, 0, sizeof(*store));
-	if (!take_operands(&d, opcode, store, &value))
-		return false;
-	if (d.used > size || d.used > SRN_MAX_INSTRUCTION)
+	if (width)
+		return take_vector_operands(&d, width, store);
+	if (d.vex || !take_operands(&d, opcode, store, &value))
 		return false;
 	if (d.lock && opcode != OP_XCHG)
 		return false;
 	if (d.short_operand && !(d.rex & REX_W))
 		return false;
 
-	store->length = d.used;
 	store->width = d.rex & REX_W ? 8 : 4;
-	store->segment_relative = d.segment;
-	if (d.ip_relative)
-		store->address += regs->ip + d.used;
-	if (d.short_address)
-		store->address = (u32)store->address;
-
 	for (i = 0; i < store->width; i++)
 		store->bytes[opcode == OP_MOVBE ? store->width - 1 - i : i] =
 			value >> 8 * i;
-	return true;
+	return finish_decoding(&d, store);
+}
+
+/* A load with a VEX prefix would clear the upper half of a wider register too. */
+bool srn_decode_vector_load(const u8 *code, unsigned int size, struct pt_regs *regs,
+			    struct srn_decoded *load)
+{
+	struct decoder d = { .code = code, .size = size, .regs = regs };
+	u32 opcode = take_opcode(&d);
+	bool is_load = opcode == OP_MOVDQ_LOAD ? d.repeat == 0xf3 || (!d.repeat && d.short_operand) :
+		       (opcode == OP_MOVUPS_LOAD || opcode == OP_MOVAPS_LOAD) && !d.repeat;
+
+	memset(load, 0, sizeof(*load));
+	return is_load && !d.vex && take_vector_operands(&d, 16, load);
 }

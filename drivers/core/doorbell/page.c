@@ -17,15 +17,8 @@
 #include "compat/compat.h"
 #include "device/log.h"
 #include "device/trace.h"
-#include "doorbell/decode.h"
+#include "doorbell/emulate.h"
 #include "doorbell/page.h"
-
-struct srn_trap {
-	u8 code[SRN_MAX_INSTRUCTION];
-	unsigned int code_size;
-	unsigned long address;
-	struct srn_store store;
-};
 
 /* A short read is fine: the code may end just before an unmapped page. */
 static void fetch_instruction(struct srn_trap *trap)
@@ -34,31 +27,6 @@ static void fetch_instruction(struct srn_trap *trap)
 
 	trap->code_size = sizeof(trap->code) -
 		copy_from_user(trap->code, (void __user *)ip, sizeof(trap->code));
-}
-
-/* If the faulting instruction is a supported store, records it and steps the registers past it. */
-static bool emulate(struct srn_trap *trap)
-{
-	struct pt_regs *regs = current_pt_regs();
-	unsigned long ip = instruction_pointer(regs);
-	struct srn_decoded decoded;
-
-	if (!user_64bit_mode(regs) ||
-	    !srn_decode_store(trap->code, trap->code_size, regs, &decoded))
-		return false;
-	/* Another thread may have rewritten the instruction, or the store straddles two pages. */
-	if (!decoded.segment_relative && decoded.address != trap->address)
-		return false;
-	if (!IS_ALIGNED(trap->address, decoded.width))
-		return false;
-
-	memcpy(trap->store.bytes, decoded.bytes, sizeof(decoded.bytes));
-	trap->store.offset = offset_in_page(trap->address);
-	trap->store.width = decoded.width;
-	if (decoded.loaded)
-		*decoded.loaded = 0;
-	instruction_pointer_set(regs, ip + decoded.length);
-	return true;
 }
 
 static void ring(struct srn_context *context, const struct srn_store *store)
@@ -70,7 +38,7 @@ static void ring(struct srn_context *context, const struct srn_store *store)
 	if (sdev->backend->ops.doorbell(context, store, &errinfo))
 		srn_report(sdev, errinfo.reason,
 			   "pid %d stored %*phN at doorbell offset %#x: %s",
-			   task_pid_nr(current), store->width, store->bytes,
+			   task_pid_nr(current), min_t(int, store->width, 8), store->bytes,
 			   store->offset, errinfo.text);
 }
 
@@ -79,7 +47,7 @@ static void report_refusal(struct srn_context *context,
 {
 	srn_report(to_srn_device(context->ibcontext.device),
 		   SRN_REASON_DOORBELL_INSTRUCTION,
-		   "pid %d gets SIGBUS at doorbell offset %#lx: instruction %*ph is no aligned store of 4 or 8 bytes",
+		   "pid %d gets SIGBUS at doorbell offset %#lx: instruction %*ph is no aligned store of 4 or 8 bytes, or of an SSE or AVX register",
 		   task_pid_nr(current), offset_in_page(trap->address),
 		   trap->code_size, trap->code);
 }
@@ -91,7 +59,8 @@ static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
 	bool write = vmf->flags & FAULT_FLAG_WRITE;
 	struct srn_context *context;
 	struct file *file;
-	bool stored;
+	unsigned int i;
+	bool supported;
 
 	if ((vmf->flags & needed) != needed)
 		return VM_FAULT_SIGBUS;
@@ -106,16 +75,16 @@ static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
 	release_fault_lock(vmf);
 
 	fetch_instruction(&trap);
-	stored = write && emulate(&trap);
+	supported = write && srn_emulate_store(&trap);
 	context = srn_ref_get(file->private_data);
 	if (context) {
-		if (stored)
-			ring(context, &trap.store);
-		else
+		for (i = 0; i < trap.count; i++)
+			ring(context, &trap.stores[i]);
+		if (!supported)
 			report_refusal(context, &trap);
 		srn_ref_put(file->private_data);
 	}
-	if (!stored)
+	if (!supported)
 		force_sig(SIGBUS);
 	fput(file);
 	return VM_FAULT_COMPLETED | VM_FAULT_NOPAGE;

@@ -65,6 +65,21 @@ static inline void srn_ref_put(struct srn_ref *ref)
 		complete(&ref->idle);
 }
 
+/*
+ * An object that others build on counts them as its users, and the count is -1
+ * from when the object's destruction begins. Both functions return whether they
+ * succeeded.
+ */
+static inline bool srn_add_user(atomic_t *users)
+{
+	return atomic_inc_unless_negative(users);
+}
+
+static inline bool srn_forbid_users(atomic_t *users)
+{
+	return !atomic_cmpxchg(users, 0, -1);
+}
+
 /* A @last_id of 0 stands for the highest that 24 bits allow. */
 void srn_table_init(struct srn_table *table, const char *noun, u32 first_id,
 		    u32 last_id, u32 limit);

@@ -5,99 +5,11 @@
 #include "compat/compat.h"
 #include "memory/access.h"
 #include "memory/odp.h"
+#include "memory/signature.h"
 
 #define SRN_MAX_FAULT_AHEAD SZ_2M
 /* A card writes this many aligned bytes in one piece, even with relaxed ordering. */
 #define SRN_PCIE_UNIT 64
-
-static void unmap_range(struct srn_mapped_range *map)
-{
-	if (map->region)
-		srn_key_put(map->region);
-	if (map->window)
-		srn_key_put(map->window);
-	*map = (struct srn_mapped_range) {};
-}
-
-/* Translates @range and @access from the window to the region that it is bound to. */
-static int pass_window(const struct srn_mapped_range *map,
-		       const struct srn_key_attr *key_attr, u32 qpn,
-		       struct srn_sge *range, u32 *access,
-		       struct srn_error_info *errinfo)
-{
-	if (!(*access & SRN_REMOTE_ACCESS))
-		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_RIGHTS,
-				     "key %#x is a window, which only peers can use",
-				     range->key);
-	if (map->window->kind == SRN_KEY_WINDOW_2 && key_attr->qpn != qpn)
-		return srn_set_error(errinfo, -EACCES, SRN_REASON_KEY_DOMAIN,
-				     "window %#x is bound to qp %#x", range->key,
-				     key_attr->qpn);
-
-	range->address += key_attr->region_address - key_attr->start;
-	range->key = key_attr->region_key;
-	*access = srn_mw_region_rights(*access);
-	return 0;
-}
-
-/* Looks up and checks one key, a window or a region, and stores the reference in @map. */
-static int hold_key(struct srn_mapped_range *map, const struct srn_access_context *ctx,
-		    const struct srn_sge *range, u32 access,
-		    struct srn_key_attr *key_attr, struct srn_error_info *errinfo)
-{
-	struct srn_key *key = srn_key_get(ctx, range->key, errinfo);
-	unsigned int stamp;
-
-	if (!key)
-		return -EACCES;
-	if (srn_key_is_window(key) && !map->window)
-		map->window = key;
-	else
-		map->region = key;
-
-	stamp = srn_key_read(key, key_attr);
-	if (key == map->window || key->kind == SRN_KEY_FAST) {
-		map->revocable = key;
-		map->stamp = stamp;
-	}
-	if (!srn_key_attr_check(key_attr, range, access, errinfo))
-		return 0;
-	srn_record_key(key, ctx, range, errinfo->reason);
-	return -EACCES;
-}
-
-static int map_range(struct srn_mapped_range *map, const struct srn_sg_list *sgl,
-		     struct srn_sge range, struct srn_error_info *errinfo)
-{
-	const struct srn_access_context *ctx = &sgl->ctx;
-	u32 access = sgl->access;
-	struct srn_key_attr key_attr __uninitialized;
-	int err;
-
-	map->length = range.length;
-	if (range.key == SRN_NULL_KEY && !(access & SRN_REMOTE_ACCESS) &&
-	    ctx->sdev->backend->has_null_key)
-		return 0;
-
-	err = hold_key(map, ctx, &range, access, &key_attr, errinfo);
-	if (!err && map->window)
-		err = pass_window(map, &key_attr, ctx->qpn, &range, &access, errinfo) ?:
-		      hold_key(map, ctx, &range, access, &key_attr, errinfo);
-	if (!err && map->region->odp && sgl->no_paging)
-		err = srn_set_error(errinfo, -EACCES, SRN_REASON_ODP_FORBIDDEN,
-				    "key %#x is on demand, and %s", range.key,
-				    sgl->no_paging);
-	if (err) {
-		unmap_range(map);
-		return err;
-	}
-
-	map->pages = map->region->buffer.pages;
-	map->odp = map->region->odp;
-	map->page_shift = key_attr.page_shift;
-	map->position = range.address - key_attr.start + key_attr.origin;
-	return 0;
-}
 
 /* Returns how many of the next @wanted bytes are contiguous. Pinned pages are often adjacent. */
 static u32 contiguous_length(const struct srn_mapped_range *map, u32 wanted)
@@ -154,7 +66,7 @@ static int map_next_sge(struct srn_sg_iter *iter)
 	const struct srn_sg_list *sgl = &iter->sgl;
 	struct srn_sge range;
 
-	unmap_range(&iter->map);
+	srn_unmap_range(&iter->map);
 
 	while (iter->offset >= sgl->sges[iter->index].length)
 		iter->offset -= sgl->sges[iter->index++].length;
@@ -163,13 +75,14 @@ static int map_next_sge(struct srn_sg_iter *iter)
 	range = sgl->sges[iter->index];
 	range.address += iter->offset;
 	range.length = min(range.length - iter->offset, iter->left);
-	iter->offset += range.length;
-	iter->left -= range.length;
-
-	if (!(sgl->inline_mask & BIT_ULL(iter->index)))
-		return map_range(&iter->map, sgl, range, iter->errinfo);
-	iter->map.position = (uintptr_t)sgl->inline_data + range.address;
-	iter->map.length = range.length;
+	if (sgl->inline_mask & BIT_ULL(iter->index)) {
+		iter->map.position = (uintptr_t)sgl->inline_data + range.address;
+		iter->map.length = range.length;
+	} else if (srn_map_range(&iter->map, sgl, range, iter->errinfo)) {
+		return -EACCES;
+	}
+	iter->offset += iter->map.length;
+	iter->left -= iter->map.length;
 	return 0;
 }
 
@@ -179,13 +92,16 @@ static __always_inline int sg_iter_fill(struct srn_sg_iter *iter)
 	return likely(iter->map.length) ? 0 : map_next_sge(iter);
 }
 
-/* The rest of the SGE will be needed too, so a single page fault asks for all of it. */
+/*
+ * The rest of the SGE will be needed too, so a single page fault asks for all of
+ * it, unless an indirect key may lead the rest elsewhere.
+ */
 static int note_page_fault(const struct srn_sg_iter *iter, u64 position, bool write)
 {
 	const struct srn_sg_list *sgl = &iter->sgl;
 	u64 length = iter->map.position - position + iter->map.length;
 
-	if (!sgl->oversized)
+	if (!sgl->oversized && !sgl->within && !(iter->map.outer && iter->map.outer->layout))
 		length += sgl->sges[iter->index].length - iter->offset;
 	*sgl->page_fault = (struct srn_page_fault) {
 		.address = position,
@@ -218,6 +134,8 @@ static int read_piece(struct srn_sg_iter *iter, struct srn_sink *sink, u32 *leng
 	err = sg_iter_fill(iter);
 	if (err)
 		return err;
+	if (unlikely(map->has_signature))
+		return srn_signature_read(iter, sink, length) ?: check_revoked(map, iter->errinfo);
 
 	position = take_from_range(map, length);
 	if (!sink)
@@ -265,7 +183,7 @@ int srn_sg_iter_start(struct srn_sg_iter *iter, const struct srn_sg_list *sgl,
 
 void srn_sg_iter_stop(struct srn_sg_iter *iter)
 {
-	unmap_range(&iter->map);
+	srn_unmap_range(&iter->map);
 }
 
 int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errinfo)
@@ -277,10 +195,10 @@ int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errin
 	for (i = 0; i < sgl->count; i++) {
 		if (!sgl->sges[i].length || sgl->inline_mask & BIT_ULL(i))
 			continue;
-		err = map_range(&map, sgl, sgl->sges[i], errinfo);
+		err = srn_map_range(&map, sgl, sgl->sges[i], errinfo);
 		if (err)
 			return err;
-		unmap_range(&map);
+		srn_unmap_range(&map);
 	}
 	return 0;
 }
@@ -294,8 +212,8 @@ static int hash_piece(struct srn_sg_iter *iter, u32 *length, u64 *hash)
 	int err;
 
 	err = sg_iter_fill(iter);
-	if (err)
-		return err;
+	if (err || map->has_signature)
+		return -EACCES;
 
 	position = take_from_range(map, length);
 	rcu_read_lock();
@@ -362,29 +280,38 @@ static __always_inline int copy_in(struct srn_sg_iter *iter, u64 position,
 }
 
 /* Writes the next contiguous piece, and subtracts its length from *@left. */
+static __always_inline int write_mapped(struct srn_sg_iter *iter, struct srn_payload *payload,
+					u32 *left, struct srn_partial_word *split)
+{
+	u32 length = *left;
+	u64 position;
+	int err;
+
+	if (unlikely(iter->map.has_signature)) {
+		err = srn_signature_write(iter, payload, &length);
+		*left -= length;
+		return err;
+	}
+	position = take_from_range(&iter->map, &length);
+	*left -= length;
+	return copy_in(iter, position, payload, length, *left ? NULL : split);
+}
+
 static int write_piece(struct srn_sg_iter *iter, struct srn_payload *payload, u32 *left,
 		       struct srn_partial_word *split)
 {
 	struct srn_key *revocable;
-	u32 length = *left;
-	u64 position;
 	int err;
 
 	err = sg_iter_fill(iter);
 	if (err)
 		return err;
-
-	position = take_from_range(&iter->map, &length);
-	*left -= length;
-	if (*left)
-		split = NULL;
 	revocable = iter->map.revocable;
 	if (!revocable)
-		return copy_in(iter, position, payload, length, split);
+		return write_mapped(iter, payload, left, split);
 
 	read_seqlock_excl(&revocable->lock);
-	err = check_revoked(&iter->map, iter->errinfo) ?:
-	      copy_in(iter, position, payload, length, split);
+	err = check_revoked(&iter->map, iter->errinfo) ?: write_mapped(iter, payload, left, split);
 	read_sequnlock_excl(&revocable->lock);
 	return err;
 }
@@ -503,44 +430,8 @@ int srn_memory_put(const struct srn_sg_list *sgl, const void *data,
 	return scatter(sgl, 0, &source.payload, length, NULL, errinfo);
 }
 
-/* An atomic is handled as a write whose payload operates on the destination word. */
-struct srn_atomic {
-	struct srn_payload payload;
-	const struct srn_header *request;
-	u64 *original;
-};
-
-static int apply_atomic(struct srn_payload *payload, struct srn_sink *sink, u32 length)
+int srn_memory_scatter(const struct srn_sg_list *sgl, struct srn_payload *payload, u32 length,
+		       struct srn_error_info *errinfo)
 {
-	struct srn_atomic *atomic = container_of(payload, struct srn_atomic, payload);
-	const struct srn_header *request = atomic->request;
-	void *word = sink->to;
-
-	/* A window or an iova can shift an address that looks aligned. */
-	if (!IS_ALIGNED((uintptr_t)word, sizeof(u64)))
-		return -EINVAL;
-
-	if (request->operation == SRN_FETCH_ADD)
-		*atomic->original = atomic64_fetch_add(request->operand, word);
-	else
-		*atomic->original = atomic64_cmpxchg(word, request->compare,
-						     request->operand);
-	return 0;
-}
-
-int srn_memory_atomic(const struct srn_sg_list *sgl,
-		      const struct srn_header *request, u64 *original,
-		      struct srn_error_info *errinfo)
-{
-	struct srn_atomic atomic = { { apply_atomic }, request, original };
-	int err = -EINVAL;
-
-	/* A misaligned request is invalid whatever its key is. */
-	if (IS_ALIGNED(request->address, sizeof(u64)))
-		err = scatter(sgl, 0, &atomic.payload, sizeof(u64), NULL, errinfo);
-	if (err != -EINVAL)
-		return err;
-	return srn_set_error(errinfo, err, SRN_REASON_ATOMIC_MISALIGNED,
-			     "address %#llx under key %#x is not aligned to 8 bytes",
-			     srn_public_address(request->address), request->key);
+	return scatter(sgl, 0, payload, length, NULL, errinfo);
 }

@@ -41,13 +41,15 @@ struct srn_sg_list {
 	bool oversized;		/* the message may be shorter than the SGEs */
 	struct srn_page_fault *page_fault;	/* filled in along with -EAGAIN */
 	struct srn_held_bytes *hold;	/* if set, srn_memory_place() may fill it */
+	const struct srn_key *within;	/* if set, an SGE has an offset in its memory, and no key */
 };
 
-/* The remaining part of one SGE whose key has been checked. */
+/* What remains of the part of an SGE that lies in one region, and whose keys have been checked. */
 struct srn_mapped_range {
 	struct srn_key *region;
-	struct srn_key *window;
-	struct srn_key *revocable;	/* @window, a fast-registered @region, or NULL */
+	struct srn_key *outer;		/* the window or indirect key that the SGE names */
+	struct srn_key *revocable;	/* one of those two if a request can revoke it, or NULL */
+	bool has_signature;		/* @position is an offset in @outer, and there is no @region */
 	unsigned int stamp;
 	/* Without @pages and @odp, @position is a pointer, and 0 stands for the null key. */
 	void **pages;
@@ -79,7 +81,7 @@ int srn_sg_iter_start(struct srn_sg_iter *iter, const struct srn_sg_list *sgl,
 		      u32 offset, u32 length, struct srn_error_info *errinfo);
 void srn_sg_iter_stop(struct srn_sg_iter *iter);
 
-/* Checks every key without touching the memory. */
+/* Checks the key of every SGE without touching the memory. */
 int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errinfo);
 
 /*
@@ -96,6 +98,8 @@ int srn_memory_place(const struct srn_sg_list *sgl, u32 offset,
 		     struct srn_partial_word *split, struct srn_error_info *errinfo);
 int srn_memory_put(const struct srn_sg_list *sgl, const void *data,
 		   u32 length, struct srn_error_info *errinfo);
+int srn_memory_scatter(const struct srn_sg_list *sgl, struct srn_payload *payload, u32 length,
+		       struct srn_error_info *errinfo);
 
 /* Stores the held bytes, if there are any. */
 void srn_memory_release(struct srn_held_bytes *held);
@@ -106,7 +110,20 @@ void srn_memory_release(struct srn_held_bytes *held);
  */
 bool srn_memory_hash(const struct srn_sg_list *sgl, u32 offset, u32 length, u64 *hash);
 
-/* Also returns -EINVAL if the memory behind the address is misaligned. */
+/* map.c. Maps the first part of @range that lies in one region, which is usually all of it. */
+int srn_map_range(struct srn_mapped_range *map, const struct srn_sg_list *sgl,
+		  struct srn_sge range, struct srn_error_info *errinfo);
+
+static inline void srn_unmap_range(struct srn_mapped_range *map)
+{
+	if (map->region)
+		srn_key_put(map->region);
+	if (map->outer)
+		srn_key_put(map->outer);
+	*map = (struct srn_mapped_range) {};
+}
+
+/* atomic.c. Also returns -EINVAL if the memory behind the address is misaligned. */
 int srn_memory_atomic(const struct srn_sg_list *sgl,
 		      const struct srn_header *request, u64 *original,
 		      struct srn_error_info *errinfo);

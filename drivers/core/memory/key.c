@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/random.h>
 
-#include "memory/key.h"
+#include "memory/indirect.h"
 #include "memory/odp.h"
 
 struct srn_key *srn_key_create(struct srn_call *call, struct srn_pd *pd,
@@ -41,6 +41,7 @@ void srn_key_destroy(struct srn_key *key)
 		atomic_dec(&pd->odp_regions);
 	srn_odp_destroy(key->odp);
 	srn_buffer_release(&key->buffer);
+	kvfree(key->layout);
 	srn_table_free(&pd->sdev->keys, key->ref);
 	atomic_dec(&pd->users);
 }
@@ -161,16 +162,28 @@ int srn_key_attr_check(const struct srn_key_attr *key_attr,
 	return 0;
 }
 
+static int check_invalidation(const struct srn_key *key, u32 number, bool by_peer,
+			      struct srn_error_info *errinfo)
+{
+	const struct srn_layout *layout = key->layout;
+
+	if (layout && !(by_peer ? layout->remote_invalidation : layout->configurable))
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_KEY_RIGHTS,
+				     "indirect key %#x was created without %s", number,
+				     by_peer ? "remote invalidation" : "the right to change it");
+	if (!layout && key->kind != SRN_KEY_FAST && key->kind != SRN_KEY_WINDOW_2)
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_KEY_STATE,
+				     "key %#x is neither a type 2 window nor a fast-registered region",
+				     number);
+	return 0;
+}
+
 static int invalidate_locked(struct srn_key *key, const struct srn_access_context *ctx,
 			     u32 number, struct srn_error_info *errinfo)
 {
 	struct srn_key_attr *key_attr = &key->attr;
 
 	lockdep_assert_held(&key->lock.lock);
-	if (key->kind != SRN_KEY_FAST && key->kind != SRN_KEY_WINDOW_2)
-		return srn_set_error(errinfo, -EINVAL, SRN_REASON_KEY_STATE,
-				     "key %#x is neither a type 2 window nor a fast-registered region",
-				     number);
 	if (!key_attr->valid)
 		return 0;
 	if (key_attr->key != number)
@@ -183,7 +196,7 @@ static int invalidate_locked(struct srn_key *key, const struct srn_access_contex
 	return 0;
 }
 
-int srn_key_invalidate(const struct srn_access_context *ctx, u32 number,
+int srn_key_invalidate(const struct srn_access_context *ctx, u32 number, bool by_peer,
 		       struct srn_error_info *errinfo)
 {
 	struct srn_key *key = srn_key_get(ctx, number, errinfo);
@@ -191,9 +204,12 @@ int srn_key_invalidate(const struct srn_access_context *ctx, u32 number,
 
 	if (!key)
 		return -EACCES;
-	write_seqlock(&key->lock);
-	err = invalidate_locked(key, ctx, number, errinfo);
-	write_sequnlock(&key->lock);
+	err = check_invalidation(key, number, by_peer, errinfo);
+	if (!err) {
+		write_seqlock(&key->lock);
+		err = invalidate_locked(key, ctx, number, errinfo);
+		write_sequnlock(&key->lock);
+	}
 	srn_key_put(key);
 	return err;
 }

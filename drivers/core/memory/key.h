@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Memory keys: what regions and windows have in common. */
+/* Memory keys: what regions, windows and indirect keys have in common. */
 #ifndef SRN_MEMORY_KEY_H
 #define SRN_MEMORY_KEY_H
 
+#include <linux/llist.h>
 #include <linux/seqlock.h>
 
 #include "device/device.h"
@@ -14,6 +15,7 @@
 struct srn_pd {
 	struct srn_device *sdev;
 	struct srn_ref *ref;
+	struct srn_context *context;	/* NULL for a kernel consumer */
 	atomic_t users;		/* keys, AHs, SRQs and QPs */
 	/* Never reused, so work in flight can remember the PD id without holding the PD. */
 	u64 pd_id;
@@ -26,6 +28,7 @@ enum srn_key_kind {
 	SRN_KEY_FAST,
 	SRN_KEY_WINDOW_1,
 	SRN_KEY_WINDOW_2,
+	SRN_KEY_INDIRECT,
 };
 
 /* The key attributes: what a key allows at the moment. */
@@ -61,6 +64,7 @@ struct srn_key {
 	/* A region uses either @buffer or @odp. */
 	struct srn_buffer buffer;
 	struct srn_odp *odp;
+	struct srn_layout *layout;	/* only an indirect key has one */
 	u64 address;		/* the user address of an application's region */
 	struct srn_watch *watch;	/* set under the sanitizer */
 };
@@ -70,6 +74,7 @@ struct srn_access_context {
 	struct srn_device *sdev;
 	u64 pd_id;
 	u32 qpn;
+	struct llist_head *signature_reports;	/* of struct srn_signature_report */
 };
 
 static inline bool srn_key_is_window(const struct srn_key *key)
@@ -103,7 +108,7 @@ int srn_key_attr_check(const struct srn_key_attr *key_attr,
 		       const struct srn_sge *range, u32 access,
 		       struct srn_error_info *errinfo);
 
-int srn_key_invalidate(const struct srn_access_context *ctx, u32 number,
+int srn_key_invalidate(const struct srn_access_context *ctx, u32 number, bool by_peer,
 		       struct srn_error_info *errinfo);
 
 /* region.c. Like srn_key_create(), with an empty list for @pages kernel pages in the buffer. */

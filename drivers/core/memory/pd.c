@@ -27,7 +27,9 @@ struct srn_pd *srn_pd_create(struct srn_call *call)
 	pd = ref->object;
 	pd->sdev = sdev;
 	pd->ref = ref;
+	pd->context = call->context;
 	pd->pd_id = srn_new_domain_id();
+	srn_ref_publish(ref);
 	return pd;
 }
 EXPORT_SYMBOL_GPL(srn_pd_create);
@@ -38,10 +40,29 @@ u32 srn_pd_number(const struct srn_pd *pd)
 }
 EXPORT_SYMBOL_GPL(srn_pd_number);
 
+struct srn_pd *srn_pd_get(struct srn_call *call, u32 number)
+{
+	struct srn_pd *pd = srn_table_get(&srn_call_device(call)->pds, number);
+	bool found = pd && pd->context == call->context && srn_add_user(&pd->users);
+
+	if (pd)
+		srn_ref_put(pd->ref);
+	return found ? pd : NULL;
+}
+EXPORT_SYMBOL_GPL(srn_pd_get);
+
+void srn_pd_put(struct srn_pd *pd)
+{
+	if (pd)
+		atomic_dec(&pd->users);
+}
+EXPORT_SYMBOL_GPL(srn_pd_put);
+
 int srn_pd_destroy(struct srn_pd *pd)
 {
-	if (atomic_read(&pd->users))
+	if (!srn_forbid_users(&pd->users))
 		return -EBUSY;
+	srn_ref_unpublish(pd->ref);
 	srn_table_free(&pd->sdev->pds, pd->ref);
 	return 0;
 }

@@ -122,7 +122,7 @@ static bool backing_serves(const struct srn_key *key, int access)
 	if (access & IB_ACCESS_ON_DEMAND)
 		return key->odp;
 	return !key->odp &&
-	       (key->buffer.umem->pinned->writable || !ib_access_writable(access));
+	       (srn_umem_is_writable(key->buffer.umem) || !ib_access_writable(access));
 }
 
 int srn_key_modify_region(struct srn_key *key, struct srn_call *call, struct srn_pd *pd,

@@ -58,6 +58,12 @@ struct srn_umem *srn_umem_pin(struct srn_call *call, const char *what, u64 addre
 }
 EXPORT_SYMBOL_GPL(srn_umem_pin);
 
+bool srn_umem_is_writable(const struct srn_umem *umem)
+{
+	return umem->pinned->writable;
+}
+EXPORT_SYMBOL_GPL(srn_umem_is_writable);
+
 static void free_umem(struct kref *ref)
 {
 	struct srn_umem *umem = container_of(ref, struct srn_umem, ref);

@@ -54,6 +54,9 @@ static int bind_window(struct srn_key *window, const struct srn_access_context *
 	struct srn_key_attr *key_attr = &window->attr;
 
 	lockdep_assert_held(&window->lock.lock);
+	if (!bind->type)
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_KEY_STATE,
+				     "key %#x is not an indirect key", send->key);
 	if (window->kind != kind_of(bind->type))
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_KEY_STATE,
 				     "key %#x is not a window of type %d", send->key,
@@ -80,7 +83,8 @@ int srn_mw_bind(const struct srn_access_context *ctx, const struct srn_send *sen
 	struct srn_key *window;
 	int err;
 
-	err = send->bind.length ? check_bound_region(ctx, &send->bind, errinfo) : 0;
+	err = send->bind.type && send->bind.length ?
+	      check_bound_region(ctx, &send->bind, errinfo) : 0;
 	if (err)
 		return err;
 

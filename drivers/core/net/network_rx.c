@@ -6,6 +6,7 @@
  * because rxe's socket would keep a second socket from binding the port. The
  * hook runs after the firewall, and sees a GSO batch before the batch is split.
  */
+#include <linux/if_arp.h>
 #include <linux/inetdevice.h>
 #include <linux/netfilter.h>
 #include <linux/netfilter_ipv4.h>
@@ -225,6 +226,8 @@ static bool receive_skb(struct sk_buff *skb, struct net_device *ndev,
 	size = srn_net_header_decode(&in.net_header, network_type, &in.network);
 	if (!flaw && (size < 0 || offset + size > skb->len))
 		flaw = "the length fields disagree";
+	if (network_type == SRN_NETWORK_ROCE_V1)
+		memcpy(in.net_header.source_mac, eth_hdr(skb)->h_source, ETH_ALEN);
 	in.to = srn_is_multicast(&in.net_header.destination) ?
 		srn_fanout_port(ndev, &in.net_header) :
 		srn_gid_on_netdev(ndev, &in.net_header.destination, network_type);
@@ -309,7 +312,7 @@ static int srn_grh_receive(struct sk_buff *skb, struct net_device *ndev,
 	grh = skb_header_pointer(skb, 0, sizeof(copy), &copy);
 	if (grh && grh->nexthdr != SRN_GRH_NEXT_HEADER)
 		flaw = "the GRH's next header is not a BTH";
-	if (grh && skb->pkt_type != PACKET_OTHERHOST &&
+	if (grh && skb->pkt_type != PACKET_OTHERHOST && ndev->type == ARPHRD_ETHER &&
 	    receive_skb(skb, skb->dev, SRN_NETWORK_ROCE_V1, flaw))
 		return NET_RX_SUCCESS;
 	kfree_skb(skb);

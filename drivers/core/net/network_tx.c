@@ -291,7 +291,7 @@ static void abort_burst(struct srn_batch *batch, struct srn_burst *burst, u32 in
 static bool awaits_later_ack(const struct srn_header *header)
 {
 	return !header->ack_request && !srn_header_is_response(header) &&
-	       (header->service == SRN_SERVICE_RC || header->service == SRN_SERVICE_XRC);
+	       srn_service_is_reliable(header->service);
 }
 
 /* Sending continues after a firewall's refusal, since later packets reveal the loss. */

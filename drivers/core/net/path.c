@@ -18,7 +18,8 @@ int srn_check_link_mtu(const struct srn_burst *burst, u32 link_mtu,
 	u32 payload, size;
 
 	payload = round_up(min(burst->length, burst->mtu), 4);
-	if (link_mtu >= net_size + SRN_MAX_HEADER + payload + SRN_ICRC_SIZE)
+	if (link_mtu >= net_size + max_t(u32, SRN_MAX_HEADER, SRN_MAX_DATA_HEADER + payload) +
+			SRN_ICRC_SIZE)
 		return 0;
 
 	/* Only the first and the last packet have extra headers. */

@@ -26,7 +26,8 @@ bool srn_burst_extend(struct srn_burst *burst, const struct srn_header *header,
 	    header->service != own->service ||
 	    header->operation != own->operation || header->qpn != own->qpn ||
 	    header->pkey != own->pkey || header->srqn != own->srqn ||
-	    header->psn != srn_burst_end(burst))
+	    header->source_qpn != own->source_qpn || header->connection != own->connection ||
+	    header->dc_key != own->dc_key || header->psn != srn_burst_end(burst))
 		return false;
 	if (burst->length != burst->packets * burst->mtu || !payload ||
 	    payload > burst->mtu)

@@ -42,6 +42,9 @@ static const struct {
 	[0x14] = { SRN_FETCH_ADD, SRN_ONLY },
 	[0x16] = { SRN_SEND, SRN_LAST | SRN_INVALIDATE },
 	[0x17] = { SRN_SEND, SRN_ONLY | SRN_INVALIDATE },
+	/* No public format exists for masked atomics, so they take two reserved opcodes. */
+	[0x1e] = { SRN_COMPARE_SWAP, SRN_ONLY | SRN_MASKED },
+	[0x1f] = { SRN_FETCH_ADD, SRN_ONLY | SRN_MASKED },
 };
 
 const char *srn_header_name(const struct srn_header *header)
@@ -71,6 +74,13 @@ static bool has_xrceth(const struct srn_header *h)
 	return h->service == SRN_SERVICE_XRC && !srn_header_is_response(h);
 }
 
+static u32 dc_header_size(const struct srn_header *h)
+{
+	if (h->service != SRN_SERVICE_DC)
+		return 0;
+	return srn_header_is_response(h) ? 8 : 20;
+}
+
 static bool has_reth(const struct srn_header *h)
 {
 	return h->operation == SRN_READ ||
@@ -97,7 +107,8 @@ u32 srn_header_size(const struct srn_header *h)
 {
 	return SRN_BTH_SIZE + 8 * has_deth(h) + 4 * has_xrceth(h) +
 	       16 * has_reth(h) + 28 * has_atomic_eth(h) + 4 * has_aeth(h) +
-	       8 * (h->operation == SRN_ATOMIC_ACK) +
+	       8 * (h->operation == SRN_ATOMIC_ACK) + dc_header_size(h) +
+	       (h->flags & SRN_MASKED ? 20 : 0) +
 	       SRN_CNP_RESERVED * (h->operation == SRN_CNP) +
 	       (h->flags & (SRN_IMMEDIATE | SRN_INVALIDATE) ? 4 : 0);
 }
@@ -131,6 +142,27 @@ static u8 opcode_of(const struct srn_header *h)
 	return h->service << BTH_SERVICE_SHIFT | low;
 }
 
+static void encode_dc(const struct srn_header *h, u8 **to)
+{
+	put(to, 6, h->connection);
+	if (srn_header_is_response(h))
+		return put(to, 2, 0);
+	put(to, 3, h->source_qpn);
+	put(to, 3, h->unacked_psn);
+	put(to, 8, h->dc_key);
+}
+
+static void encode_atomic(const struct srn_header *h, u8 **to)
+{
+	put(to, 8, h->operand);
+	put(to, 8, h->compare);
+	if (!(h->flags & SRN_MASKED))
+		return;
+	put(to, 8, h->operand_mask);
+	put(to, 8, h->compare_mask);
+	put(to, 4, h->length);
+}
+
 void srn_header_encode(const struct srn_header *h, u32 payload, u8 *to)
 {
 	put(&to, 1, opcode_of(h));
@@ -150,16 +182,16 @@ void srn_header_encode(const struct srn_header *h, u32 payload, u8 *to)
 	}
 	if (has_xrceth(h))
 		put(&to, 4, h->srqn & SRN_QPN_MASK);
+	if (h->service == SRN_SERVICE_DC)
+		encode_dc(h, &to);
 	if (has_reth(h) || has_atomic_eth(h)) {
 		put(&to, 8, h->address);
 		put(&to, 4, h->key);
 	}
 	if (has_reth(h))
 		put(&to, 4, h->length);
-	if (has_atomic_eth(h)) {
-		put(&to, 8, h->operand);
-		put(&to, 8, h->compare);
-	}
+	if (has_atomic_eth(h))
+		encode_atomic(h, &to);
 	if (has_aeth(h)) {
 		put(&to, 1, h->syndrome);
 		put(&to, 3, h->msn);
@@ -177,6 +209,7 @@ static bool service_has_opcode(const struct srn_header *h)
 	switch (h->service) {
 	case SRN_SERVICE_RC:
 	case SRN_SERVICE_XRC:
+	case SRN_SERVICE_DC:
 		return h->operation;
 	case SRN_SERVICE_UC:
 		return (h->operation == SRN_SEND || h->operation == SRN_WRITE) &&
@@ -191,6 +224,29 @@ static bool service_has_opcode(const struct srn_header *h)
 	}
 }
 
+static void decode_dc(struct srn_header *h, const u8 **from)
+{
+	h->connection = get(from, 6);
+	if (srn_header_is_response(h)) {
+		*from += 2;
+		return;
+	}
+	h->source_qpn = get(from, 3);
+	h->unacked_psn = get(from, 3);
+	h->dc_key = get(from, 8);
+}
+
+static void decode_atomic(struct srn_header *h, const u8 **from)
+{
+	h->operand = get(from, 8);
+	h->compare = get(from, 8);
+	if (!(h->flags & SRN_MASKED))
+		return;
+	h->operand_mask = get(from, 8);
+	h->compare_mask = get(from, 8);
+	h->length = get(from, 4);
+}
+
 static void decode_extensions(struct srn_header *h, const u8 *from)
 {
 	if (has_deth(h)) {
@@ -199,16 +255,16 @@ static void decode_extensions(struct srn_header *h, const u8 *from)
 	}
 	if (has_xrceth(h))
 		h->srqn = get(&from, 4) & SRN_QPN_MASK;
+	if (h->service == SRN_SERVICE_DC)
+		decode_dc(h, &from);
 	if (has_reth(h) || has_atomic_eth(h)) {
 		h->address = get(&from, 8);
 		h->key = get(&from, 4);
 	}
 	if (has_reth(h))
 		h->length = get(&from, 4);
-	if (has_atomic_eth(h)) {
-		h->operand = get(&from, 8);
-		h->compare = get(&from, 8);
-	}
+	if (has_atomic_eth(h))
+		decode_atomic(h, &from);
 	if (has_aeth(h)) {
 		h->syndrome = get(&from, 1);
 		h->msn = get(&from, 3);

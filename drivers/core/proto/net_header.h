@@ -22,6 +22,7 @@ struct srn_net_header {
 	u8 hop_limit;
 	u8 traffic_class;
 	u8 service_level;	/* only when sending; it reaches the wire in a VLAN tag */
+	u8 source_mac[ETH_ALEN];	/* only of a RoCEv1 packet from the wire */
 };
 
 /* The network headers in wire format. A GRH is v6.ip with no UDP header. */

@@ -67,6 +67,30 @@ u32 srn_cq_number(const struct srn_cq *cq)
 }
 EXPORT_SYMBOL_GPL(srn_cq_number);
 
+struct srn_cq *srn_cq_get(struct srn_call *call, u32 number)
+{
+	struct srn_cq *cq = srn_table_get(&srn_call_device(call)->cqs, number);
+	bool found = cq && cq->context == call->context && srn_add_user(&cq->users);
+
+	if (cq)
+		srn_ref_put(cq->ref);
+	return found ? cq : NULL;
+}
+EXPORT_SYMBOL_GPL(srn_cq_get);
+
+void srn_cq_put(struct srn_cq *cq)
+{
+	if (cq)
+		atomic_dec(&cq->users);
+}
+EXPORT_SYMBOL_GPL(srn_cq_put);
+
+struct srn_cq_ring *srn_cq_ring(const struct srn_cq *cq)
+{
+	return cq->ring;
+}
+EXPORT_SYMBOL_GPL(srn_cq_ring);
+
 void srn_cq_publish(struct srn_cq *cq, struct srn_cq_ring *ring)
 {
 	cq->ring = ring;
@@ -141,7 +165,7 @@ EXPORT_SYMBOL_GPL(srn_cq_resize);
 /* Once no QP or SRQ uses the CQ, only a doorbell or a dump can still hold a reference. */
 int srn_cq_destroy(struct srn_cq *cq)
 {
-	if (atomic_read(&cq->users))
+	if (!srn_forbid_users(&cq->users))
 		return -EBUSY;
 	srn_ref_unpublish(cq->ref);
 	if (cq->ring)

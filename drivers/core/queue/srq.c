@@ -54,6 +54,30 @@ u32 srn_srq_number(const struct srn_srq *srq)
 }
 EXPORT_SYMBOL_GPL(srn_srq_number);
 
+struct srn_srq *srn_srq_get(struct srn_call *call, u32 number)
+{
+	struct srn_srq *srq = srn_table_get(&srn_call_device(call)->srqs, number);
+	bool found = srq && srq->context == call->context && srn_add_user(&srq->users);
+
+	if (srq)
+		srn_ref_put(srq->ref);
+	return found ? srq : NULL;
+}
+EXPORT_SYMBOL_GPL(srn_srq_get);
+
+void srn_srq_put(struct srn_srq *srq)
+{
+	if (srq)
+		atomic_dec(&srq->users);
+}
+EXPORT_SYMBOL_GPL(srn_srq_put);
+
+struct srn_srq_ring *srn_srq_ring(const struct srn_srq *srq)
+{
+	return srq->ring;
+}
+EXPORT_SYMBOL_GPL(srn_srq_ring);
+
 void srn_srq_publish(struct srn_srq *srq, struct srn_srq_ring *ring,
 		     const struct ib_srq_attr *attr)
 {
@@ -91,7 +115,7 @@ int srn_srq_destroy(struct srn_srq *srq)
 {
 	struct srn_pd *pd = srq->pd;
 
-	if (atomic_read(&srq->users))
+	if (!srn_forbid_users(&srq->users))
 		return -EBUSY;
 	srn_ref_unpublish(srq->ref);
 	if (srq->ring)

@@ -43,6 +43,7 @@ struct srn_origin *srn_sanitize_created(struct srn_call *call, const char *noun,
 		srn_origin_begin(origin, call->context->checker, noun, number);
 	return origin;
 }
+EXPORT_SYMBOL_GPL(srn_sanitize_created);
 
 void srn_sanitize_destroyed(struct srn_origin *origin)
 {
@@ -50,6 +51,7 @@ void srn_sanitize_destroyed(struct srn_origin *origin)
 		srn_origin_end(origin);
 	kfree(origin);
 }
+EXPORT_SYMBOL_GPL(srn_sanitize_destroyed);
 
 void srn_sanitize_other_process(struct srn_checker *checker, const char *noun, u32 number,
 				pid_t owner)

@@ -62,7 +62,7 @@ void srn_sanitize_target(struct srn_checked_qp *qp, const struct srn_arrival *ar
 	const struct srn_header *request = arrival->request;
 	bool atomic = request->operation != SRN_WRITE && request->operation != SRN_READ;
 	struct srn_sge range = {
-		request->address, atomic ? sizeof(u64) : request->length, request->key,
+		request->address, atomic ? srn_atomic_size(request) : request->length, request->key,
 	};
 	struct srn_evidence context;
 	u64 address;

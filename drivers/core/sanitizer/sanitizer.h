@@ -15,7 +15,6 @@
 
 struct srn_checked_qp;
 struct srn_checked_request;
-struct srn_origin;
 
 /* session.c */
 int srn_sanitizer_init(void);
@@ -26,10 +25,6 @@ void srn_sanitize_close(struct srn_context *context);
 
 /* objects.c. These functions may sleep. */
 
-/* Records where an object was created. Returns NULL if it is not checked, or memory is short. */
-struct srn_origin *srn_sanitize_created(struct srn_call *call, const char *noun, u32 number);
-/* Reports the object if its process is exiting. @origin may be NULL. */
-void srn_sanitize_destroyed(struct srn_origin *origin);
 /* The calling process has rung for an object of process @owner. */
 void srn_sanitize_other_process(struct srn_checker *checker, const char *noun, u32 number,
 				pid_t owner);

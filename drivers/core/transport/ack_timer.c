@@ -14,15 +14,18 @@
 /* The nominal timeout is 4.096 us * 2^timeout, and a timeout of 0 means none. */
 #define SRN_TIMEOUT_UNIT_NS	4096ULL
 #define SRN_SOLICIT_DELAY_MS	10
+/* A DC initiator must give up before its target forgets what it has executed. */
+#define SRN_MAX_DC_TIMEOUT_NS	(SRN_TIMEOUT_UNIT_NS << 20)
 /* What the rounding to ticks and the trip through the workqueue may add to an interval. */
 #define SRN_TIMER_SLACK_JIFFIES	4
 
 u64 srn_ack_timeout_ns(const struct srn_qp *qp)
 {
 	u8 minimum = qp->sdev->firmware.min_ack_timeout;
+	u64 timeout = SRN_TIMEOUT_UNIT_NS << (minimum ? max(qp->attr.timeout, minimum) + 1 :
+							qp->attr.timeout);
 
-	return SRN_TIMEOUT_UNIT_NS << (minimum ? max(qp->attr.timeout, minimum) + 1 :
-						 qp->attr.timeout);
+	return qp->service == SRN_SERVICE_DC ? min(timeout, SRN_MAX_DC_TIMEOUT_NS) : timeout;
 }
 
 u8 srn_ack_timeouts_allowed(const struct srn_qp *qp)

@@ -241,6 +241,15 @@ static void receive_ack(struct srn_qp *qp, const struct srn_header *ack)
 		retry_once(qp, SRN_REASON_SEQUENCE_NAK, srn_qp_is_selective(qp) ? ack->msn : 0);
 }
 
+static int place_original(const struct srn_sg_list *sgl, u64 original, u32 size,
+			  struct srn_error_info *errinfo)
+{
+	__be32 narrow = cpu_to_be32(original);
+
+	return srn_memory_put(sgl, size == sizeof(narrow) ? (void *)&narrow : &original, size,
+			      errinfo);
+}
+
 /*
  * Writes a READ or atomic response into the buffers of @wqe. Returns -EPROTO if
  * the response does not fit the request, -EACCES if a key denies access,
@@ -274,8 +283,7 @@ static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
 		srn_sanitize_last_burst(wqe->checked, &sgl);
 	srn_timing_begin_response(qp, wqe, !done);
 	sgl.hold = srn_timing_hold(qp->requester.held);
-	err = atomic ? srn_memory_put(&sgl, &burst->header.operand,
-				      sizeof(burst->header.operand), errinfo) :
+	err = atomic ? place_original(&sgl, burst->header.operand, wqe->length, errinfo) :
 		       srn_memory_place(&sgl, done * mtu, burst, last,
 					&qp->requester.split_word, errinfo);
 	srn_timing_end_response(qp, last);

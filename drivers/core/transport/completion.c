@@ -8,9 +8,11 @@ void srn_qp_unlock_notify(struct srn_qp *qp)
 {
 	struct srn_srq *srq = qp->responder.srq;
 	unsigned long events = qp->events_due;
-	bool completed = qp->completed;
 	unsigned int type;
+	bool completed;
 
+	srn_qp_report_signatures(qp);
+	completed = qp->completed;
 	if (events && qp->wq && qp->wq->ops->events)
 		events = qp->wq->ops->events(qp->wq, events);
 	events &= ~SRN_EVENT_FAILED;
@@ -53,10 +55,11 @@ void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
 	if (wc->status == IB_WC_WR_FLUSH_ERR)
 		srn_count(qp->sdev, SRN_FIRST_REASON + SRN_REASON_FLUSHED, 1);
 
+	srn_qp_report_signatures(qp);
 	wc->qpn = qp->qpn;
 	wc->acked_psn = srn_psn_add(qp->requester.acked, -1);
 	qp->completed = true;
-	if (likely(srn_cq_write(cq, wc, qp->wq, srq)))
+	if (likely(srn_cq_write(cq, wc, (qp->dct ?: qp)->wq, srq)))
 		return;
 	if (qp->checked && READ_ONCE(cq->overrun) && qp->state != IB_QPS_ERR)
 		srn_sanitize_cq_overrun(qp->checked, request, cq->ref->id, cq->ring->capacity);

@@ -12,7 +12,8 @@ static void describe_attributes(const struct srn_qp *qp, struct srn_dump_qp *to)
 {
 	const struct srn_qp_attr *attr = &qp->attr;
 
-	to->type = qp->type;
+	to->type = qp->type == SRN_QPT_DCI ? SRN_DUMP_DCI :
+		   qp->type == SRN_QPT_DCT ? SRN_DUMP_DCT : qp->type;
 	to->timeout = attr->timeout;
 	to->retry_count = attr->retry_count;
 	to->rnr_retry = attr->rnr_retry;
@@ -152,7 +153,7 @@ void srn_qp_announce_failure(struct srn_qp *qp)
 		return;
 	if (qp->send_cq)
 		srn_cq_terminate(qp->send_cq, qp->qpn, qp->wq, false);
-	if (qp->recv_cq)
+	if (qp->recv_cq && !qp->dct)
 		srn_cq_terminate(qp->recv_cq, qp->qpn, qp->wq, true);
 	qp->completed = true;
 	/*

@@ -107,7 +107,7 @@ static enum srn_verdict invalidate_remotely(struct srn_qp *qp, u32 key,
 {
 	struct srn_access_context ctx = srn_responder_access_context(qp);
 
-	return srn_key_invalidate(&ctx, key, errinfo) ? SRN_INVALID : SRN_DONE;
+	return srn_key_invalidate(&ctx, key, true, errinfo) ? SRN_INVALID : SRN_DONE;
 }
 
 static enum srn_verdict execute_send(struct srn_qp *qp, const struct srn_burst *burst,
@@ -244,18 +244,33 @@ static enum srn_verdict execute_read(struct srn_qp *qp,
 	return SRN_DONE;
 }
 
+static enum srn_verdict check_masks(const struct srn_qp *qp, const struct srn_header *request,
+				    struct srn_error_info *errinfo)
+{
+	if (!(request->flags & SRN_MASKED))
+		return SRN_DONE;
+	if (!qp->sdev->backend->has_masked_atomics || qp->attr.refuses_masked_atomics)
+		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_QP_RIGHTS,
+				     "the QP takes no masked atomics");
+	if (request->length != sizeof(u32) && request->length != sizeof(u64))
+		return srn_set_error(errinfo, SRN_INVALID, SRN_REASON_MESSAGE_LENGTH,
+				     "a masked atomic of %u bytes, not 4 or 8", request->length);
+	return SRN_DONE;
+}
+
 static enum srn_verdict execute_atomic(struct srn_qp *qp,
 				       const struct srn_header *request,
 				       struct srn_error_info *errinfo)
 {
-	struct srn_sge target = target_of(request, sizeof(u64));
+	struct srn_sge target = target_of(request, srn_atomic_size(request));
 	struct srn_sg_list sgl __uninitialized;
 	enum srn_verdict verdict;
 	struct srn_resp_resource *res;
 	struct srn_page_fault page_fault;
 	u64 original;
 
-	verdict = init_target(qp, &target, IB_ACCESS_REMOTE_ATOMIC, &sgl, &page_fault, errinfo) ?:
+	verdict = check_masks(qp, request, errinfo) ?:
+		  init_target(qp, &target, IB_ACCESS_REMOTE_ATOMIC, &sgl, &page_fault, errinfo) ?:
 		  check_room(qp, request, errinfo) ?:
 		  verdict_for(qp, srn_memory_atomic(&sgl, request, &original, errinfo),
 			      &page_fault, errinfo);

@@ -62,8 +62,7 @@ static const struct srn_rule_spec *match_rules(struct srn_qp *qp, enum srn_trigg
 
 void srn_inject_send(struct srn_qp *qp, struct srn_wqe *wqe)
 {
-	const struct srn_address *to = qp->service == SRN_SERVICE_UD ?
-				       &wqe->send.datagram.address : &qp->attr.address;
+	const struct srn_address *to = srn_wqe_address(qp, wqe);
 	const struct srn_rule_spec *spec;
 	struct srn_error_info errinfo;
 

@@ -17,6 +17,8 @@ const char *srn_odp_forbidden(const struct srn_qp *qp, bool shared_receive)
 
 	if (qp->service == SRN_SERVICE_RC && !(features & SRN_FEATURE_ODP_RC_SRQ))
 		return "srq_receive was not negotiated for RC";
+	if (qp->service == SRN_SERVICE_DC && !(features & SRN_FEATURE_ODP_RC_SRQ))
+		return "srq_receive was not negotiated for RC and DC";
 	if (qp->service == SRN_SERVICE_UD && !(features & SRN_FEATURE_ODP_UD_SRQ))
 		return "srq_receive was not negotiated for UD";
 	if (qp->service == SRN_SERVICE_XRC && !(features & SRN_FEATURE_ODP_XRC_SRQ))

@@ -23,6 +23,9 @@ static bool type_offered(const struct srn_caps *caps, enum ib_qp_type type,
 		return caps->features & SRN_FEATURE_XRC && call->context;
 	case IB_QPT_XRC_TGT:
 		return caps->features & SRN_FEATURE_XRC;
+	case SRN_QPT_DCI:
+	case SRN_QPT_DCT:
+		return caps->features & SRN_FEATURE_DC && call->context;
 	default:
 		return false;
 	}
@@ -65,6 +68,9 @@ static int check_qp_attr(const struct srn_caps *caps,
 	    (!init->recv_cq && init->type != IB_QPT_XRC_INI))
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
 				     "a CQ is missing");
+	if (init->type == SRN_QPT_DCT && (!init->srq || init->srq->xrcd))
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "a DC target needs a plain SRQ");
 
 	return srn_check_limit(errinfo, "max_send_wr", cap->max_send_wr,
 			       caps->max_qp_wr) ?:
@@ -88,6 +94,9 @@ static enum srn_service service_of(enum ib_qp_type type)
 	case IB_QPT_XRC_INI:
 	case IB_QPT_XRC_TGT:
 		return SRN_SERVICE_XRC;
+	case SRN_QPT_DCI:
+	case SRN_QPT_DCT:
+		return SRN_SERVICE_DC;
 	default:
 		return SRN_SERVICE_UD;
 	}
@@ -129,6 +138,9 @@ static void init_qp(struct srn_qp *qp, const struct srn_qp_init *init)
 	qp->handler = init->handler;
 	qp->signal_all = init->signal_all;
 	qp->blocks_loopback = init->create_flags & IB_QP_CREATE_BLOCK_MULTICAST_LOOPBACK;
+	/* Numbers from the clock still rise if the device is removed and added again. */
+	if (init->type == SRN_QPT_DCI)
+		qp->connection = ktime_to_us(ktime_get_real()) & SRN_CONNECTION_MASK;
 	mutex_init(&qp->modify_lock);
 	srn_qp_init_tasks(qp);
 	count_as_user(qp, 1);
@@ -157,7 +169,12 @@ struct srn_qp *srn_qp_create(struct srn_call *call, const struct srn_qp_init *in
 	if (qp->of_application)
 		qp->memcg = get_mem_cgroup_from_mm(current->mm);
 	init_qp(qp, init);
-	return qp;
+
+	err = init->type == SRN_QPT_DCT ? srn_dct_create(qp, init->dc_key, &call->errinfo) : 0;
+	if (!err)
+		return qp;
+	srn_qp_destroy(qp);
+	return ERR_PTR(err);
 }
 EXPORT_SYMBOL_GPL(srn_qp_create);
 
@@ -227,6 +244,8 @@ EXPORT_SYMBOL_GPL(srn_qp_publish);
 void srn_qp_destroy(struct srn_qp *qp)
 {
 	srn_ref_unpublish(qp->ref);
+	if (qp->target)
+		srn_dct_destroy(qp);
 	srn_qp_reset(qp);
 
 	if (qp->checked)
@@ -240,6 +259,23 @@ void srn_qp_destroy(struct srn_qp *qp)
 	srn_table_free(&qp->sdev->qps, qp->ref);
 }
 EXPORT_SYMBOL_GPL(srn_qp_destroy);
+
+/* The entry is never published, so no packet, doorbell or dump finds it. */
+struct srn_ref *srn_qpn_reserve(struct srn_call *call, u32 *qpn)
+{
+	struct srn_ref *ref = srn_table_alloc(&srn_call_device(call)->qps, 0, call);
+
+	if (!IS_ERR(ref))
+		*qpn = ref->id;
+	return ref;
+}
+EXPORT_SYMBOL_GPL(srn_qpn_reserve);
+
+void srn_qpn_release(struct ib_device *ibdev, struct srn_ref *reservation)
+{
+	srn_table_free(&to_srn_device(ibdev)->qps, reservation);
+}
+EXPORT_SYMBOL_GPL(srn_qpn_release);
 
 void *srn_qp_alloc(const struct srn_qp *qp, size_t size, gfp_t gfp)
 {

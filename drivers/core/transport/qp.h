@@ -55,6 +55,8 @@ struct srn_qp {
 	struct srn_owner owner;
 	struct mem_cgroup *memcg;	/* NULL for a kernel consumer */
 	struct srn_checked_qp *checked;	/* set under the sanitizer */
+	struct srn_dc_target *target;	/* only a DC target has one */
+	struct srn_qp *dct;		/* set if this is one connection of that DC target */
 	struct ib_qp_cap cap;
 	enum srn_service service;
 	bool of_application;
@@ -72,6 +74,7 @@ struct srn_qp {
 	enum ib_qp_state state;
 	struct srn_qp_attr {
 		struct srn_address address;
+		u64 dc_key;	/* of the target that a DC initiator is connected to */
 		u32 dest_qpn;
 		u32 qkey;
 		u32 access;
@@ -84,7 +87,11 @@ struct srn_qp {
 		u8 max_rd_atomic;
 		u8 max_dest_rd_atomic;
 		bool announce_drained;
+		bool refuses_masked_atomics;
+		bool drains_on_signature_error;
+		bool dc_connected;	/* a DC initiator has a target */
 	} attr;
+	u64 connection;		/* the number of the newest DC connection; a reset keeps it */
 	/* For the peer, or for a UD QP's current WQE. NULL on the loopback path. */
 	struct srn_tx_queue *tx_queue;
 	struct srn_requester requester;
@@ -97,6 +104,7 @@ struct srn_qp {
 	u32 events_held;	/* events of a failure, deferred until both queues are flushed */
 	bool completed;		/* the QP's CQs may have a notification to deliver */
 
+	struct llist_head signature_reports;	/* anyone may add to it without the lock */
 	struct work_struct work;
 	struct work_struct spare_work;
 	/* The ACK timer. In ERR, it polls for receive WQEs that were posted late. */
@@ -107,12 +115,25 @@ struct srn_qp {
 
 static inline bool srn_qp_is_reliable(const struct srn_qp *qp)
 {
-	return qp->service == SRN_SERVICE_RC || qp->service == SRN_SERVICE_XRC;
+	return srn_service_is_reliable(qp->service);
+}
+
+/* Whether each send WQE of @qp names its own destination. */
+static inline bool srn_qp_sends_addresses(const struct srn_qp *qp)
+{
+	return qp->service == SRN_SERVICE_UD || qp->service == SRN_SERVICE_DC;
+}
+
+static inline const struct srn_address *srn_wqe_address(const struct srn_qp *qp,
+							const struct srn_wqe *wqe)
+{
+	return srn_qp_sends_addresses(qp) ? &wqe->send.datagram.address : &qp->attr.address;
 }
 
 static inline bool srn_qp_is_selective(const struct srn_qp *qp)
 {
-	return srn_qp_is_reliable(qp) && qp->attr.options & SRN_OPTION_SELECTIVE;
+	return qp->attr.options & SRN_OPTION_SELECTIVE && srn_qp_is_reliable(qp) &&
+	       qp->service != SRN_SERVICE_DC;
 }
 
 static inline bool srn_qp_sends(const struct srn_qp *qp)
@@ -133,13 +154,14 @@ static inline u32 srn_qp_mtu(const struct srn_qp *qp)
 }
 
 /* Returns the access context in which @qp uses the keys of @pd. */
-static inline struct srn_access_context srn_qp_access_context(const struct srn_qp *qp,
+static inline struct srn_access_context srn_qp_access_context(struct srn_qp *qp,
 							      const struct srn_pd *pd)
 {
 	return (struct srn_access_context) {
 		.sdev = qp->sdev,
 		.pd_id = pd->pd_id,
 		.qpn = qp->qpn,
+		.signature_reports = &qp->signature_reports,
 	};
 }
 

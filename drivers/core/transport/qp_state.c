@@ -59,18 +59,54 @@ static int check_ranges(const struct srn_caps *caps,
 	return 0;
 }
 
-static int check_transition(const struct srn_qp *qp,
-			    const struct ib_qp_attr *attr, int mask,
-			    enum ib_qp_state next, struct srn_error_info *errinfo)
+/* The RDMA core's table of transitions does not know DC. */
+static bool dc_transition_is_ok(enum ib_qp_state from, enum ib_qp_state to, enum ib_qp_type type,
+				int mask)
 {
+	static const struct {
+		enum ib_qp_type type;
+		enum ib_qp_state from, to;
+		int required, optional;
+	} transitions[] = {
+		{ SRN_QPT_DCI, IB_QPS_RESET, IB_QPS_INIT, IB_QP_PKEY_INDEX | IB_QP_PORT },
+		{ SRN_QPT_DCI, IB_QPS_INIT, IB_QPS_INIT, 0, IB_QP_PKEY_INDEX | IB_QP_PORT },
+		{ SRN_QPT_DCI, IB_QPS_INIT, IB_QPS_RTR, IB_QP_PATH_MTU,
+		  IB_QP_PKEY_INDEX | IB_QP_AV },
+		{ SRN_QPT_DCI, IB_QPS_RTR, IB_QPS_RTS,
+		  IB_QP_TIMEOUT | IB_QP_RETRY_CNT | IB_QP_RNR_RETRY | IB_QP_MAX_QP_RD_ATOMIC |
+		  IB_QP_SQ_PSN, IB_QP_MIN_RNR_TIMER },
+		{ SRN_QPT_DCI, IB_QPS_RTS, IB_QPS_RTS, 0, IB_QP_MIN_RNR_TIMER },
+		{ SRN_QPT_DCT, IB_QPS_RESET, IB_QPS_INIT,
+		  IB_QP_PKEY_INDEX | IB_QP_PORT | IB_QP_ACCESS_FLAGS },
+		{ SRN_QPT_DCT, IB_QPS_INIT, IB_QPS_RTR,
+		  IB_QP_PATH_MTU | IB_QP_AV | IB_QP_MIN_RNR_TIMER },
+	}, *t;
+
+	if (type == SRN_QPT_DCI && mask == IB_QP_STATE &&
+	    (to == IB_QPS_RESET || (to == IB_QPS_ERR && from != IB_QPS_RESET)))
+		return true;
+	for (t = transitions; t < transitions + ARRAY_SIZE(transitions); t++)
+		if (t->type == type && t->from == from && t->to == to)
+			return (mask & ~t->optional) == (t->required | IB_QP_STATE);
+	return false;
+}
+
+static int check_transition(const struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
+			    bool by_verb, struct srn_error_info *errinfo)
+{
+	enum ib_qp_state next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
+
 	lockdep_assert_held(&qp->lock);
 	if (mask & IB_QP_CUR_STATE && attr->cur_qp_state != qp->state)
-		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+		return srn_set_error(errinfo, by_verb ? -EINVAL : -EPROTO, SRN_REASON_VERB_INVALID,
 				     "qp %#x is in %s, not in %s", qp->qpn,
 				     srn_state_name(qp->state),
 				     srn_state_name(attr->cur_qp_state));
+	if (!by_verb)
+		return 0;
 	if (next > IB_QPS_ERR ||
-	    !ib_modify_qp_is_ok(qp->state, next, qp->type, mask))
+	    !(qp->service == SRN_SERVICE_DC ? dc_transition_is_ok(qp->state, next, qp->type, mask) :
+					      ib_modify_qp_is_ok(qp->state, next, qp->type, mask)))
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
 				     "qp %#x cannot go from %s to %s with attribute mask %#x",
 				     qp->qpn, srn_state_name(qp->state),
@@ -148,7 +184,7 @@ static void reset_with_cqs(struct srn_qp *qp)
 }
 
 static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
-		     struct srn_call *call)
+		     struct srn_call *call, bool by_verb)
 {
 	u32 options = qp->attr.options;
 	enum ib_qp_state next;
@@ -164,14 +200,14 @@ static int modify_qp(struct srn_qp *qp, const struct ib_qp_attr *attr, int mask,
 	    (attr->qp_state != IB_QPS_ERR && attr->qp_state != IB_QPS_RESET))
 		err = srn_inject_verb(call, SRN_ON_MODIFY_QP, qp->qpn);
 	err = err ?: check_ranges(call->caps, attr, mask, &call->errinfo);
-	if (!err && call->context && qp->sdev->backend->ops.modify_qp)
-		err = qp->sdev->backend->ops.modify_qp(call, &options);
+	if (!err && by_verb && call->context && qp->sdev->backend->ops.modify_qp)
+		err = qp->sdev->backend->ops.modify_qp(call, qp->qpn, &options);
 	if (err)
 		return err;
 
 	srn_qp_lock(qp);
 	next = mask & IB_QP_STATE ? attr->qp_state : qp->state;
-	err = check_transition(qp, attr, mask, next, &call->errinfo);
+	err = check_transition(qp, attr, mask, by_verb, &call->errinfo);
 	if (!err && next != IB_QPS_RESET) {
 		qp->attr.options = options;
 		store_attributes(qp, attr, mask);
@@ -190,11 +226,41 @@ int srn_qp_modify(struct srn_qp *qp, struct srn_call *call, const struct ib_qp_a
 	int err;
 
 	mutex_lock(&qp->modify_lock);
-	err = modify_qp(qp, attr, mask, call);
+	err = modify_qp(qp, attr, mask, call, true);
 	mutex_unlock(&qp->modify_lock);
 	return err;
 }
 EXPORT_SYMBOL_GPL(srn_qp_modify);
+
+int srn_qp_transition(struct srn_qp *qp, struct srn_call *call, const struct ib_qp_attr *attr,
+		      int mask)
+{
+	int err;
+
+	mutex_lock(&qp->modify_lock);
+	err = modify_qp(qp, attr, mask, call, false);
+	mutex_unlock(&qp->modify_lock);
+	return err;
+}
+EXPORT_SYMBOL_GPL(srn_qp_transition);
+
+void srn_qp_set(struct srn_qp *qp, enum srn_qp_setting setting, u16 value)
+{
+	srn_qp_lock(qp);
+	switch (setting) {
+	case SRN_QP_UDP_SOURCE_PORT:
+		qp->attr.address.udp_source_port = value;
+		break;
+	case SRN_QP_REFUSES_MASKED_ATOMICS:
+		qp->attr.refuses_masked_atomics = value;
+		break;
+	case SRN_QP_DRAINS_ON_SIGNATURE_ERROR:
+		qp->attr.drains_on_signature_error = value;
+		break;
+	}
+	srn_qp_unlock_notify(qp);
+}
+EXPORT_SYMBOL_GPL(srn_qp_set);
 
 static void query_address(const struct srn_qp_attr *own,
 			  struct rdma_ah_attr *ah)
@@ -250,3 +316,22 @@ void srn_qp_query(struct srn_qp *qp, struct ib_qp_attr *attr)
 	srn_qp_unlock_notify(qp);
 }
 EXPORT_SYMBOL_GPL(srn_qp_query);
+
+void srn_qp_query_details(struct srn_qp *qp, struct srn_qp_details *details)
+{
+	*details = (struct srn_qp_details) {
+		.wq = qp->wq,
+		.type = qp->type,
+		.pdn = qp->pd ? srn_pd_number(qp->pd) : 0,
+		.send_cqn = qp->send_cq ? srn_cq_number(qp->send_cq) : 0,
+		.recv_cqn = qp->recv_cq ? srn_cq_number(qp->recv_cq) : 0,
+		.srqn = qp->srq ? srn_srq_number(qp->srq) : 0,
+	};
+	srn_qp_lock(qp);
+	details->udp_source_port = qp->attr.address.udp_source_port;
+	details->masked_atomics = !qp->attr.refuses_masked_atomics;
+	if (qp->target)
+		srn_dct_query(qp, details);
+	srn_qp_unlock_notify(qp);
+}
+EXPORT_SYMBOL_GPL(srn_qp_query_details);

@@ -30,7 +30,7 @@ static int check_qp(const struct srn_qp *qp, const struct srn_gid *to,
 	bool response = srn_header_is_response(&burst->header);
 
 	if ((burst->header.service != qp->service && burst->header.operation != SRN_CNP) ||
-	    (!response && qp->type == IB_QPT_XRC_INI))
+	    (!response && (qp->type == IB_QPT_XRC_INI || qp->type == SRN_QPT_DCI)))
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_QP_TYPE,
 				     "a QP of type %d takes no such packet",
 				     qp->type);
@@ -41,7 +41,11 @@ static int check_qp(const struct srn_qp *qp, const struct srn_gid *to,
 	if (qp->state < IB_QPS_RTR || (qp->state == IB_QPS_ERR && !response))
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_QP_STATE,
 				     "the QP is in %s", srn_state_name(qp->state));
-	if (qp->service != SRN_SERVICE_UD && !is_peer(qp, to, &burst->net_header))
+	if (burst->header.service == SRN_SERVICE_DC && response &&
+	    burst->header.connection != qp->connection)
+		return srn_set_error(errinfo, -ESTALE, SRN_REASON_RESPONSE_STALE,
+				     "it belongs to an earlier DC connection");
+	if (qp->service != SRN_SERVICE_UD && !qp->target && !is_peer(qp, to, &burst->net_header))
 		return srn_set_error(errinfo, -EPERM, SRN_REASON_WRONG_PEER,
 				     "the QP is connected from GID index %u to %pI6c",
 				     qp->attr.address.gid_index,
@@ -91,6 +95,8 @@ static int receive_on_qp(struct srn_qp *qp, const struct srn_gid *to, struct srn
 	srn_qp_lock(qp);
 	peer_qpn = qp->service == SRN_SERVICE_UD ? burst->header.source_qpn : qp->attr.dest_qpn;
 	err = check_qp(qp, to, burst, errinfo);
+	if (!err && qp->dct)
+		err = srn_dct_follow_initiator(qp, &burst->header, errinfo);
 	if (!err) {
 		cnp_due = !loopback && has_ecn_mark(burst) && srn_congestion_marked(qp, burst);
 		dispatch(qp, to, burst, loopback);
@@ -98,6 +104,24 @@ static int receive_on_qp(struct srn_qp *qp, const struct srn_gid *to, struct srn
 	srn_qp_unlock_notify(qp);
 	if (cnp_due)
 		srn_send_cnp(to, burst, peer_qpn);
+	return err;
+}
+
+static int receive_on_dct(struct srn_qp *dct, const struct srn_gid *to, struct srn_burst *burst,
+			  bool loopback, struct srn_error_info *errinfo)
+{
+	struct srn_qp *connection;
+	int err;
+
+	srn_qp_lock(dct);
+	err = check_qp(dct, to, burst, errinfo);
+	connection = err ? ERR_PTR(err) : srn_dct_get_connection(dct, to, burst, errinfo);
+	srn_qp_unlock_notify(dct);
+	if (IS_ERR(connection))
+		return PTR_ERR(connection);
+
+	err = receive_on_qp(connection, to, burst, loopback, errinfo);
+	srn_ref_put(connection->ref);
 	return err;
 }
 
@@ -122,7 +146,9 @@ int srn_transport_receive(const struct srn_gid *to, struct srn_burst *burst, boo
 	/* No injection rule has a CNP as its trigger. */
 	if (!srn_has_rules(to->sdev) || burst->header.operation == SRN_CNP ||
 	    !srn_inject_deliver(to, &qp->owner, burst, loopback))
-		err = receive_on_qp(qp, to, burst, loopback, errinfo);
+		err = qp->target && !srn_header_is_response(&burst->header) ?
+		      receive_on_dct(qp, to, burst, loopback, errinfo) :
+		      receive_on_qp(qp, to, burst, loopback, errinfo);
 	srn_ref_put(qp->ref);
 	return err;
 }

@@ -138,6 +138,9 @@ void srn_receive_fail(struct srn_qp *qp, enum ib_wc_status status)
 {
 	struct srn_completion wc = { .status = status };
 
+	/* A DC target lives on when a connection ends, so its receive is not one of a flush. */
+	if (qp->dct && status == IB_WC_WR_FLUSH_ERR)
+		wc.status = IB_WC_REM_ABORT_ERR;
 	srn_timing_release(qp, &qp->responder.held);
 	srn_qp_fail(qp);
 	srn_receive_write_completion(qp, &wc);

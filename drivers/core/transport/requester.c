@@ -5,6 +5,7 @@
  */
 #include "compat/compat.h"
 #include "device/counters.h"
+#include "memory/indirect.h"
 #include "transport/transport.h"
 
 /* A WQE whose Q_Key has this bit set uses the QP's Q_Key instead (IBA 10.2.5). */
@@ -110,6 +111,14 @@ void srn_requester_solicit_ack(struct srn_qp *qp)
 	req->timer.restart = true;
 	WRITE_ONCE(req->unsignaled_count, 0);
 	req->probe_due = req->ack_req_clear;
+}
+
+int srn_requester_await_acks(struct srn_qp *qp)
+{
+	if (!qp->requester.ack_req_clear)
+		return 0;
+	srn_requester_solicit_ack(qp);
+	return SRN_MIN_COST / 4;
 }
 
 bool srn_requester_waits(const struct srn_qp *qp)
@@ -230,6 +239,11 @@ static void fill_request_header(const struct srn_qp *qp, const struct srn_wqe *w
 	header->length = wqe->length;
 	header->operand = send->remote.operand;
 	header->compare = send->remote.compare;
+	if (unlikely(send->remote.masked_size)) {
+		header->flags |= SRN_MASKED;
+		header->operand_mask = send->remote.operand_mask;
+		header->compare_mask = send->remote.compare_mask;
+	}
 }
 
 /*
@@ -357,9 +371,7 @@ static int send_burst(struct srn_qp *qp, struct srn_wqe *wqe, u32 psn, u32 packe
 	if (unlikely(wqe->checked) && burst.header.flags & SRN_LAST)
 		srn_sanitize_last_burst(wqe->checked, &sgl);
 	if (!srn_sg_iter_start(&iter, &sgl, done * burst.mtu, burst.length, &errinfo))
-		cost = srn_qp_transmit(qp, qp->service == SRN_SERVICE_UD ?
-				       &wqe->send.datagram.address :
-				       &qp->attr.address, &burst);
+		cost = srn_qp_transmit(qp, srn_wqe_address(qp, wqe), &burst);
 	srn_sg_iter_stop(&iter);
 	if (iter.error)
 		take_back_request(qp, wqe, psn, &iter);
@@ -443,28 +455,38 @@ static int send_probe(struct srn_qp *qp)
 	return cost;
 }
 
-static int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
+static noinline_for_stack int execute_locally(struct srn_qp *qp, struct srn_wqe *wqe)
 {
-	struct srn_access_context ctx = srn_qp_access_context(qp, qp->pd);
+	struct srn_sg_list sgl = srn_wqe_sg_list(qp, wqe, NULL);
 	struct srn_error_info errinfo __uninitialized;
+	const struct srn_send *send = &wqe->send;
 	int err = 0;
 
-	switch (wqe->send.opcode) {
+	/*
+	 * An earlier WQE may need the key again for a retry, so all earlier WQEs must
+	 * complete first (the local invalidate fence, IBA 10.6.5.1).
+	 */
+	if ((send->opcode == SRN_OP_LOCAL_INV || send->opcode == SRN_OP_CONFIGURE_KEY) &&
+	    !list_is_first(&wqe->link, &qp->requester.queue))
+		return srn_requester_await_acks(qp);
+
+	switch (send->opcode) {
+	case SRN_OP_NOP:
+		if (srn_memory_check(&sgl, &errinfo))
+			srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, &errinfo);
+		break;
 	case SRN_OP_BIND_MW:
-		err = srn_mw_bind(&ctx, &wqe->send, &errinfo);
+		err = srn_mw_bind(&sgl.ctx, send, &errinfo);
+		break;
+	case SRN_OP_CONFIGURE_KEY:
+		err = srn_indirect_bind(&sgl.ctx, send, wqe->sges, (const void *)sgl.inline_data,
+					&errinfo);
 		break;
 	case SRN_OP_REG_MR:
-		err = srn_mr_fast_register(&ctx, &wqe->send, &errinfo);
+		err = srn_mr_fast_register(&sgl.ctx, send, &errinfo);
 		break;
 	case SRN_OP_LOCAL_INV:
-		/*
-		 * An earlier WQE may need the key again for a retry, so all
-		 * earlier WQEs must complete first (the local invalidate fence,
-		 * IBA 10.6.5.1).
-		 */
-		if (!list_is_first(&wqe->link, &qp->requester.queue))
-			return 0;
-		err = srn_key_invalidate(&ctx, wqe->send.key, &errinfo);
+		err = srn_key_invalidate(&sgl.ctx, send->key, false, &errinfo);
 		break;
 	}
 	if (err)
@@ -486,10 +508,30 @@ static int flush_one(struct srn_qp *qp)
 	return SRN_MIN_COST;
 }
 
+static int execute_wqe(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	struct srn_requester *req = &qp->requester;
+
+	/* A failed WQE blocks the queue, and completes once it is the oldest. */
+	if (wqe->status != IB_WC_SUCCESS)
+		return list_is_first(&wqe->link, &req->queue) ? SRN_MIN_COST : 0;
+	if (qp->service == SRN_SERVICE_DC && wqe->packets && !srn_dci_is_connected_for(qp, wqe))
+		return srn_dci_connect(qp, wqe);
+	if (wqe->injected_status != IB_WC_SUCCESS && !wqe->fails_after_delivery)
+		return list_is_first(&wqe->link, &req->queue) ? srn_inject_status(qp, wqe) : 0;
+	/* A fenced WQE starts only after all earlier READs and atomics (IBA 10.8.3.3). */
+	if (wqe->send.flags & SRN_SEND_FENCE && (req->reads || req->held) &&
+	    req->next == wqe->first_psn)
+		return 0;
+
+	if (!wqe->packets)
+		return execute_locally(qp, wqe);
+	return srn_wqe_is_read(wqe) ? send_read(qp, wqe) : send_data(qp, wqe);
+}
+
 static int requester_step(struct srn_qp *qp)
 {
 	struct srn_requester *req = &qp->requester;
-	struct srn_wqe *wqe;
 
 	if (qp->state < IB_QPS_RTS)
 		return 0;
@@ -511,22 +553,7 @@ static int requester_step(struct srn_qp *qp)
 	/* Fetching can fail the QP. */
 	if (srn_qp_sends_flush(qp))
 		return SRN_MIN_COST;
-	wqe = req->current_wqe;
-	if (!wqe)
-		return 0;
-	/* A failed WQE blocks the queue, and completes once it is the oldest. */
-	if (wqe->status != IB_WC_SUCCESS)
-		return list_is_first(&wqe->link, &req->queue) ? SRN_MIN_COST : 0;
-	if (wqe->injected_status != IB_WC_SUCCESS && !wqe->fails_after_delivery)
-		return list_is_first(&wqe->link, &req->queue) ? srn_inject_status(qp, wqe) : 0;
-	/* A fenced WQE starts only after all earlier READs and atomics (IBA 10.8.3.3). */
-	if (wqe->send.flags & SRN_SEND_FENCE && (req->reads || req->held) &&
-	    req->next == wqe->first_psn)
-		return 0;
-
-	if (!wqe->packets)
-		return execute_locally(qp, wqe);
-	return srn_wqe_is_read(wqe) ? send_read(qp, wqe) : send_data(qp, wqe);
+	return req->current_wqe ? execute_wqe(qp, req->current_wqe) : 0;
 }
 
 void srn_requester_run(struct srn_qp *qp)

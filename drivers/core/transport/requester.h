@@ -92,6 +92,7 @@ struct srn_requester {
 	u32 back_off_us;	/* the latest back-off since @acked last advanced */
 	bool retrying;		/* ignore further sequence NAKs until @acked advances */
 	bool flushing;		/* a WQE has completed in error, so later WQEs flush */
+	bool signature_failed;	/* a WQE has met a bad block since the last drain */
 };
 
 /* Returns the entry of @read_ends for the @nth oldest outstanding READ or atomic. */
@@ -139,6 +140,8 @@ bool srn_send_queue_fetch(struct srn_qp *qp);
  * none or its time has not come. Fetches first, if no fetched WQE is left.
  */
 struct srn_wqe *srn_send_queue_next(struct srn_qp *qp);
+/* Gives the WQEs that are not yet validated back to the ring, to be fetched again. */
+void srn_send_queue_unfetch(struct srn_qp *qp);
 /* The work function of the QP's @spare_work. It takes the QP's lock itself. */
 void srn_send_queue_alloc_spare(struct work_struct *work);
 struct srn_sg_list srn_wqe_sg_list(struct srn_qp *qp, const struct srn_wqe *wqe,
@@ -162,6 +165,8 @@ void srn_requester_rewind(struct srn_qp *qp);
 void srn_requester_take_back_batch(struct srn_qp *qp);
 /* Schedules a probe that solicits an ACK, if the newest packet had AckReq clear. */
 void srn_requester_solicit_ack(struct srn_qp *qp);
+/* For a step that needs all earlier WQEs acknowledged. Returns the cost, which may be 0. */
+int srn_requester_await_acks(struct srn_qp *qp);
 void srn_requester_pause(struct srn_qp *qp, u32 microseconds);
 /* Pauses before a retry that has no limit, and for longer each time. */
 void srn_requester_back_off(struct srn_qp *qp, u32 microseconds);

@@ -286,6 +286,23 @@ void srn_responder_receive(struct srn_qp *qp, struct srn_burst *burst)
 		srn_reorder_release(qp);
 }
 
+void srn_responder_restart(struct srn_qp *qp, u32 psn)
+{
+	struct srn_responder *resp = &qp->responder;
+
+	lockdep_assert_held(&qp->lock);
+	srn_timing_release(qp, &resp->held);
+	qp->odp_fault.waiters &= ~SRN_PEER_WAITS;
+	resp->psn = psn;
+	resp->nak_sent = false;
+	resp->operation = 0;
+	resp->offered = false;
+	resp->respond_at = 0;
+	resp->ack_due = false;
+	resp->resources_due = 0;
+	memset(resp->resources, 0, sizeof(resp->resources));
+}
+
 void srn_responder_reset(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;

@@ -141,6 +141,8 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_burst *burst,
 			  const struct srn_error_info *errinfo);
 /* Describes a request to the sanitizer. */
 struct srn_arrival srn_responder_arrival(const struct srn_qp *qp, const struct srn_burst *burst);
+/* Forgets all requests so far and expects @psn. A receive WQE that was taken is kept. */
+void srn_responder_restart(struct srn_qp *qp, u32 psn);
 void srn_responder_reset(struct srn_qp *qp);
 
 /* execute.c. Advances the expected PSN if the request succeeds. */

@@ -232,6 +232,9 @@ static void take_back_response(struct srn_qp *qp, struct srn_resp_resource *res,
 {
 	struct srn_burst request = { .header = { .operation = SRN_READ, .psn = rest->psn } };
 
+	/* While the lock was dropped, a new DC connection may have taken the old one's place. */
+	if (qp->dct && !res->started)
+		return;
 	if (srn_odp_fault_handle(qp, iter->error, iter->sgl.page_fault,
 				 SRN_RESPONDER_WAITS, iter->errinfo) == -EACCES) {
 		qp->responder.resources_due = 0;
@@ -246,7 +249,7 @@ static int send_read_response(struct srn_qp *qp, struct srn_resp_resource *res)
 	struct srn_resp_resource before = *res;
 	struct srn_page_fault page_fault;
 	struct srn_sg_list sgl = {
-		.ctx = { qp->sdev, res->pd_id, qp->qpn },
+		.ctx = { qp->sdev, res->pd_id, qp->qpn, &qp->signature_reports },
 		.sges = &before.range,
 		.count = 1,
 		.access = IB_ACCESS_REMOTE_READ,

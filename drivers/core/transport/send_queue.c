@@ -4,12 +4,14 @@
 
 #include "compat/compat.h"
 #include "device/log.h"
+#include "memory/indirect.h"
 #include "queue/ah.h"
 #include "transport/transport.h"
 
 #define SRN_NO_MEMORY_PAUSE_US 1000
 
-#define UD_OPCODES (BIT(SRN_OP_SEND) | BIT(SRN_OP_SEND_IMM) | BIT(SRN_OP_NOP))
+#define UD_OPCODES (BIT(SRN_OP_SEND) | BIT(SRN_OP_SEND_IMM) | BIT(SRN_OP_NOP) | \
+		    BIT(SRN_OP_CONFIGURE_KEY))
 #define UC_OPCODES (UD_OPCODES | BIT(SRN_OP_WRITE) | BIT(SRN_OP_WRITE_IMM) | \
 		    BIT(SRN_OP_BIND_MW) | BIT(SRN_OP_LOCAL_INV) | \
 		    BIT(SRN_OP_REG_MR))
@@ -39,6 +41,7 @@ static const char * const opcode_names[] = {
 	[SRN_OP_BIND_MW] = "BIND_MW",
 	[SRN_OP_LOCAL_INV] = "LOCAL_INV",
 	[SRN_OP_REG_MR] = "REG_MR",
+	[SRN_OP_CONFIGURE_KEY] = "MKEY_CONFIGURE",
 	[SRN_OP_MALFORMED] = "unreadable",
 };
 
@@ -137,16 +140,17 @@ static int check_length(const struct srn_qp *qp, struct srn_wqe *wqe,
 {
 	u32 limit = qp->service == SRN_SERVICE_UD ?
 		    srn_qp_mtu(qp) : qp->sdev->caps->max_message;
+	u32 atomic_size = wqe->send.remote.masked_size ?: sizeof(u64);
 	u64 length = 0;
 	u32 i;
 
 	for (i = 0; i < wqe->send.num_sge; i++)
 		length += wqe->sges[i].length;
 
-	if (BIT(wqe->send.opcode) & ATOMIC_OPCODES && length != sizeof(u64))
+	if (BIT(wqe->send.opcode) & ATOMIC_OPCODES && length != atomic_size)
 		return srn_set_error(errinfo, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
-				     "the buffer has %llu bytes, an atomic needs 8",
-				     length);
+				     "the buffer has %llu bytes, an atomic needs %u",
+				     length, atomic_size);
 	if (length > limit)
 		return srn_set_error(errinfo, -EMSGSIZE, SRN_REASON_MESSAGE_LENGTH,
 				     "the message has %llu bytes, the limit is %u",
@@ -173,7 +177,7 @@ static int check_keys(struct srn_qp *qp, const struct srn_wqe *wqe,
 	return srn_memory_check(&sgl, errinfo);
 }
 
-static int complete_address(const struct srn_qp *qp, struct srn_send *send,
+static int complete_address(struct srn_qp *qp, struct srn_send *send,
 			    struct srn_error_info *errinfo)
 {
 	struct srn_access_context ctx = srn_qp_access_context(qp, qp->pd);
@@ -193,11 +197,15 @@ static void validate_wqe(struct srn_qp *qp, struct srn_wqe *wqe,
 {
 	struct srn_requester *req = &qp->requester;
 
+	/* The same WQE binds a window and configures an indirect key, so only the key tells. */
+	if (wqe->send.opcode == SRN_OP_BIND_MW && wqe->send.inline_length &&
+	    srn_key_is_indirect(qp->sdev, wqe->send.key))
+		wqe->send.opcode = SRN_OP_CONFIGURE_KEY;
 	if (check_opcode(qp, wqe, errinfo))
 		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, errinfo);
 	if (wqe->send.opcode >= SRN_OP_NOP)
 		return;
-	if (qp->service == SRN_SERVICE_UD && complete_address(qp, &wqe->send, errinfo))
+	if (srn_qp_sends_addresses(qp) && complete_address(qp, &wqe->send, errinfo))
 		return srn_wqe_fail(qp, wqe, IB_WC_LOC_QP_OP_ERR, errinfo);
 	if (qp->service == SRN_SERVICE_UD)
 		qp->tx_queue = srn_path_tx_queue(qp->sdev, &wqe->send.datagram.address);
@@ -331,7 +339,7 @@ static noinline_for_stack int check_post(struct srn_qp *qp, struct srn_wqe *wqe)
 		.send = &wqe->send,
 		.operation = opcode_names[wqe->send.opcode],
 		.sgl = srn_wqe_sg_list(qp, wqe, NULL),
-		.peer = &qp->attr.address.dgid,
+		.peer = &srn_wqe_address(qp, wqe)->dgid,
 		.max_rd_atomic = qp->attr.max_rd_atomic ?: 1,
 		.response_pending = qp->requester.held,
 	};
@@ -392,6 +400,33 @@ bool srn_send_queue_fetch(struct srn_qp *qp)
 	return budget <= 0;
 }
 
+void srn_send_queue_unfetch(struct srn_qp *qp)
+{
+	struct srn_requester *req = &qp->requester;
+	struct srn_wqe *wqe, *later;
+
+	lockdep_assert_held(&qp->lock);
+	qp->wq->ops->rewind_send(qp->wq, &list_first_entry(&req->fetched, struct srn_wqe,
+							   link)->send);
+	list_for_each_entry_safe(wqe, later, &req->fetched, link) {
+		req->ring_bytes -= wqe->send.ring_bytes;
+		req->copies--;
+		list_del(&wqe->link);
+		srn_wqe_free(wqe);
+	}
+	if (qp->checked)
+		srn_sanitize_reset(qp->checked);
+	WRITE_ONCE(req->rung, true);
+}
+
+static bool may_start(struct srn_qp *qp, struct srn_wqe *wqe)
+{
+	if (!srn_timing_reached(qp, &wqe->start_at))
+		return false;
+	return likely(!qp->attr.drains_on_signature_error) ||
+	       !(wqe->send.flags & SRN_SEND_FENCE) || !srn_signature_holds_fence(qp);
+}
+
 /* Keys are checked here and not at fetch, since an earlier WQE may register them. */
 struct srn_wqe *srn_send_queue_next(struct srn_qp *qp)
 {
@@ -403,7 +438,7 @@ struct srn_wqe *srn_send_queue_next(struct srn_qp *qp)
 	if (list_empty(&req->fetched))
 		srn_send_queue_fetch(qp);
 	wqe = list_first_entry_or_null(&req->fetched, struct srn_wqe, link);
-	if (!wqe || (!srn_qp_sends_flush(qp) && !srn_timing_reached(qp, &wqe->start_at)))
+	if (!wqe || (!srn_qp_sends_flush(qp) && !may_start(qp, wqe)))
 		return NULL;
 
 	wqe->first_psn = req->assigned;

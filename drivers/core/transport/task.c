@@ -185,7 +185,7 @@ void srn_qp_reset(struct srn_qp *qp)
 	srn_requester_reset(qp);
 	srn_responder_reset(qp);
 	init_waiters(qp);
-	if (qp->checked)
+	if (qp->checked && !qp->dct)
 		srn_sanitize_reset(qp->checked);
 	memset(qp->timing.late_requests, 0, sizeof(qp->timing.late_requests));
 	memset(&qp->attr, 0, sizeof(qp->attr));

@@ -59,6 +59,16 @@ static void account_drop(struct srn_qp *qp, struct srn_task *task)
 	}
 }
 
+static void fill_dc_header(const struct srn_qp *qp, struct srn_header *header)
+{
+	header->connection = qp->connection;
+	if (srn_header_is_response(header))
+		return;
+	header->source_qpn = qp->qpn;
+	header->dc_key = qp->attr.dc_key;
+	header->unacked_psn = qp->requester.acked;
+}
+
 int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 		    struct srn_burst *burst)
 	__must_hold(&qp->lock)
@@ -71,6 +81,8 @@ int srn_qp_transmit(struct srn_qp *qp, const struct srn_address *address,
 
 	burst->header.service = qp->service;
 	burst->header.pkey = SRN_PKEY;
+	if (qp->service == SRN_SERVICE_DC)
+		fill_dc_header(qp, &burst->header);
 	task->batch.dropped = false;
 
 	/*

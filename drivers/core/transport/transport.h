@@ -130,6 +130,38 @@ enum srn_verdict srn_inject_request(struct srn_qp *qp, const struct srn_burst *b
 enum srn_verdict srn_inject_rnr(struct srn_qp *qp, const struct srn_burst *burst,
 				struct srn_error_info *errinfo);
 
+/* dc_initiator.c. These need the QP's lock. */
+bool srn_dci_is_connected_for(const struct srn_qp *qp, const struct srn_wqe *wqe);
+/* Turns to the target of @wqe, once all earlier WQEs are acknowledged. Returns the cost. */
+int srn_dci_connect(struct srn_qp *qp, const struct srn_wqe *wqe);
+
+/* dc_target.c */
+int srn_dct_create(struct srn_qp *dct, u64 key, struct srn_error_info *errinfo);
+/* No packet may reach @dct any more. */
+void srn_dct_destroy(struct srn_qp *dct);
+/* The next three functions need the QP's lock. */
+void srn_dct_query(const struct srn_qp *dct, struct srn_qp_details *details);
+/* Returns the connection of @dct for a request, with a reference, or an ERR_PTR with @errinfo. */
+struct srn_qp *srn_dct_get_connection(struct srn_qp *dct, const struct srn_gid *to,
+				      const struct srn_burst *burst,
+				      struct srn_error_info *errinfo);
+/* Restarts the connection @qp if @request has a newer number, and fails if it has an older one. */
+int srn_dct_follow_initiator(struct srn_qp *qp, const struct srn_header *request,
+			     struct srn_error_info *errinfo);
+
+/* signature.c. These need the QP's lock. */
+void srn_qp_write_signature_errors(struct srn_qp *qp);
+
+/* The CQE of a signature error precedes any completion or ACK of the request that met it. */
+static inline void srn_qp_report_signatures(struct srn_qp *qp)
+{
+	if (unlikely(!llist_empty(&qp->signature_reports)))
+		srn_qp_write_signature_errors(qp);
+}
+
+/* Returns whether the oldest fetched WQE, which is fenced, must not start. */
+bool srn_signature_holds_fence(struct srn_qp *qp);
+
 /* qp.c and qp_state.c */
 /* Allocates memory that is charged to the cgroup of the QP's creator, in any context. */
 void *srn_qp_alloc(const struct srn_qp *qp, size_t size, gfp_t gfp);

@@ -11,9 +11,10 @@ static int fault_in(struct srn_key *key, const struct srn_sge *range,
 	s64 covered;
 
 	srn_key_read(key, &key_attr);
-	if (srn_key_is_window(key))
+	if (srn_key_is_window(key) || key->layout)
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
-				     "key %#x is a window", range->key);
+				     "key %#x is %s", range->key,
+				     key->layout ? "indirect" : "a window");
 	if (!key->odp)
 		return srn_set_error(errinfo, -ENOENT, SRN_REASON_KEY_STATE,
 				     "key %#x is not on demand", range->key);

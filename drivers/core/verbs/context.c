@@ -8,6 +8,12 @@
 #include "verbs/uverbs/file.h"
 #include "verbs/verbs.h"
 
+const struct srn_caps *srn_device_caps(struct ib_device *ibdev)
+{
+	return to_srn_device(ibdev)->caps;
+}
+EXPORT_SYMBOL_GPL(srn_device_caps);
+
 void srn_call_begin(struct srn_call *call, struct ib_device *ibdev,
 		    struct ib_udata *udata)
 {
@@ -47,6 +53,12 @@ int srn_call_reply(struct srn_call *call, const void *reply, size_t size)
 	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_call_reply);
+
+void srn_signal_eventfd(struct eventfd_ctx *eventfd)
+{
+	eventfd_signal(eventfd);
+}
+EXPORT_SYMBOL_GPL(srn_signal_eventfd);
 
 static void close_backend(struct srn_context *context)
 {

@@ -3,6 +3,12 @@
 #include "verbs/kernel.h"
 #include "verbs/verbs.h"
 
+struct srn_cq *srn_cq_of(struct ib_cq *ibcq)
+{
+	return to_srn_cq(ibcq);
+}
+EXPORT_SYMBOL_GPL(srn_cq_of);
+
 static void raise_cq_event(void *owner, enum ib_event_type type)
 {
 	struct ib_cq *ibcq = owner;

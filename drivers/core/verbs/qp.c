@@ -6,6 +6,13 @@
 #include "verbs/kernel.h"
 #include "verbs/verbs.h"
 
+/* An application's handle of an XRC target is not the QP that the driver created. */
+struct srn_qp *srn_qp_of(struct ib_qp *ibqp)
+{
+	return to_srn_qp(ibqp->real_qp);
+}
+EXPORT_SYMBOL_GPL(srn_qp_of);
+
 static void raise_qp_event(void *owner, enum ib_event_type type)
 {
 	struct ib_qp *ibqp = owner;
@@ -38,28 +45,37 @@ static struct srn_qp_init convert_init_attr(struct ib_qp *ibqp,
 static struct srn_wq *create_rings(struct ib_qp *ibqp, struct ib_qp_init_attr *attr,
 				   struct srn_call *call)
 {
+	struct srn_qp *qp = to_srn_qp(ibqp);
+
 	if (attr->qp_type == IB_QPT_XRC_TGT)
 		return NULL;
 	if (!call->context)
 		return srn_kernel_wq_create(call, ibqp, attr);
-	return srn_call_device(call)->backend->ops.create_qp(call, ibqp->qp_num, attr);
+	return qp->sdev->backend->ops.create_qp(call, qp->qpn, attr);
 }
 
 static int create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct srn_call *call)
 {
+	const struct srn_backend_ops *ops = &srn_call_device(call)->backend->ops;
 	struct srn_qp_init init = convert_init_attr(ibqp, attr);
 	struct srn_qp *qp;
 	struct srn_wq *wq;
-	int err;
+	int err = 0;
 
 	if (attr->rwq_ind_tbl)
 		return srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
 				     "RSS QPs are not offered");
-	qp = srn_qp_create(call, &init);
+	if (attr->qp_type == IB_QPT_DRIVER && call->context && ops->driver_qp)
+		err = ops->driver_qp(call, &init);
+	qp = err ? ERR_PTR(err) : srn_qp_create(call, &init);
 	if (IS_ERR(qp))
 		return PTR_ERR(qp);
 	container_of(ibqp, struct srn_verbs_qp, ibqp)->qp = qp;
-	ibqp->qp_num = srn_qp_number(qp);
+	/* As on a card, an application learns a DC target's number only in the move to RTR. */
+	if (qp->type == SRN_QPT_DCT)
+		rdma_restrack_no_track(&ibqp->res);
+	else
+		ibqp->qp_num = srn_qp_number(qp);
 
 	wq = create_rings(ibqp, attr, call);
 	err = IS_ERR(wq) ? PTR_ERR(wq) : srn_qp_publish(qp, call, wq, &attr->cap);

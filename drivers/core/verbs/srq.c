@@ -3,6 +3,12 @@
 #include "verbs/kernel.h"
 #include "verbs/verbs.h"
 
+struct srn_srq *srn_srq_of(struct ib_srq *ibsrq)
+{
+	return to_srn_srq(ibsrq);
+}
+EXPORT_SYMBOL_GPL(srn_srq_of);
+
 static void raise_srq_event(void *owner, enum ib_event_type type)
 {
 	struct ib_srq *ibsrq = owner;

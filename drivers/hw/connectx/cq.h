@@ -12,6 +12,7 @@ struct cx_cq {
 	u32 produced;
 	/* UCX asks to ignore overruns, and then never writes its consumer index. */
 	bool ignore_overrun;
+	bool collapsed;		/* from mlx5 on: every CQE goes to the first slot */
 };
 
 static inline struct cx_cq *to_cx_cq(struct srn_cq_ring *ring)

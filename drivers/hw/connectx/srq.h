@@ -21,6 +21,7 @@ struct cx_srq {
 	u32 entries;
 	u32 stride;
 	u32 max_sge;
+	bool cyclic;		/* the entries are taken in order, whatever their links say */
 	u16 head;
 	u16 taken;
 };
@@ -44,10 +45,10 @@ static inline int cx_srq_take(struct srn_srq_ring *ring, struct srn_recv *recv,
 	srn_buffer_read(&srq->queue.ring, srq->head * srq->stride, &wqe,
 			srq->stride);
 	cx_read_recv(wqe.sges, srq->max_sge, recv);
-	recv->cookie = srq->head;
+	recv->cookie = srq->cyclic ? srq->taken : srq->head;
 	recv->index = srq->head;
 	/* Follow the link now, because the provider rewrites the link after the completion. */
-	srq->head = be16_to_cpu(wqe.next) & (srq->entries - 1);
+	srq->head = (srq->cyclic ? srq->head + 1 : be16_to_cpu(wqe.next)) & (srq->entries - 1);
 	srq->taken++;
 	return posted - 1;
 }
@@ -58,27 +59,37 @@ static inline void cx_srq_destroy(struct srn_srq_ring *ring)
 	kfree(to_cx_srq(ring));
 }
 
-/* Raises the sizes in @attr to those of the ring. */
-static inline struct srn_srq_ring *cx_srq_create(struct srn_call *call, u64 ring,
-						 u64 dbrec, u32 srqn, u32 name,
-						 struct ib_srq_attr *attr)
+static inline struct cx_srq *cx_srq_alloc(struct srn_call *call, u32 name, u32 entries, u32 stride)
 {
 	static const struct srn_srq_ops ops = {
 		.take = cx_srq_take,
 		.destroy = cx_srq_destroy,
 	};
 	struct cx_srq *srq = kzalloc(sizeof(*srq), GFP_KERNEL_ACCOUNT);
-	int err;
 
 	if (!srq)
 		return ERR_PTR(srn_no_memory(&call->errinfo));
 	srq->ring.ops = &ops;
 	srq->name = name;
-	/* One entry is always free, to end the list. */
-	srq->entries = roundup_pow_of_two(attr->max_wr + 1);
-	srq->stride = roundup_pow_of_two((max(attr->max_sge, 1U) + 1) * CX_UNIT);
-	srq->max_sge = srq->stride / CX_UNIT - 1;
+	srq->entries = entries;
+	srq->stride = stride;
+	srq->max_sge = stride / CX_UNIT - 1;
+	return srq;
+}
 
+/* Raises the sizes in @attr to those of the ring. */
+static inline struct srn_srq_ring *cx_srq_create(struct srn_call *call, u64 ring,
+						 u64 dbrec, u32 srqn, u32 name,
+						 struct ib_srq_attr *attr)
+{
+	struct cx_srq *srq;
+	int err;
+
+	/* One entry is always free, to end the list. */
+	srq = cx_srq_alloc(call, name, roundup_pow_of_two(attr->max_wr + 1),
+			   roundup_pow_of_two((max(attr->max_sge, 1U) + 1) * CX_UNIT));
+	if (IS_ERR(srq))
+		return ERR_CAST(srq);
 	err = cx_queue_pin(&srq->queue, call, ring, srq->entries * srq->stride,
 			   dbrec, CX_DBREC_RECV) ?:
 	      cx_reply_number(call, srqn);

@@ -43,6 +43,8 @@ static inline u8 cx_vendor_syndrome(const struct srn_completion *wc)
 		return 0x8a;
 	case IB_WC_REM_ACCESS_ERR:
 		return 0x88;
+	case IB_WC_REM_ABORT_ERR:
+		return wc->receive ? 0x99 : 0;
 	default:
 		return 0;
 	}

@@ -150,16 +150,24 @@ static inline int cx_read_payload(struct cx_reader *r, struct srn_parsed_wqe *pa
 	return 0;
 }
 
-static inline int cx_read_remote(struct cx_reader *r, struct srn_send *send)
+static inline int cx_read_remote_address(struct cx_reader *r, struct srn_send *send)
 {
-	const struct cx_remote *remote;
-	const struct cx_atomic *atomic;
+	const struct cx_remote *remote = cx_take(r, sizeof(*remote), "remote address");
 
-	remote = cx_take(r, sizeof(*remote), "remote address");
 	if (!remote)
 		return -EINVAL;
 	send->remote.address = be64_to_cpu(remote->address);
 	send->remote.key = be32_to_cpu(remote->key);
+	return 0;
+}
+
+/* Parses the remote address, and the operands of a plain atomic. */
+static inline int cx_read_remote(struct cx_reader *r, struct srn_send *send)
+{
+	const struct cx_atomic *atomic;
+
+	if (cx_read_remote_address(r, send))
+		return -EINVAL;
 	if (send->opcode != SRN_OP_COMPARE_SWAP && send->opcode != SRN_OP_FETCH_ADD)
 		return 0;
 

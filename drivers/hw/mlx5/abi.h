@@ -32,6 +32,8 @@ static_assert(offsetof(struct mlx5_open_request, library_caps) == 24);
 
 #define MLX5_OPEN_HAS_NULL_KEY		BIT(1)
 #define MLX5_OPEN_HAS_ECE		BIT(2)
+#define MLX5_OPEN_HAS_SQD2RTS		BIT(3)
+#define MLX5_OPEN_HAS_KEY_TAG_UPDATE	BIT(5)
 #define MLX5_VENDOR_QUERY_DEVICE	BIT(0)
 #define MLX5_VENDOR_CREATE_AH		BIT(1)
 #define MLX5_INLINE_MODE_NONE		1
@@ -66,12 +68,23 @@ static_assert(offsetof(struct mlx5_open_reply, comp_mask) == 36);
 static_assert(offsetof(struct mlx5_open_reply, cqe_version) == 44);
 static_assert(sizeof(struct mlx5_open_reply) == 72);
 
+#define MLX5_COMPRESSES_128_BYTE_CQES	BIT(0)
+#define MLX5_PADS_128_BYTE_CQES		BIT(1)
+#define MLX5_COMPRESSION_FORMATS	GENMASK(2, 0)
+
+/* The reserved bytes describe raw packet offloads and DCI streams, which are not offered. */
 struct mlx5_query_device_reply {
 	u32 comp_mask;
 	u32 length;
-	/* These bytes describe raw packet offloads, CQE compression and DC. None is offered. */
-	u8 offloads[104];
+	u8 reserved0[24];
+	u32 max_compressed_cqes;
+	u32 compression_formats;
+	u8 reserved1[20];
+	u32 flags;
+	u8 reserved2[48];
 };
+
+static_assert(offsetof(struct mlx5_query_device_reply, flags) == 60);
 
 struct mlx5_create_ah_reply {
 	u32 length;
@@ -79,7 +92,8 @@ struct mlx5_create_ah_reply {
 	u8 reserved[6];
 };
 
-#define MLX5_CQ_UAR_INDEX BIT(1)
+#define MLX5_CQ_PADDED		BIT(0)
+#define MLX5_CQ_UAR_INDEX	BIT(1)
 
 struct mlx5_create_cq_request {
 	u64 ring;
@@ -116,6 +130,8 @@ static_assert(offsetof(struct mlx5_create_srq_request, user_index) == 24);
 #define MLX5_QP_SIGNATURE		BIT(0)
 #define MLX5_QP_SCATTER_TO_CQE		BIT(1)
 #define MLX5_QP_BFREG_INDEX		BIT(3)
+#define MLX5_QP_DCT			BIT(4)
+#define MLX5_QP_DCI			BIT(5)
 #define MLX5_QP_ALLOW_SCATTER_TO_CQE	BIT(8)
 #define MLX5_QP_UAR_INDEX		BIT(10)
 
@@ -128,6 +144,7 @@ struct mlx5_create_qp_request {
 	u32 flags;
 	u32 user_index;
 	u32 bfreg_index;
+	u64 dc_key;
 };
 
 static_assert(offsetof(struct mlx5_create_qp_request, user_index) == 32);
@@ -171,6 +188,11 @@ enum {
 
 	MLX5_ATTR_QUERY_CONTEXT_REPLY = 0x1000,
 
+	MLX5_METHOD_QUERY_PORT = 0x1000,
+
+	MLX5_ATTR_QUERY_PORT_NUMBER = 0x1000,
+	MLX5_ATTR_QUERY_PORT_REPLY,
+
 	MLX5_METHOD_PD_QUERY = 0x1000,
 
 	MLX5_ATTR_PD_HANDLE = 0x1000,
@@ -186,6 +208,64 @@ enum {
 	MLX5_ATTR_DM_OFFSET,
 	MLX5_ATTR_DM_INDEX,
 	MLX5_ATTR_DM_LENGTH,
+};
+
+/* The ioctls of DEVX. */
+enum {
+	MLX5_OBJECT_DEVX = 0x1000,
+	MLX5_OBJECT_DEVX_OBJ,
+	MLX5_OBJECT_UMEM,
+	MLX5_OBJECT_CHANNEL = 0x1005,
+
+	MLX5_METHOD_GENERAL = 0x1000,
+	MLX5_METHOD_QUERY_EQN = 0x1002,
+	MLX5_METHOD_SUBSCRIBE,
+
+	MLX5_ATTR_GENERAL_IN = 0x1000,
+	MLX5_ATTR_GENERAL_OUT,
+
+	MLX5_ATTR_EQN_VECTOR = 0x1000,
+	MLX5_ATTR_EQN_NUMBER,
+
+	MLX5_ATTR_SUBSCRIBE_CHANNEL = 0x1000,
+	MLX5_ATTR_SUBSCRIBE_OBJECT,
+	MLX5_ATTR_SUBSCRIBE_TYPES,
+	MLX5_ATTR_SUBSCRIBE_EVENTFD,
+	MLX5_ATTR_SUBSCRIBE_COOKIE,
+
+	MLX5_METHOD_OBJ_CREATE = 0x1000,
+	MLX5_METHOD_OBJ_DESTROY,
+	MLX5_METHOD_OBJ_MODIFY,
+	MLX5_METHOD_OBJ_QUERY,
+
+	MLX5_ATTR_OBJ_HANDLE = 0x1000,
+	MLX5_ATTR_OBJ_IN,
+	MLX5_ATTR_OBJ_OUT,
+
+	MLX5_METHOD_UMEM_REG = 0x1000,
+	MLX5_METHOD_UMEM_DEREG,
+
+	MLX5_ATTR_UMEM_HANDLE = 0x1000,
+	MLX5_ATTR_UMEM_ADDRESS,
+	MLX5_ATTR_UMEM_LENGTH,
+	MLX5_ATTR_UMEM_ACCESS,
+	MLX5_ATTR_UMEM_ID,
+	MLX5_ATTR_UMEM_PAGE_SIZES,
+
+	MLX5_METHOD_CHANNEL_ALLOC = 0x1000,
+
+	MLX5_ATTR_CHANNEL_HANDLE = 0x1000,
+	MLX5_ATTR_CHANNEL_FLAGS,
+};
+
+enum mlx5_channel_flags {
+	MLX5_CHANNEL_OMITS_DATA = BIT(0),
+};
+
+/* The fields concern switchdev and multi-port modes, so they stay zero. */
+struct mlx5_query_port_reply {
+	u64 flags;
+	u8 reserved[32];
 };
 
 enum mlx5_uar_type {

@@ -2,17 +2,18 @@
 /* Opening the device, and the commands that create no queue. */
 #include <linux/ktime.h>
 
-#include "mlx5.h"
+#include "devx/devx.h"
 #include "wqe.h"
 
-#define MLX5_CACHE_LINE 64
+#define MLX5_CACHE_LINE			64
+#define MLX5_MAX_COMPRESSED_CQES	64
 
 static void describe_context(struct srn_context *context,
 			     struct mlx5_open_reply *reply)
 {
 	const struct srn_caps *caps = context->caps;
 
-	/* Without BlueFlame and static UARs, each doorbell is a single store. */
+	/* Without BlueFlame and static UARs, libmlx5 rings each doorbell with a single store. */
 	*reply = (struct mlx5_open_reply) {
 		.qp_table_size = caps->max_qp,
 		.cache_line_size = MLX5_CACHE_LINE,
@@ -33,10 +34,13 @@ static void describe_context(struct srn_context *context,
 		.uars_per_page = 1,
 		.null_key = SRN_NULL_KEY,
 	};
+	if (caps->features & SRN_FEATURE_DEVX)
+		reply->comp_mask |= MLX5_OPEN_HAS_SQD2RTS | MLX5_OPEN_HAS_KEY_TAG_UPDATE;
 }
 
 int srn_mlx5_open(struct srn_call *call)
 {
+	struct mlx5_context *context = to_mlx5_context(call->context);
 	struct mlx5_open_request request;
 	struct mlx5_open_reply reply;
 	int err;
@@ -45,10 +49,10 @@ int srn_mlx5_open(struct srn_call *call)
 	if (err)
 		return err;
 	/* The provider always asks for DEVX first, and then tries again without DEVX. */
-	if (request.flags & MLX5_CONTEXT_DEVX)
+	if (request.flags & MLX5_CONTEXT_DEVX && !(call->caps->features & SRN_FEATURE_DEVX))
 		return srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_PROBE,
 				     "DEVX is not offered");
-	err = srn_check_flags(call, request.flags, 0);
+	err = srn_check_flags(call, request.flags, MLX5_CONTEXT_DEVX);
 	if (err)
 		return err;
 	if (!(request.library_caps & MLX5_LIB_DYNAMIC_UAR))
@@ -56,9 +60,25 @@ int srn_mlx5_open(struct srn_call *call)
 				     SRN_REASON_VERB_UNSUPPORTED,
 				     "this libmlx5 is too old to allocate its own UARs");
 
-	to_mlx5_context(call->context)->cqe_version = !!request.max_cqe_version;
+	context->cqe_version = !!request.max_cqe_version;
+	context->devx = request.flags & MLX5_CONTEXT_DEVX;
 	describe_context(call->context, &reply);
-	return srn_call_reply(call, &reply, sizeof(reply));
+	err = srn_call_reply(call, &reply, sizeof(reply));
+	if (err)
+		return err;
+
+	xa_init_flags(&context->uars, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	xa_init_flags(&context->umems, XA_FLAGS_ALLOC1 | XA_FLAGS_ACCOUNT);
+	srn_mlx5_events_open(context, call->ibdev);
+	return 0;
+}
+
+/* The RDMA core has destroyed all the context's objects. */
+void srn_mlx5_close(struct srn_context *context)
+{
+	srn_mlx5_events_close(to_mlx5_context(context));
+	xa_destroy(&to_mlx5_context(context)->umems);
+	xa_destroy(&to_mlx5_context(context)->uars);
 }
 
 int srn_mlx5_query_context(struct srn_context *context,
@@ -103,6 +123,9 @@ int srn_mlx5_query_device(struct srn_call *call)
 {
 	struct mlx5_query_device_reply reply = {
 		.length = min(sizeof(reply), call->udata->outlen),
+		.max_compressed_cqes = MLX5_MAX_COMPRESSED_CQES,
+		.compression_formats = MLX5_COMPRESSION_FORMATS,
+		.flags = MLX5_COMPRESSES_128_BYTE_CQES | MLX5_PADS_128_BYTE_CQES,
 	};
 
 	return srn_call_reply(call, &reply, sizeof(reply));

@@ -69,3 +69,50 @@ void srn_mlx5_build_cqe(struct mlx5_cqe *cqe, const struct srn_completion *wc,
 	cqe->op_own = opcode << MLX5_CQE_OPCODE_SHIFT |
 		      (wc->solicited ? MLX5_CQE_SOLICITED : 0);
 }
+
+#define MLX5_BAD_REF_TAG	BIT(11)
+#define MLX5_BAD_APP_TAG	BIT(12)
+#define MLX5_BAD_GUARD		BIT(13)
+
+/* The start of a CQE that reports a bad block. Each integrity field comes in two halves. */
+struct mlx5_signature_cqe {
+	u8 reserved[16];
+	__be32 expected_high;
+	__be32 actual_high;
+	__be32 expected_low;
+	__be32 actual_low;
+	__be16 syndrome;
+	u8 type;
+	u8 in_memory;
+	__be32 key;
+	__be64 offset;
+};
+
+static u16 signature_syndrome(const struct srn_signature_error *error)
+{
+	if (error->guard == SRN_GUARD_CRC32)
+		return MLX5_BAD_GUARD;
+	return (error->bad_bytes & 0xc0 ? MLX5_BAD_GUARD : 0) |
+	       (error->bad_bytes & 0x30 ? MLX5_BAD_APP_TAG : 0) |
+	       (error->bad_bytes & 0x0f ? MLX5_BAD_REF_TAG : 0);
+}
+
+void srn_mlx5_build_signature_cqe(struct mlx5_cqe *cqe, const struct srn_completion *wc)
+{
+	const struct srn_signature_error *error = wc->signature_error;
+	struct mlx5_signature_cqe start = {
+		.expected_high = cpu_to_be32(error->expected >> 32),
+		.actual_high = cpu_to_be32(error->actual >> 32),
+		.expected_low = cpu_to_be32(error->expected),
+		.actual_low = cpu_to_be32(error->actual),
+		.syndrome = cpu_to_be16(signature_syndrome(error)),
+		.in_memory = error->in_memory,
+		.key = cpu_to_be32(error->key),
+		.offset = cpu_to_be64(error->offset),
+	};
+
+	memset(cqe, 0, sizeof(*cqe));
+	memcpy(cqe, &start, sizeof(start));
+	cqe->opcode_and_qpn = cpu_to_be32(wc->qpn);
+	cqe->op_own = MLX5_CQE_SIGNATURE_ERROR << MLX5_CQE_OPCODE_SHIFT;
+}

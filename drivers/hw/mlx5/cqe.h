@@ -12,7 +12,8 @@ enum mlx5_cqe_opcode {
 	MLX5_CQE_RECV_IMM,
 	MLX5_CQE_RECV_INV,
 	MLX5_CQE_RESIZE,
-	MLX5_CQE_SEND_ERROR = 13,
+	MLX5_CQE_SIGNATURE_ERROR = 12,
+	MLX5_CQE_SEND_ERROR,
 	MLX5_CQE_RECV_ERROR,
 };
 
@@ -48,7 +49,8 @@ static_assert(offsetof(struct mlx5_cqe, user_index) == 32);
 static_assert(offsetof(struct mlx5_cqe, syndrome) == 55);
 static_assert(sizeof(struct mlx5_cqe) == 64);
 
-/* Fills in everything but the owner bit. */
+/* Both fill in everything but the owner bit. */
+void srn_mlx5_build_signature_cqe(struct mlx5_cqe *cqe, const struct srn_completion *wc);
 void srn_mlx5_build_cqe(struct mlx5_cqe *cqe, const struct srn_completion *wc,
 			u32 user_index);
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The registers of a UAR. Each takes two big-endian words, in one store or in two. */
+/*
+ * The registers of a UAR. Each takes two big-endian words, in one store or in two.
+ * With BlueFlame, a program goes on to copy the rest of its WQE to a send register.
+ * The ring has the same WQE, so that copy is ignored.
+ */
 #include "mlx5.h"
 
 #define MLX5_UAR_ARM		0x20	/* the command and the index, then the CQ's number */
@@ -19,7 +23,7 @@ static int store_word(struct srn_context *context, u32 offset, u32 word,
 
 	if (offset == MLX5_UAR_ARM)
 		WRITE_ONCE(to_mlx5_context(context)->arm_word, word);
-	else if (offset < MLX5_UAR_SEND || offset % MLX5_SEND_REGISTER_SIZE)
+	else if (offset < MLX5_UAR_SEND)
 		return srn_ring_nothing(errinfo);
 	return 0;
 }
@@ -30,7 +34,7 @@ int srn_mlx5_doorbell(struct srn_context *context, const struct srn_store *store
 	__be32 words[2];
 
 	memcpy(words, store->bytes, sizeof(words));
-	if (store->width == sizeof(words))
+	if (store->width >= sizeof(words))
 		return store_word(context, store->offset + 4, be32_to_cpu(words[1]),
 				  be32_to_cpu(words[0]), errinfo);
 	return store_word(context, store->offset, be32_to_cpu(words[0]),

@@ -16,9 +16,10 @@ static u32 agree(u32 own, u32 peer)
 	       (own & peer & ~MLX5_ECE_VERSION_MASK);
 }
 
-int srn_mlx5_modify_qp(struct srn_call *call, u32 *options)
+/* The provider takes a DC target's number from the reply to the move to RTR. */
+int srn_mlx5_modify_qp(struct srn_call *call, u32 qpn, u32 *options)
 {
-	struct mlx5_modify_qp_reply reply = { .length = sizeof(reply) };
+	struct mlx5_modify_qp_reply reply = { .length = sizeof(reply), .dctn = qpn };
 	struct mlx5_modify_qp_request request;
 	int err;
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The description of a ConnectX-5, as libmlx5 sees the card. */
-#include "mlx5.h"
+#include "qp.h"
 
 static const struct srn_dump_segment mlx5_segments[] = {
 	{ .dumps = SRN_IN_HISTORY, .rows = srn_history_segments },
@@ -28,6 +28,7 @@ static const struct srn_backend srn_mlx5 = {
 	.device_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
 			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS,
 	.has_null_key = true,
+	.has_masked_atomics = true,
 	.default_profile = "min_ack_timeout=16",
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_TIMESTAMPS |
@@ -35,7 +36,7 @@ static const struct srn_backend srn_mlx5 = {
 			    SRN_FEATURE_SRQ | SRN_FEATURE_XRC | SRN_FEATURE_WINDOWS |
 			    SRN_FEATURE_ODP | SRN_FEATURE_ODP_IMPLICIT |
 			    MLX5_ODP_SRQ_RECEIVE | SRN_FEATURE_ECE |
-			    SRN_FEATURE_DEVICE_MEMORY |
+			    SRN_FEATURE_DEVICE_MEMORY | SRN_FEATURE_DEVX | SRN_FEATURE_DC |
 			    SRN_FEATURE_MULTICAST | SRN_FEATURE_BLOCK_LOOPBACK,
 		.max_mr_size = U64_MAX,
 		.max_message = SZ_1G,
@@ -67,6 +68,7 @@ static const struct srn_backend srn_mlx5 = {
 		.check_caps = cx_check_caps,
 		.negotiate = srn_mlx5_negotiate,
 		.open = srn_mlx5_open,
+		.close = srn_mlx5_close,
 		.query_context = srn_mlx5_query_context,
 		.mmap = srn_mlx5_mmap,
 		.doorbell = srn_mlx5_doorbell,
@@ -75,6 +77,7 @@ static const struct srn_backend srn_mlx5 = {
 		.create_ah = srn_mlx5_create_ah,
 		.alloc_dm = srn_mlx5_alloc_dm,
 		.modify_qp = srn_mlx5_modify_qp,
+		.driver_qp = srn_mlx5_driver_qp,
 		.create_cq = srn_mlx5_create_cq,
 		.create_qp = srn_mlx5_create_qp,
 		.create_srq = srn_mlx5_create_srq,

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A QP's rings: one buffer, with the receive queue before the send queue. */
-#include "mlx5.h"
+#include "qp.h"
 #include "wqe.h"
 
 /*
@@ -9,28 +8,7 @@
  */
 #define MLX5_QP_FLAGS (MLX5_QP_SIGNATURE | MLX5_QP_SCATTER_TO_CQE | \
 		       MLX5_QP_BFREG_INDEX | MLX5_QP_ALLOW_SCATTER_TO_CQE | \
-		       MLX5_QP_UAR_INDEX)
-
-struct mlx5_qp {
-	struct srn_wq wq;
-	struct cx_queue queue;
-	enum ib_qp_type type;
-	u32 name;
-	bool named_by_srq;
-
-	u32 send_offset;
-	u32 send_blocks;
-	u16 send_taken;		/* in blocks */
-	u16 peeked_blocks;
-	u32 send_count;		/* in WQEs */
-
-	struct cx_rq rq;
-};
-
-static struct mlx5_qp *to_mlx5_qp(struct srn_wq *wq)
-{
-	return container_of(wq, struct mlx5_qp, wq);
-}
+		       MLX5_QP_UAR_INDEX | MLX5_QP_DCT | MLX5_QP_DCI)
 
 u32 srn_mlx5_qp_name(struct srn_wq *wq, struct srn_srq_ring *srq)
 {
@@ -56,6 +34,8 @@ static int mlx5_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 	struct mlx5_qp *qp = to_mlx5_qp(wq);
 	int posted, blocks, n;
 
+	if (unlikely(READ_ONCE(qp->stale_record)))
+		return -EAGAIN;
 	posted = cx_queue_posted(&qp->queue, CX_DBREC_SEND, qp->send_taken,
 				 qp->send_blocks, errinfo);
 	if (posted < 0)
@@ -90,6 +70,19 @@ static void mlx5_pop_send(struct srn_wq *wq)
 	qp->send_count++;
 }
 
+static void mlx5_rewind_send(struct srn_wq *wq, const struct srn_send *send)
+{
+	struct mlx5_qp *qp = to_mlx5_qp(wq);
+
+	qp->send_taken = send->cookie;
+	qp->send_count = send->index;
+}
+
+static void mlx5_qp_doorbell(struct srn_wq *wq, u64 value)
+{
+	WRITE_ONCE(to_mlx5_qp(wq)->stale_record, false);
+}
+
 static int mlx5_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 			  struct srn_error_info *errinfo)
 {
@@ -98,11 +91,12 @@ static int mlx5_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 	return cx_rq_take(&qp->rq, &qp->queue, recv, errinfo);
 }
 
-/* The provider zeroes its own indices and the doorbell record after the command. */
+/* libmlx5 zeroes the doorbell record after the command, but UCX leaves it until its next post. */
 static void mlx5_qp_reset(struct srn_wq *wq)
 {
 	struct mlx5_qp *qp = to_mlx5_qp(wq);
 
+	WRITE_ONCE(qp->stale_record, true);
 	qp->send_taken = 0;
 	qp->send_count = 0;
 	qp->rq.taken = 0;
@@ -119,7 +113,9 @@ static void mlx5_qp_destroy(struct srn_wq *wq)
 static const struct srn_wq_ops mlx5_wq_ops = {
 	.peek_send = mlx5_peek_send,
 	.pop_send = mlx5_pop_send,
+	.rewind_send = mlx5_rewind_send,
 	.take_recv = mlx5_take_recv,
+	.doorbell = mlx5_qp_doorbell,
 	.reset = mlx5_qp_reset,
 	.destroy = mlx5_qp_destroy,
 	.silent_receives = true,
@@ -141,30 +137,65 @@ static int check_request(struct srn_call *call,
 	       srn_check_ring(call, "receive queue", request->recv_wqes, CX_MAX_RING);
 }
 
-/*
- * The sizes come from the vendor's part of the request, and the provider has
- * rounded them up.
- */
-static void lay_out(struct mlx5_qp *qp,
-		    const struct mlx5_create_qp_request *request,
-		    struct ib_qp_cap *cap)
+struct mlx5_qp *srn_mlx5_alloc_qp(struct srn_call *call, enum ib_qp_type type,
+				  const struct mlx5_create_qp_request *request,
+				  struct ib_qp_cap *cap)
 {
-	struct cx_rq *rq = &qp->rq;
+	struct mlx5_qp *qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
+	struct cx_rq *rq;
 
+	if (!qp)
+		return ERR_PTR(srn_no_memory(&call->errinfo));
+	qp->wq.ops = &mlx5_wq_ops;
+	qp->type = type;
+	qp->name = srn_mlx5_cqe_name(call, request->user_index, 0);
+	qp->named_by_srq = !to_mlx5_context(call->context)->cqe_version;
+
+	rq = &qp->rq;
 	if (request->recv_wqes) {
 		rq->entries = request->recv_wqes;
 		rq->stride = BIT(request->recv_wqe_shift);
 		rq->offset = request->flags & MLX5_QP_SIGNATURE ? CX_UNIT : 0;
 		rq->max_sge = (rq->stride - rq->offset) / CX_UNIT;
 	}
-	qp->send_offset = rq->entries * rq->stride;
+	qp->send_offset = ALIGN(rq->entries * rq->stride, MLX5_BLOCK);
 	qp->send_blocks = request->send_blocks;
+	qp->wq.send_ring_bytes = qp->send_blocks * MLX5_BLOCK;
 
 	/* An XRC initiator can have room for receives, but has no CQ for them. */
-	cap->max_recv_wr = qp->type == IB_QPT_XRC_INI ? 0 : rq->entries;
+	cap->max_recv_wr = type == IB_QPT_XRC_INI ? 0 : rq->entries;
 	cap->max_recv_sge = rq->max_sge;
+	return qp;
 }
 
+static enum ib_qp_type dc_type(const struct mlx5_create_qp_request *request)
+{
+	switch (request->flags & (MLX5_QP_DCI | MLX5_QP_DCT)) {
+	case MLX5_QP_DCI:
+		return SRN_QPT_DCI;
+	case MLX5_QP_DCT:
+		return SRN_QPT_DCT;
+	default:
+		return IB_QPT_DRIVER;
+	}
+}
+
+int srn_mlx5_driver_qp(struct srn_call *call, struct srn_qp_init *init)
+{
+	struct mlx5_create_qp_request request;
+	int err = srn_call_request(call, &request, sizeof(request));
+
+	if (err)
+		return err;
+	init->type = dc_type(&request);
+	init->dc_key = request.dc_key;
+	if (init->type == SRN_QPT_DCI && (init->cap.max_recv_wr || init->cap.max_recv_sge))
+		return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+				     "a DC initiator receives nothing, so max_recv_wr and max_recv_sge must be 0");
+	return 0;
+}
+
+/* The sizes come from the vendor's part of the request, and the provider has rounded them up. */
 struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 				  struct ib_qp_init_attr *attr)
 {
@@ -173,7 +204,6 @@ struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 	};
 	struct mlx5_create_qp_request request;
 	struct mlx5_qp *qp;
-	u32 size;
 	int err;
 
 	err = srn_call_request(call, &request, sizeof(request)) ?:
@@ -181,19 +211,13 @@ struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 	if (err)
 		return ERR_PTR(err);
 
-	qp = kzalloc(sizeof(*qp), GFP_KERNEL_ACCOUNT);
-	if (!qp)
-		return ERR_PTR(srn_no_memory(&call->errinfo));
-	qp->wq.ops = &mlx5_wq_ops;
-	qp->type = attr->qp_type;
-	qp->name = srn_mlx5_cqe_name(call, request.user_index, 0);
-	qp->named_by_srq = !to_mlx5_context(call->context)->cqe_version;
-	lay_out(qp, &request, &attr->cap);
-
-	qp->wq.send_ring_bytes = qp->send_blocks * MLX5_BLOCK;
-	size = qp->send_offset + qp->wq.send_ring_bytes;
-	if (size)
-		err = cx_queue_pin(&qp->queue, call, request.ring, size,
+	qp = srn_mlx5_alloc_qp(call, attr->qp_type == IB_QPT_DRIVER ? dc_type(&request) :
+								      attr->qp_type,
+			       &request, &attr->cap);
+	if (IS_ERR(qp))
+		return ERR_CAST(qp);
+	if (srn_mlx5_qp_size(qp))
+		err = cx_queue_pin(&qp->queue, call, request.ring, srn_mlx5_qp_size(qp),
 				   request.dbrec, CX_DBREC_SEND);
 	err = err ?: srn_call_reply(call, &reply, sizeof(reply));
 	if (err) {

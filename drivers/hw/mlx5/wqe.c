@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Parsing the send WQEs that libmlx5 and UCX write. */
-#include "wqe.h"
+#include "umr.h"
 
 struct mlx5_xrc {
 	__be32 srqn;
@@ -13,8 +13,10 @@ struct mlx5_xrc {
 #define MLX5_AV_FLOW_LABEL	0xfffff
 
 struct mlx5_av {
-	__be32 qkey;
-	__be32 reserved0;
+	union {
+		__be32 qkey;
+		__be64 dc_key;
+	};
 	__be32 qpn;
 	u8 rate_and_level;
 	u8 path_bits;
@@ -30,35 +32,9 @@ struct mlx5_av {
 static_assert(offsetof(struct mlx5_av, dmac) == 20);
 static_assert(sizeof(struct mlx5_av) == 48);
 
-#define MLX5_UMR_INLINE		0x80
-#define MLX5_UMR_SETS_QPN	BIT(14)
-#define MLX5_UMR_SETS_STATE	BIT(29)
-#define MLX5_KEY_FREE		0x40
-#define MLX5_KEY_REMOTE_READ	0x10
-#define MLX5_KEY_REMOTE_WRITE	0x20
-#define MLX5_KEY_ATOMIC		0x40
-
-/* The control part of a UMR, and the key context that follows it. */
-struct mlx5_umr {
-	u8 flags;
-	u8 reserved0[7];
-	__be64 mask;
-	u8 reserved1[32];
-
-	u8 state;
-	u8 reserved2;
-	u8 access;
-	u8 reserved3[4];
-	u8 tag;
-	u8 reserved4[8];
-	__be64 start;
-	__be64 length;
-	u8 reserved5[32];
-};
-
-static_assert(offsetof(struct mlx5_umr, state) == 48);
-static_assert(offsetof(struct mlx5_umr, start) == 64);
-static_assert(sizeof(struct mlx5_umr) == 112);
+/* The modifier of a masked atomic tells the size of its operands. */
+#define MLX5_ATOMIC_4_BYTES	8
+#define MLX5_ATOMIC_8_BYTES	9
 
 static int read_address(struct cx_reader *r, struct srn_send *send)
 {
@@ -74,6 +50,7 @@ static int read_address(struct cx_reader *r, struct srn_send *send)
 
 	send->datagram.qpn = be32_to_cpu(av->qpn) & 0xffffff;
 	send->datagram.qkey = be32_to_cpu(av->qkey);
+	send->datagram.dc_key = be64_to_cpu(av->dc_key);
 	word = be32_to_cpu(av->gid_index_and_flow);
 	address->gid_index = word >> MLX5_AV_GID_SHIFT;
 	address->flow_label = word & MLX5_AV_FLOW_LABEL;
@@ -91,7 +68,7 @@ static int read_transport(struct cx_reader *r, enum ib_qp_type type,
 {
 	const struct mlx5_xrc *xrc;
 
-	if (type == IB_QPT_UD)
+	if (type == IB_QPT_UD || type == SRN_QPT_DCI)
 		return read_address(r, send);
 	if (type != IB_QPT_XRC_INI)
 		return 0;
@@ -103,45 +80,35 @@ static int read_transport(struct cx_reader *r, enum ib_qp_type type,
 	return 0;
 }
 
-static u32 window_access(u8 bits)
+static u64 operand_at(const void *operands, u32 size, u32 n)
 {
-	return (bits & MLX5_KEY_REMOTE_READ ? IB_ACCESS_REMOTE_READ : 0) |
-	       (bits & MLX5_KEY_REMOTE_WRITE ? IB_ACCESS_REMOTE_WRITE : 0) |
-	       (bits & MLX5_KEY_ATOMIC ? IB_ACCESS_REMOTE_ATOMIC : 0);
+	return size == sizeof(__be32) ? be32_to_cpu(((const __be32 *)operands)[n]) :
+					be64_to_cpu(((const __be64 *)operands)[n]);
 }
 
-/* A UMR edits a key. The provider posts UMRs to bind, unbind and invalidate windows. */
-static int read_umr(struct cx_reader *r, struct srn_send *send)
+static int read_masked_atomic(struct cx_reader *r, u8 modifier, struct srn_send *send)
 {
-	const struct mlx5_umr *umr = cx_take(r, sizeof(*umr), "key context");
-	const struct cx_data *region;
-	u64 mask;
+	u32 size = modifier == MLX5_ATOMIC_4_BYTES ? sizeof(__be32) : sizeof(__be64);
+	bool swaps = send->opcode == SRN_OP_COMPARE_SWAP;
+	const void *operands;
 
-	if (!umr)
-		return -EINVAL;
-	mask = be64_to_cpu(umr->mask);
-	if (!(umr->flags & MLX5_UMR_INLINE) || !(mask & MLX5_UMR_SETS_STATE))
+	if (modifier != MLX5_ATOMIC_4_BYTES && modifier != MLX5_ATOMIC_8_BYTES)
 		return srn_set_error(r->errinfo, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
-				     "a UMR with flags %#x and mask %#llx is neither a bind nor an invalidation",
-				     umr->flags, mask);
-	if (umr->state & MLX5_KEY_FREE && mask & MLX5_UMR_SETS_QPN) {
-		send->opcode = SRN_OP_LOCAL_INV;
-		return 0;
-	}
-
-	send->key = (send->key & ~0xff) | umr->tag;
-	send->bind.type = mask & MLX5_UMR_SETS_QPN ? IB_MW_TYPE_2 : IB_MW_TYPE_1;
-	if (umr->state & MLX5_KEY_FREE)
-		return 0;
-
-	region = cx_take(r, sizeof(*region), "region");
-	if (!region)
+				     "a masked atomic with the modifier %u has neither 4 nor 8 bytes",
+				     modifier);
+	if (cx_read_remote_address(r, send))
 		return -EINVAL;
-	send->bind.start = be64_to_cpu(umr->start);
-	send->bind.length = be64_to_cpu(umr->length);
-	send->bind.access = window_access(umr->access);
-	send->bind.region_key = be32_to_cpu(region->key);
-	send->bind.region_address = be64_to_cpu(region->address);
+	operands = cx_take(r, swaps ? 4 * size : CX_UNIT, "atomic segment");
+	if (!operands)
+		return -EINVAL;
+
+	send->remote.masked_size = size;
+	send->remote.operand = operand_at(operands, size, 0);
+	send->remote.operand_mask = operand_at(operands, size, swaps ? 2 : 1);
+	if (swaps) {
+		send->remote.compare = operand_at(operands, size, 1);
+		send->remote.compare_mask = operand_at(operands, size, 3);
+	}
 	return 0;
 }
 
@@ -153,21 +120,45 @@ static int read_send(struct cx_reader *r, const struct mlx5_control *control,
 	if (!cx_take(r, sizeof(*control), "control segment"))
 		return -EINVAL;
 
-	switch (send->opcode) {
-	case SRN_OP_MALFORMED:
+	switch (control->opcode) {
+	/* A signature's seeds and tags are in its UMR as well, and are taken from there. */
+	case MLX5_OP_SET_PSV:
+	case CX_OP_NOP:
+		return 0;
+	case MLX5_OP_DUMP:
+		return cx_read_payload(r, parsed);
+	case MLX5_OP_UMR:
+		return srn_mlx5_read_umr(r, parsed);
+	case CX_OP_SEND:
+	case CX_OP_SEND_IMM:
+	case CX_OP_SEND_INV:
+		return read_transport(r, type, send) ?: cx_read_payload(r, parsed);
+	case MLX5_OP_MASKED_COMPARE_SWAP:
+	case MLX5_OP_MASKED_FETCH_ADD:
+		return read_transport(r, type, send) ?:
+		       read_masked_atomic(r, control->modifier, send) ?: cx_read_payload(r, parsed);
+	}
+	if (send->opcode == SRN_OP_MALFORMED)
 		return srn_set_error(r->errinfo, -EINVAL, SRN_REASON_WQE_UNSUPPORTED,
 				     "opcode %#x is not offered", control->opcode);
-	case SRN_OP_NOP:
-		return 0;
-	case SRN_OP_BIND_MW:
-		return read_umr(r, send);
-	case SRN_OP_SEND:
-	case SRN_OP_SEND_IMM:
-	case SRN_OP_SEND_INV:
-		return read_transport(r, type, send) ?: cx_read_payload(r, parsed);
+	return read_transport(r, type, send) ?: cx_read_remote(r, send) ?:
+	       cx_read_payload(r, parsed);
+}
+
+static enum srn_opcode convert_opcode(u8 opcode)
+{
+	switch (opcode) {
+	case MLX5_OP_MASKED_COMPARE_SWAP:
+		return SRN_OP_COMPARE_SWAP;
+	case MLX5_OP_MASKED_FETCH_ADD:
+		return SRN_OP_FETCH_ADD;
+	case MLX5_OP_SET_PSV:
+	case MLX5_OP_DUMP:
+		return SRN_OP_NOP;
+	case MLX5_OP_UMR:
+		return SRN_OP_BIND_MW;
 	default:
-		return read_transport(r, type, send) ?: cx_read_remote(r, send) ?:
-		       cx_read_payload(r, parsed);
+		return cx_convert_opcode(opcode);
 	}
 }
 
@@ -178,8 +169,7 @@ void srn_mlx5_read_send(const void *wqe, enum ib_qp_type type,
 	struct cx_reader r = { wqe, srn_mlx5_wqe_size(control), errinfo };
 	struct srn_send *send = &parsed->send;
 
-	send->opcode = control->opcode == MLX5_OP_UMR ?
-		       SRN_OP_BIND_MW : cx_convert_opcode(control->opcode);
+	send->opcode = convert_opcode(control->opcode);
 	send->immediate = control->immediate;
 	send->key = be32_to_cpu(control->immediate);
 	if (control->flags & MLX5_CONTROL_SIGNALED)

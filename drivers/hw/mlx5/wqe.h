@@ -9,7 +9,14 @@
 #define MLX5_MAX_UNITS		63
 #define MLX5_MAX_SEND_WQE	960	/* the most whole blocks in 63 units */
 
-#define MLX5_OP_UMR		0x25
+/* The opcodes that earlier generations lack. */
+enum mlx5_opcode {
+	MLX5_OP_MASKED_COMPARE_SWAP	= 0x14,
+	MLX5_OP_MASKED_FETCH_ADD	= 0x15,
+	MLX5_OP_SET_PSV			= 0x20,
+	MLX5_OP_DUMP			= 0x23,
+	MLX5_OP_UMR			= 0x25,
+};
 
 #define MLX5_CONTROL_SOLICITED	0x02
 #define MLX5_CONTROL_SIGNALED	0x08

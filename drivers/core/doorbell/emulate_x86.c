@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <asm/fpu/api.h>
+#include <linux/sched/task_stack.h>
+#include <linux/stringify.h>
+#include <linux/uaccess.h>
+
+#include "doorbell/emulate.h"
+
+struct srn_vector {
+	u8 bytes[16];
+};
+
+#define EACH_VECTOR(X) \
+	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+
+/* The kernel's own code uses no vector register, so they still hold the task's values. */
+static void read_vector(u8 number, struct srn_vector *value)
+{
+#define READ_VECTOR(n) if (number == (n)) asm volatile("movups %%xmm" #n ", %0" : "=m" (*value));
+	EACH_VECTOR(READ_VECTOR)
+}
+
+static void write_vector(u8 number, const struct srn_vector *value)
+{
+#define WRITE_VECTOR(n) if (number == (n)) asm volatile("movups %0, %%xmm" #n : : "m" (*value));
+	EACH_VECTOR(WRITE_VECTOR)
+}
+
+static void add_store(struct srn_trap *trap, struct pt_regs *regs,
+		      const struct srn_decoded *decoded)
+{
+	struct srn_store *store = &trap->stores[trap->count++];
+	struct srn_vector value = {};
+
+	if (decoded->is_vector)
+		read_vector(decoded->vector, &value);
+	memcpy(store->bytes, decoded->is_vector ? value.bytes : decoded->bytes,
+	       sizeof(store->bytes));
+	store->offset = offset_in_page(decoded->address);
+	store->width = decoded->width;
+	if (decoded->loaded)
+		*decoded->loaded = 0;
+	regs->ip += decoded->length;
+}
+
+static bool is_plain(const struct srn_decoded *decoded)
+{
+	return !decoded->segment_relative && IS_ALIGNED(decoded->address, decoded->width);
+}
+
+/* Carries out the next instruction if it loads a vector, or stores one to the trap's page. */
+static bool follow_copy(struct srn_trap *trap, struct pt_regs *regs, const u8 *code, u32 size)
+{
+	struct srn_decoded next;
+	struct srn_vector value;
+
+	if (srn_decode_store(code, size, regs, &next)) {
+		if (!next.is_vector || !is_plain(&next) || (next.address ^ trap->address) & PAGE_MASK)
+			return false;
+		add_store(trap, regs, &next);
+		return true;
+	}
+	if (!srn_decode_vector_load(code, size, regs, &next) || !is_plain(&next) ||
+	    copy_from_user_nofault(&value, u64_to_user_ptr(next.address), sizeof(value)))
+		return false;
+	write_vector(next.vector, &value);
+	regs->ip += next.length;
+	return true;
+}
+
+/*
+ * A program that copies a WQE to the page does so with several vector loads and
+ * stores in a row. Carrying them out here saves a page fault for each store.
+ */
+static void follow_copies(struct srn_trap *trap, struct pt_regs *regs)
+{
+	unsigned long start = regs->ip;
+	u8 code[48];
+
+	if (regs->flags & X86_EFLAGS_TF ||
+	    copy_from_user_nofault(code, (void __user *)start, sizeof(code)))
+		return;
+	while (trap->count < SRN_MAX_STORES &&
+	       follow_copy(trap, regs, code + (regs->ip - start), sizeof(code) - (regs->ip - start)))
+		;
+}
+
+bool srn_emulate_store(struct srn_trap *trap)
+{
+	struct pt_regs *regs = current_pt_regs();
+	struct srn_decoded decoded;
+
+	if (!user_64bit_mode(regs) || !srn_decode_store(trap->code, trap->code_size, regs, &decoded))
+		return false;
+	if (decoded.segment_relative)
+		decoded.address = trap->address;
+	/* Another thread may have rewritten the instruction, or the store straddles two pages. */
+	if (decoded.address != trap->address || !IS_ALIGNED(trap->address, decoded.width))
+		return false;
+	if (!decoded.is_vector) {
+		add_store(trap, regs, &decoded);
+		return true;
+	}
+
+	/*
+	 * If the kernel has put the task's vectors aside since the fault, no exported
+	 * function reaches them. The return to user mode loads them again.
+	 */
+	fpregs_lock();
+	if (!test_thread_flag(TIF_NEED_FPU_LOAD)) {
+		add_store(trap, regs, &decoded);
+		follow_copies(trap, regs);
+	}
+	fpregs_unlock();
+	return true;
+}
