@@ -27,8 +27,8 @@ from commands import LIMIT
 SHIPPED = Path("/usr/share/doc/rdma-core/tests")
 UNPACKED = Path("/tmp/rdma-core/tests")
 VENDOR = re.compile(r"test_(mlx5|efa|cuda)")
-MLX5_FILES = ("test_mlx5_cq", "test_mlx5_raw_wqe", "test_mlx5_timestamp",
-              "test_mlx5_uar")
+MLX5_FILES = tuple(f"test_mlx5_{name}" for name in """cq dc devx huge_page mkey
+    query_port raw_wqe rdmacm timestamp uar udp_sport""".split())
 QUICK_FILES = ("test_atomic", "test_cq", "test_mr", "test_qpex", "test_srq")
 # The tests are imported before the rig is made; this is its one adapter.
 DEVICE = "sim0"
@@ -46,6 +46,8 @@ def _unpack():
     sys.modules["tests"].__path__ = [str(UNPACKED)]
     sys.argv[1:] = ["--dev", DEVICE]
     importlib.import_module("args_parser").parser.parse_args()
+    # utils and mlx5_base import each other, which works only in this order.
+    importlib.import_module("tests.utils")
 
 
 def _run_one(test):

@@ -58,6 +58,7 @@ static const struct srn_used_range *find_overlap(const struct srn_used_range *ra
 	const struct srn_used_range *other, *found = NULL;
 	struct interval_tree_node *node;
 	u32 comparisons = 0;
+	bool is_own;
 
 	for (node = interval_tree_iter_first(&srn_session_of(qp)->in_flight[use], first, last);
 	     node; node = interval_tree_iter_next(node, first, last)) {
@@ -65,7 +66,8 @@ static const struct srn_used_range *find_overlap(const struct srn_used_range *ra
 			return found ?: ERR_PTR(-E2BIG);
 		other = container_of(node, struct srn_used_range, node);
 		/* Of a QP's own READs, the newest is the least likely to be behind a fence. */
-		if (same_qp == (other->request->qp == qp) && is_same_memory(range, other) &&
+		is_own = other->request->qp == qp;
+		if (is_own == same_qp && is_same_memory(range, other) &&
 		    srn_request_is_live(other->request) &&
 		    (!found || (s32)(other->request->reads - found->request->reads) > 0))
 			found = other;

@@ -154,7 +154,7 @@ static void enter_state(struct srn_qp *qp, const struct ib_qp_attr *attr,
 			int mask, enum ib_qp_state next)
 {
 	if (next == IB_QPS_ERR) {
-		srn_timing_respond_now(qp);
+		srn_timing_run_now(qp);
 		srn_responder_abandon_reads(qp);
 		srn_qp_stop(qp);
 	} else {

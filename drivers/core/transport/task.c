@@ -164,7 +164,7 @@ static bool tasks_idle(struct srn_qp *qp)
 void srn_qp_reset(struct srn_qp *qp)
 {
 	srn_qp_lock(qp);
-	srn_timing_respond_now(qp);
+	srn_timing_run_now(qp);
 	WRITE_ONCE(qp->state, IB_QPS_RESET);
 	srn_tx_queue_leave(&qp->requester.task.waiter);
 	srn_tx_queue_leave(&qp->responder.task.waiter);

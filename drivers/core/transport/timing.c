@@ -244,11 +244,27 @@ void srn_timing_end_response(struct srn_qp *qp, bool last)
 		time_release(qp, SRN_REQUESTER, &qp->requester.held, last);
 }
 
-/* A card has sent its responses long before a command to stop the QP takes effect. */
-void srn_timing_respond_now(struct srn_qp *qp)
+static void start_requests_now(struct srn_qp *qp)
+{
+	struct srn_wqe *wqe;
+	bool waiting = false;
+
+	list_for_each_entry(wqe, &qp->requester.fetched, link) {
+		waiting |= wqe->start_at != 0;
+		wqe->start_at = 0;
+	}
+	if (waiting)
+		srn_requester_run(qp);
+}
+
+/* A card has sent its requests and responses long before a command to stop the QP takes effect. */
+void srn_timing_run_now(struct srn_qp *qp)
 {
 	struct srn_responder *resp = &qp->responder;
 
+	lockdep_assert_held(&qp->lock);
+	if (qp->state == IB_QPS_RTS)
+		start_requests_now(qp);
 	if (!resp->held && !resp->respond_at)
 		return;
 	resp->respond_at = 0;

@@ -68,7 +68,7 @@ static inline struct srn_held_bytes *srn_timing_hold(struct srn_held *held)
 
 /* Stores the bytes of *@held, which may be NULL, and writes the completion that waits for them. */
 void srn_timing_release(struct srn_qp *qp, struct srn_held **held);
-/* Sends the late responses at once. May drop the lock. */
-void srn_timing_respond_now(struct srn_qp *qp);
+/* Sends the late requests and responses at once. May drop the lock. */
+void srn_timing_run_now(struct srn_qp *qp);
 
 #endif
