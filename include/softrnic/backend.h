@@ -113,6 +113,8 @@ struct srn_context {
  * @for_application: the verb is an application's. This is so whenever @context
  *   is set, and also for the creation of an XRC target, for which the RDMA core
  *   passes no context.
+ * @has_fallback: set by the open operation if, after a failure, the provider
+ *   opens the device again with fewer options
  * @errinfo: filled in by the function that refuses the verb
  */
 struct srn_call {
@@ -122,6 +124,7 @@ struct srn_call {
 	const struct srn_caps *caps;
 	bool exempt;
 	bool for_application;
+	bool has_fallback;
 	struct srn_error_info errinfo;
 };
 

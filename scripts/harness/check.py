@@ -174,6 +174,7 @@ def bench(options: Options) -> int:
         options.job, adapter=False, folder=CHECKOUT, memory_mib=3072,
         programs={"selftests": "tests/selftests"},
         test_modules=[CHECKOUT / "tests/bench/kernel"],
+        packages=suites.OUTSIDE_PACKAGES,
         # rxe warns on slow links, and is here only for comparison.
         tolerated="WARNING: drivers/infiniband/sw/rxe/",
         command=[f"SELFTEST_BIN={guest.JOB}/selftests",

@@ -35,11 +35,12 @@ LAYOUTS = {
     "mrs": OBJECT + """start:Q length:Q access:I kind:B valid:? :2x
         refused.address:Q refused.length:I refused.key:I refused.qp:I""",
 }
+# The names of the values from 0 on. DCI is 0xf0.
 NAMES = {
-    "type": "- GSI RC UC UD - - - - XRC_SEND XRC_RECV",
+    "type": f"- GSI RC UC UD - - - - XRC_SEND XRC_RECV {'- ' * 229} DCI DCT",
     "state": "RESET INIT RTR RTS SQD SQE ERR",
     "arming": "none solicited any",
-    "kind": "user dma fast window_1 window_2",
+    "kind": "user dma fast window_1 window_2 indirect",
     "error.side": "qp send receive request",
     "error.status": """SUCCESS LOC_LEN_ERR LOC_QP_OP_ERR - LOC_PROT_ERR
         WR_FLUSH_ERR MW_BIND_ERR BAD_RESP_ERR LOC_ACCESS_ERR REM_INV_REQ_ERR

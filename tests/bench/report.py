@@ -26,7 +26,14 @@ def _cell(found):
     return f"{text}, **{_number(found['ratio'])}x**{mark}"
 
 
-def _timing_cells(row):
+def compare(name, target, names, base, other):
+    """Each round's two runs are moments apart, so their ratio is steadier."""
+    return {"name": name, "target": target, "names": names,
+            "medians": [statistics.median(base), statistics.median(other)],
+            "ratios": [b / a for a, b in zip(base, other)]}
+
+
+def _comparison_cells(row):
     ratios = sorted(row["ratios"])
     low, high = ratios[len(ratios) // 4], ratios[-1 - len(ratios) // 4]
     return [row["name"],
@@ -47,9 +54,9 @@ def tables(results):
         yield _table(["", *growth], [
             [label, *(_number(each[label]) if label in each else "-"
                       for each in growth.values())] for label in labels])
-    if results["timing"]:
+    for comparisons in filter(None, (results["timing"], results["ucx"])):
         yield _table(["", "Without", "With", "Ratio", "Target"],
-                     map(_timing_cells, results["timing"]))
+                     map(_comparison_cells, comparisons))
     if network := results["network"]:
         yield _table(["Mbit/s of payload", *reversed(network)], [
             [label, *(each[label] for each in reversed(network.values()))]

@@ -4,12 +4,12 @@
 import contextlib
 import re
 import shlex
-import statistics
 import time
 from pathlib import Path
 
 import speed
 from commands import sh
+from report import compare
 from rig import rig
 
 DEFAULT = Path("/sys/module/softrnic/parameters/timing")
@@ -34,13 +34,6 @@ def _rigs(backend):
         yield rigs
 
 
-def _compare(name, target, names, base, other):
-    """Each round's two runs are moments apart, so their ratio is steadier."""
-    return {"name": name, "target": target, "names": names,
-            "medians": [statistics.median(base), statistics.median(other)],
-            "ratios": [b / a for a, b in zip(base, other)]}
-
-
 def _write_bw(end, prefix):
     """Server and client with perftest's defaults: seconds in all, MiB/s."""
     words = shlex.join(["ib_write_bw", "-d", end.device, "-F",
@@ -60,7 +53,7 @@ def measure(backend, rounds):
         pair = {mode: rigs[mode] for mode in ("immediate", "sampled")}
         for row in (row for row in speed.ROWS if row.name in ROWS):
             runs = speed.interleave(row, pair, rounds * ROUNDS_FACTOR)
-            results.append(_compare(
+            results.append(compare(
                 f"{row.name} ({row.unit})",
                 "at most 1.1" if row.unit == "us" else "at least 0.9",
                 list(pair), *runs.values()))
@@ -71,7 +64,7 @@ def measure(backend, rounds):
     for index, (name, target) in enumerate(
             [("ib_write_bw, whole run (s)", "at most 3"),
              ("ib_write_bw, 64 KiB (MiB/s)", "")]):
-        results.append(_compare(name, target, ["late", "sanitize"],
-                                [each[index] for each in late],
-                                [each[index] for each in checked]))
+        results.append(compare(name, target, ["late", "sanitize"],
+                               [each[index] for each in late],
+                               [each[index] for each in checked]))
     return results

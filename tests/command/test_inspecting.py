@@ -29,7 +29,7 @@ def _send_junk(count):
 
 
 def test_log():
-    sh("softrnic up --pair timing=immediate")
+    sh("softrnic up --pair --set timing=immediate")
     same(sh("softrnic log sim1"), "")
     _send_junk(1)
     follower = cleanup.enter_context(subprocess.Popen(

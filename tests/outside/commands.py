@@ -16,6 +16,7 @@ LIMIT = 300 if Path("/sys/kernel/debug/kmemleak").exists() else 60
 TCP_LISTEN = "0A"
 STOCK = Path(__file__).resolve().parents[1] / "selftests/tools/stock"
 STOCK_PORT = 18515
+UCX_PORT = 13337
 
 
 class Failure(Exception):
@@ -47,6 +48,15 @@ def sh(*words, text="", limit=LIMIT):
         raise Failure(f"{shlex.join(words)}: status {done.returncode}\n"
                       f"{done.stdout}{done.stderr}")
     return done.stdout
+
+
+@contextlib.contextmanager
+def fault(end, rule):
+    sh("softrnic", "fault", "add", end.device, *rule.split())
+    try:
+        yield
+    finally:
+        sh("softrnic", "fault", "clear", end.device)
 
 
 class Background(contextlib.AbstractContextManager):
@@ -83,6 +93,12 @@ def tcp_listener(pid):
                for line in (proc / "net" / name).read_text().splitlines()]
     return any(fields[3] == TCP_LISTEN and f"socket:[{fields[9]}]" in files
                for fields in sockets)
+
+
+def ucx_listener(pid):
+    """UCX may listen on other ports first, and in a child."""
+    return f":{UCX_PORT:04X} 00000000:0000 0A" in Path(
+        f"/proc/{pid}/net/tcp").read_text()
 
 
 def pair(rig, server_words, client_words, listening=tcp_listener):

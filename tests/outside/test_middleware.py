@@ -1,25 +1,33 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """UCX, libfabric, and Open MPI on UCX."""
 
+import re
 from pathlib import Path
 
 import pytest
 
-from commands import Failure, expect, pair, sh
+from commands import LIMIT, Failure, expect, fault, pair, sh, ucx_listener
 
 # What UCX_TLS calls a transport, and what UCX's log does.
-TRANSPORTS = {"rc_x": "rc_mlx5", "ud_x": "ud_mlx5", "rc_v": "rc_verbs"}
-# Without DEVX, UCX's upper layer does its atomics by messages.
-TWO_SIDED = ("tag_bw -s 65536", "ucp_fadd -s 8")
+TRANSPORTS = {"rc_x": "rc_mlx5", "dc_x": "dc_mlx5", "ud_x": "ud_mlx5",
+              "rc_v": "rc_verbs"}
 ONE_SIDED = ("ucp_put_bw -s 4096", "ucp_get -s 4096")
-UCX_PORT = 13337
+ATOMICS = ("ucp_fadd -s 8", "ucp_cswap -s 4", "ucp_swap -s 8")
 WAITS = {"polling": "poll", "sleeping": "sleep"}
-# Without DEVX, UCX 1.18's rc_mlx5 aims an atomic 8 * (the target's pid % 256)
-# bytes too far: uct_ib_verbs_mkey_pack() offers the plain key as the atomic
-# one, to which uct_ib_resolve_atomic_rkey() adds the offset that only DEVX's
-# key has. This runs a command under a pid that makes the offset 0.
-ROUND_PID = ["bash", "-c", 'while ( ((BASHPID % 256)) && exit 99; exec "$@" );'
-             " status=$?; ((status == 99)); do :; done; exit $status", "-"]
+MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe",
+          "--mca", "pml", "ucx", "--mca", "btl", "self",
+          "--mca", "pml_ucx_tls", "any", "--mca", "pml_ucx_devices", "any")
+RANKS = 8
+
+
+def _need_transport(rig, name):
+    if "mlx5" in name and rig.backend != "mlx5":
+        pytest.skip("an mlx5 transport")
+
+
+def _expect_no_complaint(rig, output):
+    if rig.backend == "mlx5" and re.search(r"UCX +(WARN|ERROR|DIAG)", output):
+        raise Failure(f"UCX complained:\n{output}")
 
 
 def _ucx_environment(rig, end, transport):
@@ -29,10 +37,17 @@ def _ucx_environment(rig, end, transport):
             "UCX_LOG_LEVEL=info", "UCX_VFS_ENABLE=n", *quirk]
 
 
-def _ucx_listener(pid):
-    """UCX may listen on other ports first, and in a child."""
-    return f":{UCX_PORT:04X} 00000000:0000 0A" in Path(
-        f"/proc/{pid}/net/tcp").read_text()
+@pytest.mark.case("ucx", "ucx_info")
+def test_ucx_info(rig):
+    _need_transport(rig, "dc_mlx5")
+    output = sh("env", f"UCX_NET_DEVICES={rig.server.device}:1",
+                "ucx_info", "-d")
+    _expect_no_complaint(rig, output)
+    expect(r"Transport: dc_mlx5", output)
+    for transport in output.split("Transport: "):
+        if transport.startswith(("dc_mlx5", "rc_mlx5")):
+            for operation in "add", "and", "or", "xor", "fxor", "swap":
+                expect(rf"atomic_{operation}: 32, 64 bit", transport)
 
 
 @pytest.mark.case("ucx", "{transport}, {wait}")
@@ -40,14 +55,15 @@ def _ucx_listener(pid):
 @pytest.mark.parametrize("transport", TRANSPORTS)
 def test_ucx(rig, transport, wait):
     """One start of UCX, which is slow, runs a batch of all the tests."""
-    if "mlx5" in TRANSPORTS[transport] and rig.backend != "mlx5":
-        pytest.skip("an mlx5 transport")
+    _need_transport(rig, TRANSPORTS[transport])
     if wait == "sleeping" and rig.backend == "rxe":
         pytest.skip("there UCX emulates only some one-sided operations")
-    # On RC, one-sided operations give their target no completion to wake it.
-    # With -o it watches its memory, and only the initiator sleeps.
-    flag = " -o" if wait == "sleeping" and transport.startswith("rc") else ""
-    tests = [*TWO_SIDED, *(test + flag for test in ONE_SIDED)]
+    # What the adapter does by itself gives its target no completion to wake
+    # it. With -o the target watches its memory, and only the initiator sleeps.
+    offloaded = {"ud_x": (), "rc_v": ONE_SIDED}.get(transport,
+                                                    ONE_SIDED + ATOMICS)
+    tests = [test + " -o" * (wait == "sleeping" and test in offloaded)
+             for test in ("tag_bw -s 65536", *ATOMICS, *ONE_SIDED)]
     batch = Path("/tmp/ucx-batch")
     batch.write_text("".join(f"{test.split()[0]} -t {test}\n"
                              for test in tests))
@@ -58,51 +74,44 @@ def test_ucx(rig, transport, wait):
                 "-f"]
 
     output = pair(rig, words(rig.server),
-                  [*words(rig.client), rig.server.ipv4], _ucx_listener)
+                  [*words(rig.client), rig.server.ipv4], ucx_listener)
     expect(rf"{TRANSPORTS[transport]}/{rig.client.device}:1", output)
+    _expect_no_complaint(rig, output)
     for test in tests:
         expect(rf"^ *{test.split()[0]} +20 +\d+\.\d+", output)
 
 
 @pytest.mark.case("ucx", "the adapter's atomics on {transport}")
-@pytest.mark.parametrize("transport", ["rc_mlx5", "rc_verbs"])
+@pytest.mark.parametrize("transport", ["rc_mlx5", "dc_mlx5", "rc_verbs"])
 def test_uct_atomics(rig, transport):
     """The lower layer, which uses the adapter's own atomics."""
-    if "mlx5" in transport and rig.backend != "mlx5":
-        pytest.skip("an mlx5 transport")
-    prefix = ROUND_PID if "mlx5" in transport else []
+    _need_transport(rig, transport)
 
     def words(end):
         return ["ucx_perftest", "-P", 0, "-t", "fadd", "-s", 8, "-n", 20,
                 "-w", 2, "-x", transport, "-d", f"{end.device}:1"]
 
     expect(r"^Final: +20 ",
-           pair(rig, [*prefix, *words(rig.server)],
-                [*words(rig.client), rig.server.ipv4], _ucx_listener))
+           pair(rig, words(rig.server),
+                [*words(rig.client), rig.server.ipv4], ucx_listener))
 
 
-@pytest.mark.case("ucx", "an injected error on rc_mlx5")
-def test_ucx_injected_error(rig):
+@pytest.mark.case("ucx", "an injected error on {transport}")
+@pytest.mark.parametrize("transport", ["rc_x", "dc_x"])
+def test_ucx_injected_error(rig, transport):
     """The peer refuses a put, and UCX must name the status and its byte."""
-    if rig.backend != "mlx5":
-        pytest.skip("an mlx5 transport")
+    _need_transport(rig, TRANSPORTS[transport])
 
     def words(end):
-        return [*_ucx_environment(rig, end, "rc_x"), "UCX_HANDLE_ERRORS=none",
-                "ucx_perftest", "-P", 0, "-t", "ucp_put_bw", "-s", 4096,
-                "-n", 200, "-w", 2]
+        return [*_ucx_environment(rig, end, transport),
+                "UCX_HANDLE_ERRORS=none", "ucx_perftest", "-P", 0,
+                "-t", "ucp_put_bw", "-s", 4096, "-n", 200, "-w", 2]
 
-    sh("softrnic", "fault", "add", rig.server.device, "error", "op=write",
-       "status=rem_access_err", "direction=receive", "nth=50")
-    try:
+    with fault(rig.server, "error op=write status=rem_access_err "
+               "direction=receive nth=50"), pytest.raises(Failure) as failure:
         pair(rig, words(rig.server), [*words(rig.client), rig.server.ipv4],
-             _ucx_listener)
-    except Failure as failure:
-        expect(r"Remote access.* \(synd 0x13 vend 0x88", str(failure))
-    else:
-        raise Failure("ucx_perftest saw no error")
-    finally:
-        sh("softrnic", "fault", "clear", rig.server.device)
+             ucx_listener)
+    expect(r"Remote access.* \(synd 0x13 vend 0x88", str(failure.value))
 
 
 @pytest.mark.case("libfabric", "fi_pingpong -e {endpoint}")
@@ -116,15 +125,34 @@ def test_fi_pingpong(rig, endpoint):
                                   [*words(rig.client), rig.server.ipv4]))
 
 
+def _ranks(rig, transport, count, program):
+    """Half on each end. The far ones reach mpirun through the veth."""
+    server, client = (
+        ["-n", count // 2, *end.command([
+            *_ucx_environment(rig, end, f"{transport},self"),
+            "python3", Path(__file__).with_name(program)])]
+        for end in (rig.server, rig.client))
+    return ["--pmixmca", "ptl_base_if_include", rig.server.netdev,
+            "--pmixmca", "pmix_remote_connections", 1, *server, ":", *client]
+
+
 @pytest.mark.case("mpi", "all-reduce")
 def test_allreduce(rig):
     transport = "rc_v" if rig.backend == "rxe" else "rc_x"
-    output = sh(*_ucx_environment(rig, rig.server, f"{transport},self"),
-                "mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2,
-                "--mca", "pml", "ucx", "--mca", "btl", "self",
-                "--mca", "pml_ucx_tls", "any",
-                "--mca", "pml_ucx_devices", "any",
-                "python3", Path(__file__).with_name("allreduce.py"))
+    output = sh(*MPIRUN, *_ranks(rig, transport, 2, "allreduce.py"))
     expect(rf"{TRANSPORTS[transport]}/{rig.server.device}:1", output)
     for rank in 0, 1:
         expect(f"rank {rank}: all sums are right", output)
+
+
+@pytest.mark.case("mpi", "all-to-all over DC, with 1% loss")
+def test_alltoall(rig):
+    _need_transport(rig, "dc_mlx5")
+    with fault(rig.server, "drop probability=1% direction=both"):
+        output = sh(*MPIRUN, *_ranks(rig, "dc_x", RANKS, "alltoall.py"),
+                    limit=5 * LIMIT)
+    _expect_no_complaint(rig, output)
+    for end in rig.server, rig.client:
+        expect(rf"dc_mlx5/{end.device}:1", output)
+    for rank in range(RANKS):
+        expect(f"rank {rank}: all blocks are right", output)

@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """rdma-core's example programs, and perftest."""
 
+import contextlib
+
 import pytest
 
-from commands import expect, sh, stock
+from commands import expect, fault, sh, stock
 
 PINGPONGS = ("ibv_rc_pingpong -c", "ibv_rc_pingpong -c -e",
              "ibv_rc_pingpong -c -N", "ibv_uc_pingpong -c",
@@ -30,3 +32,15 @@ def test_devinfo(rig):
                            ("perftest", PERFTESTS)) for program in programs])
 def test_stock(rig, program):
     stock(rig, program)
+
+
+@pytest.mark.case("perftest", "{program} -c DC{loss}")
+@pytest.mark.parametrize("loss", ["", ", 1% loss"])
+@pytest.mark.parametrize("program",
+                         ["ib_write_bw", "ib_read_bw", "ib_send_bw"])
+def test_dc(rig, program, loss):
+    if rig.backend != "mlx5":
+        pytest.skip("only mlx5 has DC")
+    with (fault(rig.server, "drop probability=1% direction=both") if loss
+          else contextlib.nullcontext()):
+        stock(rig, f"{program} -c DC -n 50")

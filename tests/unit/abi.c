@@ -140,7 +140,8 @@ TEST(mlx5_creates_and_modifies_qps)
 	SAME_FIELD(mlx5_create_qp_request, flags, mlx5_ib_create_qp, flags);
 	SAME_FIELD(mlx5_create_qp_request, user_index, mlx5_ib_create_qp, uidx);
 	SAME_FIELD(mlx5_create_qp_request, bfreg_index, mlx5_ib_create_qp, bfreg_index);
-	ENDS_WITH(mlx5_create_qp_request, mlx5_ib_create_qp, bfreg_index);
+	SAME_FIELD(mlx5_create_qp_request, dc_key, mlx5_ib_create_qp, access_key);
+	ENDS_WITH(mlx5_create_qp_request, mlx5_ib_create_qp, access_key);
 
 	SAME_FIELD(mlx5_create_qp_reply, bfreg_index, mlx5_ib_create_qp_resp, bfreg_index);
 	SAME_FIELD(mlx5_create_qp_reply, ece_options, mlx5_ib_create_qp_resp, ece_options);

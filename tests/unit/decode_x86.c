@@ -110,7 +110,7 @@ TEST(no_other_opcode_is_a_store)
 			sprintf(found + strlen(found), " %s%02x", escapes[i / 256], i % 256);
 	}
 	step("accepted:%s", found);
-	CHECK(!strcmp(found, " 87 89 a3 c7 0fc3 0f38f1"));
+	CHECK(!strcmp(found, " 87 89 a3 c7 0f11 0f13 0f29 0f2b 0fc3 0f38f1"));
 }
 
 TEST(truncated_instructions_are_refused)
@@ -137,7 +137,8 @@ TEST(random_code_is_read_no_further_than_its_instruction)
 			continue;
 		accepted++;
 		CHECK(store.length >= 2 && store.length <= size);
-		CHECK(store.width == 4 || store.width == 8);
+		CHECK(store.width == 4 || store.width == 8 ||
+		      (store.is_vector && (store.width == 16 || store.width == 32)));
 		CHECK(decode(code, store.length, &again));
 		CHECK_BYTES(&again, &store, sizeof(store));
 	}

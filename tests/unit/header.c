@@ -17,12 +17,17 @@
 #define ATOMIC_ACK_ETH	"c1c2c3c4c5c6c7c8"
 #define IMMDT		"f1f2f3f4"
 #define IETH		"91929394"
+/* These three formats are softrnic's own. */
+#define DC_REQUEST	"818283848586 654321 717273 6162636465666768"
+#define DC_RESPONSE	"818283848586 0000"
+#define MASKED_ETH	ATOMIC_ETH "4142434445464748 5152535455565758 b1b2b3b4"
 
 #define OPCODE_XRC	0xa0
+#define OPCODE_DC	0xc0
 #define OPCODE_CNP	0x81
 #define OP(name)	IBV_OPCODE_##name
 
-/* What sets a kind of packet apart, beside being a request on RC and XRC. */
+/* What sets a kind of packet apart, beside being a request on RC, XRC and DC. */
 enum { UC = 1, UD = 2, RESPONSE = 4, EMPTY = 8 };
 
 static const struct kind {
@@ -52,6 +57,8 @@ static const struct kind {
 	{ OP(FETCH_ADD), SRN_FETCH_ADD, SRN_ONLY, EMPTY, ATOMIC_ETH },
 	{ 0x16, SRN_SEND, SRN_LAST | SRN_INVALIDATE, 0, IETH },
 	{ 0x17, SRN_SEND, SRN_ONLY | SRN_INVALIDATE, 0, IETH },
+	{ 0x1e, SRN_COMPARE_SWAP, SRN_ONLY | SRN_MASKED, EMPTY, MASKED_ETH },
+	{ 0x1f, SRN_FETCH_ADD, SRN_ONLY | SRN_MASKED, EMPTY, MASKED_ETH },
 };
 
 struct vector {
@@ -72,6 +79,8 @@ static const char *service_header(u8 service, u8 traits)
 		return traits & UD ? DETH : NULL;
 	case OPCODE_XRC:
 		return traits & RESPONSE ? "" : XRCETH;
+	case OPCODE_DC:
+		return traits & RESPONSE ? DC_RESPONSE : DC_REQUEST;
 	default:
 		return NULL;
 	}
@@ -104,6 +113,9 @@ static bool make_vector(struct vector *v, u8 opcode)
 		.operand = 0xc1c2c3c4c5c6c7c8, .compare = 0xd1d2d3d4d5d6d7d8,
 		.syndrome = 0x62, .msn = 0xe1e2e3,
 		.immediate = htobe32(0xf1f2f3f4), .invalidate_key = 0x91929394,
+		.operand_mask = 0x4142434445464748, .compare_mask = 0x5152535455565758,
+		.connection = 0x818283848586, .unacked_psn = 0x717273,
+		.dc_key = 0x6162636465666768,
 	};
 	return true;
 }
@@ -141,7 +153,7 @@ TEST(every_opcode_is_encoded)
 		CHECK_EQ(srn_header_is_response(&v.header), !!(v.kind->traits & RESPONSE));
 		offered++;
 	}
-	CHECK_EQ(offered, 23 + 12 + 2 + 23);
+	CHECK_EQ(offered, 25 + 12 + 2 + 25 + 25);
 }
 
 /* The test above pins the encoder, so here it can judge the decoder. */

@@ -155,7 +155,11 @@ TEST(missing_segments_are_refused)
 
 TEST(other_opcodes_are_refused)
 {
-	bool offered[256] = { [MLX5_OPCODE_NOP] = true, [MLX5_OPCODE_UMR] = true };
+	bool offered[256] = {
+		[MLX5_OPCODE_NOP] = true, [MLX5_OPCODE_UMR] = true, [MLX5_OPCODE_SET_PSV] = true,
+		[MLX5_OPCODE_ATOMIC_MASKED_CS] = true, [MLX5_OPCODE_ATOMIC_MASKED_FA] = true,
+		[MLX5_OP_DUMP] = true,
+	};
 
 	for (int i = 0; i < ARRAY_SIZE(operations); i++)
 		offered[operations[i].theirs] = true;
@@ -296,6 +300,8 @@ static struct mlx5_wqe_umr_ctrl_seg *start_umr(u64 mask, bool unbind, u8 access)
 	start(MLX5_OPCODE_UMR, 0);
 	umr = append(sizeof(*umr));
 	umr->flags = MLX5_WQE_UMR_CTRL_FLAG_INLINE | MLX5_WQE_UMR_CTRL_FLAG_TRNSLATION_OFFSET;
+	umr->klm_octowords = htobe16(unbind ? 0 : 4);
+	umr->translation_offset = 0;
 	umr->mkey_mask = htobe64(UMR_MASK(FREE) | UMR_MASK(MKEY) | mask);
 	key = append(sizeof(*key));
 	key->free = unbind ? MLX5_WQE_MKEY_CONTEXT_FREE : 0;
@@ -305,7 +311,7 @@ static struct mlx5_wqe_umr_ctrl_seg *start_umr(u64 mask, bool unbind, u8 access)
 	key->access_flags = access;
 	key->start_addr = htobe64(0x7000);
 	key->len = htobe64(0x100000001);
-	region = append(64);
+	region = memset(append(64), 0, 64);
 	region->mkey = htobe32(KEY);
 	region->address = htobe64(ADDRESS);
 	return umr;
@@ -317,7 +323,8 @@ TEST(bind)
 		{ ACCESS(REMOTE_READ), IB_ACCESS_REMOTE_READ },
 		{ ACCESS(REMOTE_WRITE), IB_ACCESS_REMOTE_WRITE },
 		{ ACCESS(ATOMIC), IB_ACCESS_REMOTE_ATOMIC },
-		{ 0xff & ~(ACCESS(REMOTE_READ) | ACCESS(REMOTE_WRITE) | ACCESS(ATOMIC)), 0 },
+		{ 0xff & ~(ACCESS(REMOTE_READ) | ACCESS(REMOTE_WRITE) | ACCESS(ATOMIC)),
+		  IB_ACCESS_LOCAL_WRITE },
 	};
 
 	for (int i = 0; i < ARRAY_SIZE(rights); i++) {
@@ -333,7 +340,7 @@ TEST(bind)
 		CHECK_EQ(sent->bind.region_address, ADDRESS);
 	}
 	used -= 64;
-	check_refused(IB_QPT_RC, SRN_REASON_WQE_MALFORMED, "region");
+	check_refused(IB_QPT_RC, SRN_REASON_WQE_MALFORMED, "list of entries");
 	used -= 16;
 	check_refused(IB_QPT_RC, SRN_REASON_WQE_MALFORMED, "key context");
 }
@@ -355,7 +362,8 @@ TEST(other_umrs_are_refused)
 {
 	start_umr(0, false, 0)->flags &= ~MLX5_WQE_UMR_CTRL_FLAG_INLINE;
 	check_refused(IB_QPT_RC, SRN_REASON_WQE_UNSUPPORTED, "UMR");
-	start_umr(0, false, 0)->mkey_mask = htobe64(UMR_MASK(LEN));
+	/* This bit would change the page size. */
+	start_umr(BIT(1), false, 0);
 	check_refused(IB_QPT_RC, SRN_REASON_WQE_UNSUPPORTED, "UMR");
 }
 

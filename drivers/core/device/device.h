@@ -109,6 +109,8 @@ struct srn_device {
 	bool port_down;		/* an injection rule has taken the port down */
 	u32 reset_due;		/* an injection rule has asked for a fatal error */
 	u32 resets;		/* the number of fatal errors so far */
+	/* The thread whose provider is about to fall back, above the error that a rule gave it. */
+	atomic64_t refused_open;
 	/* Announces @port_down and carries out @reset_due, since both need RTNL. */
 	struct work_struct event_work;
 	struct delayed_work schedule_work;	/* for rules with a start or a duration */

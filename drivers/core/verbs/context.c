@@ -69,6 +69,24 @@ static void close_backend(struct srn_context *context)
 		backend->ops.close(context);
 }
 
+/* A provider's fall-back belongs to the same ibv_open_device(), so it fails in the same way. */
+static int inject_at_open(struct srn_device *sdev, struct srn_call *call)
+{
+	u64 refused = atomic64_read(&sdev->refused_open);
+	int err;
+
+	if (upper_32_bits(refused) == current->pid) {
+		atomic64_cmpxchg(&sdev->refused_open, refused, 0);
+		if (!call->has_fallback)
+			return srn_set_error(&call->errinfo, (int)refused, SRN_REASON_PROBE,
+					     "the provider tried again after an injected failure");
+	}
+	err = srn_inject_verb(call, SRN_ON_OPEN_DEVICE, 0);
+	if (err && call->has_fallback)
+		atomic64_set(&sdev->refused_open, (u64)current->pid << 32 | (u32)err);
+	return err;
+}
+
 static int open_context(struct srn_device *sdev, struct srn_call *call)
 {
 	int err;
@@ -84,8 +102,7 @@ static int open_context(struct srn_device *sdev, struct srn_call *call)
 	if (err)
 		return err;
 	/* Inject after the back end's checks, or a provider's probe would count as a match. */
-	err = srn_inject_verb(call, SRN_ON_OPEN_DEVICE, 0) ?: srn_sanitize_open(call) ?:
-	      srn_doorbell_open(call);
+	err = inject_at_open(sdev, call) ?: srn_sanitize_open(call) ?: srn_doorbell_open(call);
 	if (err) {
 		srn_sanitize_close(call->context);
 		close_backend(call->context);

@@ -62,6 +62,7 @@ int srn_mlx5_open(struct srn_call *call)
 
 	context->cqe_version = !!request.max_cqe_version;
 	context->devx = request.flags & MLX5_CONTEXT_DEVX;
+	call->has_fallback = context->devx;
 	describe_context(call->context, &reply);
 	err = srn_call_reply(call, &reply, sizeof(reply));
 	if (err)

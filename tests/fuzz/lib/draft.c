@@ -80,6 +80,14 @@ const struct srn_parsed_wqe *check_send(const struct wqe_reader *reader)
 	assert(!memcmp(&parsed.send, &again.send, sizeof(parsed.send)));
 	if (parsed.send.opcode == SRN_OP_MALFORMED)
 		return NULL;
+	/* The SGEs and inline data of a bind describe an indirect key, and are no payload. */
+	if (parsed.send.opcode == SRN_OP_BIND_MW) {
+		assert(!parsed.send.num_sge || parsed.send.inline_length ==
+		       offsetof(struct srn_bind_data, strides[parsed.send.num_sge]));
+		assert(!memcmp(parsed.sges, again.sges, parsed.send.num_sge * sizeof(*parsed.sges)));
+		assert(!memcmp(parsed.inline_data, again.inline_data, parsed.send.inline_length));
+		return &parsed;
+	}
 	check_segments(reader, &parsed);
 	check_segments(reader, &again);
 	return &parsed;

@@ -112,6 +112,17 @@ static void store_vector(void *reg, u64 value)
 		     : : "D"(reg), "S"(value) : "xmm0", "memory");
 }
 
+static void store_low_half(void *reg, u64 value)
+{
+	asm volatile("movq %1, %%xmm9; movq %%xmm9, (%0)"
+		     : : "D"(reg), "S"(value) : "xmm9", "memory");
+}
+
+static void store_high_half(void *reg, u64 value)
+{
+	asm volatile("movhps %%xmm0, (%0)" : : "D"(reg) : "memory");
+}
+
 static void set_up(void)
 {
 	need_mlx5();
@@ -146,7 +157,7 @@ static void every_store_encoding_rings(void)
 	static access_fn * const stores[] = {
 		store_indirect, store_disp8, store_disp32, store_indexed_rex, store_prefixed,
 		store_movnti, store_xchg, store_at_page_end, store_halves, store_immediates,
-		store_movbe,
+		store_movbe, store_vector, store_low_half,
 	};
 
 	set_up();
@@ -181,7 +192,7 @@ static void other_accesses_get_sigbus(void)
 		{ load, "" },
 		{ add_to_memory, ".*48 ?01 ?37" },
 		{ store_byte, ".*88 ?07" },
-		{ store_vector, ".*0f ?11 ?07" },
+		{ store_high_half, ".*0f ?17 ?07" },
 	};
 	static u64 value;
 	static char *mark;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* mlx5 direct verbs without DEVX, and the refusals that send callers to their fall-backs. */
+/* mlx5's direct verbs: rings that the library makes and the program drives. */
 #include "mlx5_ring.h"
 
 static void query_device(void)
@@ -9,7 +9,7 @@ static void query_device(void)
 	need_mlx5();
 	CHECK_OK(mlx5dv_query_device(near.ctx, &attr));
 	CHECK(attr.flags & MLX5DV_CONTEXT_FLAGS_CQE_V1);
-	CHECK_EQ(attr.cqe_comp_caps.max_num, 0);
+	CHECK_EQ(attr.cqe_comp_caps.max_num, 64);
 }
 
 static void init_obj_describes_the_rings(void)
@@ -228,37 +228,6 @@ static void random_wqes_complete(void)
 	check_memory(&b);
 }
 
-static void devx_is_refused(void)
-{
-	struct mlx5dv_context_attr attr = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
-
-	need_mlx5();
-	CHECK_REFUSED(mlx5dv_open_device(near.device, &attr), EOPNOTSUPP);
-	attr.flags = 0;
-	CHECK_OK(ibv_close_device(MUST(mlx5dv_open_device(near.device, &attr))));
-}
-
-static void dc_is_refused(void)
-{
-	struct ibv_srq_init_attr srq_attr = { .attr = { .max_wr = 4, .max_sge = 1 } };
-	struct mlx5dv_qp_init_attr vendor = { .comp_mask = MLX5DV_QP_INIT_ATTR_MASK_DC };
-	struct ibv_qp_init_attr_ex attr;
-	struct end end;
-
-	need_mlx5();
-	end_prepare(&end, &near, CONFIG(.type = IBV_QPT_DRIVER));
-	attr = end_qp_attr(&end);
-	attr.cap.max_recv_wr = 0;
-	attr.cap.max_recv_sge = 0;
-	vendor.dc_init_attr.dc_type = MLX5DV_DCTYPE_DCI;
-	CHECK_REFUSED(mlx5dv_create_qp(near.ctx, &attr, &vendor), EOPNOTSUPP);
-
-	attr.cap = (struct ibv_qp_cap){};
-	attr.srq = MUST(ibv_create_srq(near.pd, &srq_attr));
-	vendor.dc_init_attr.dc_type = MLX5DV_DCTYPE_DCT;
-	CHECK_REFUSED(mlx5dv_create_qp(near.ctx, &attr, &vendor), EOPNOTSUPP);
-}
-
 static void raw_packet_qp_is_refused(void)
 {
 	struct ibv_qp_init_attr_ex attr;
@@ -287,8 +256,6 @@ const struct test_case test_cases[] = {
 	CASE(two_malformed_wqes),
 	CASE(record_more_than_a_ring_ahead),
 	CASE(random_wqes_complete),
-	CASE(devx_is_refused),
-	CASE(dc_is_refused),
 	CASE(raw_packet_qp_is_refused),
 	{}
 };

@@ -319,11 +319,12 @@ static void probes_are_only_in_the_verbose_view(void)
 	need_back_end("mlx5");
 	start();
 	before = read_counter(&near, "feature_probed");
-	node_open(&near);
+	add_rule(&near, "action=refuse; op=open_device; times=1");
+	CHECK(!ibv_open_device(near.device));
 	expect_counter_above(&near, "feature_probed", before);
 	CHECK(!strstr(MUST(read_text(DEBUGFS "/%s/log", near.name)), "feature_probed"));
 	log = MUST(read_text(DEBUGFS "/%s/verbose_log", near.name));
-	CHECK(strstr(log, "feature_probed: open_device: DEVX"));
+	CHECK(strstr(log, "feature_probed: open_device: the provider tried again"));
 }
 
 const struct test_case test_cases[] = {

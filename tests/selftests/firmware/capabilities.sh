@@ -6,7 +6,7 @@
 source "$(dirname "$0")/lib/profile.sh"
 
 readonly SWITCHES=(atomics timestamps roce_v1 uc ud xrc srq memory_windows odp odp_implicit ece
-	device_memory multicast block_multicast_loopback)
+	device_memory multicast block_multicast_loopback devx dc)
 
 # Other tests skip what a device does not report. This keeps that from hiding a loss.
 defaults_are_pinned() {
@@ -73,9 +73,9 @@ need_mlx5_profiles
 add_cases defaults_are_pinned
 # The second group is what hides the first when it is off.
 add_case switches_off.details switched_off atomics timestamps uc xrc odp_implicit \
-	block_multicast_loopback
+	block_multicast_loopback dc
 add_case switches_off.features switched_off roce_v1 srq memory_windows odp ece multicast \
-	device_memory
+	device_memory devx
 add_case switches_off.ud switched_off ud
 if is_full; then
 	for key in "${SWITCHES[@]}"; do

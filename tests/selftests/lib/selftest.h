@@ -148,6 +148,7 @@ struct end {
 	struct ibv_qp *qp;
 	struct ibv_qp_cap cap;
 	struct ibv_ah *ah;
+	u64 dc_key;		/* what a DC initiator sends */
 	struct ibv_mr *mr;
 	u8 *buf;
 	u8 *model;		/* what buf must hold */

@@ -5,6 +5,7 @@
  * missing ones.
  */
 #include <endian.h>
+#include <infiniband/mlx5dv.h>
 
 #include "selftest.h"
 
@@ -154,6 +155,9 @@ static void post_with_wr_api(struct end *end, const struct ibv_send_wr *wr)
 					   wr->wr.ud.remote_qkey);
 		if (end->cfg.type == IBV_QPT_XRC_SEND)
 			ibv_wr_set_xrc_srqn(qp, wr->qp_type.xrc.remote_srqn);
+		if (end->cfg.type == IBV_QPT_DRIVER)
+			mlx5dv_wr_set_dc_addr(mlx5dv_qp_ex_from_ibv_qp_ex(qp), end->ah,
+					      end->peer->qp->qp_num, end->dc_key);
 		build_payload(qp, wr);
 	}
 	CHECK_OK(ibv_wr_complete(qp));

@@ -14,6 +14,7 @@ tool() {
 add_case scribbling.local tool scribble aa4 beside_another_user
 add_case scribbling.wire tool scribble ab4 beside_another_user
 add_case anothers_doorbell tool scribble aa4 anothers_doorbell
+add_case devx_commands tool commands aa4 beside_another_user
 add_case anothers_keys tool trespass aa4 anothers_keys
 add_case anothers_keys.wire tool trespass ba6 anothers_keys
 add_case kernel_key tool trespass aa4 kernel_key

@@ -23,7 +23,7 @@ kernel_consumers_have_their_own_workqueue() {
 	grep -q 'workqueue=softrnic_kernel ' "$TRACING/trace"
 }
 
-for name in objects_are_charged.{qp,cq,pd,ah,mr,srq} wqe_copies_{are_charged,fit_the_ring} \
+for name in objects_are_charged.{qp,cq,pd,ah,mr,srq,devx} wqe_copies_{are_charged,fit_the_ring} \
 	full_cgroup_still_sends {wqe_copies,page_faults}_hit_the_limit stuck_qps_cost_little; do
 	add_case "$name" tool "$name"
 done

@@ -68,10 +68,15 @@ union ib_gid {
 	__be64 halves[2];
 };
 
-enum ib_qp_type { IB_QPT_RC = 2, IB_QPT_UC, IB_QPT_UD, IB_QPT_XRC_INI = 9 };
+enum ib_qp_type {
+	IB_QPT_RC = 2, IB_QPT_UC, IB_QPT_UD, IB_QPT_XRC_INI = 9,
+	IB_QPT_RESERVED3 = 0x1002, IB_QPT_RESERVED4,
+};
+
 enum ib_mw_type { IB_MW_TYPE_1 = 1, IB_MW_TYPE_2 };
 
 enum ib_access_flags {
+	IB_ACCESS_LOCAL_WRITE	= BIT(0),
 	IB_ACCESS_REMOTE_WRITE	= BIT(1),
 	IB_ACCESS_REMOTE_READ	= BIT(2),
 	IB_ACCESS_REMOTE_ATOMIC	= BIT(3),

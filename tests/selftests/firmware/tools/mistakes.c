@@ -325,6 +325,22 @@ static void close_devices(void)
 	CHECK_OK(ibv_close_device(far.ctx));
 }
 
+/* mckey does this. A card has sent such a message long before it has destroyed the QP. */
+static void destroying_sends_what_is_late(void)
+{
+	struct end sender, receiver;
+	struct work work;
+
+	for (int round = 0; round < 10; round++) {
+		connect_pair(&sender, &receiver, CONFIG(.size = PAGE));
+		post_recv(&receiver, 1, 0, 64);
+		work_init(&work, &sender, IBV_WR_SEND, 1, 0, 64);
+		work_post(&work);
+		CHECK_OK(ibv_destroy_qp(sender.qp));
+		expect_recv(&receiver, IBV_WR_SEND, 1, 64);
+	}
+}
+
 static void check_mistake(const struct test_case *row)
 {
 	unsigned int runs = options.count ?: RUNS, bitten = 0;
@@ -405,47 +421,48 @@ static void unrung_wqe_waits(void)
 
 #define ROW(name, fn, type, op, len, wrong) \
 	{ name "." #fn "." #type "." #op "." #len, .run_row = check_mistake, \
-	  .data = &(const struct mistake){ fn, IBV_QPT_##type, IBV_WR_##op, len, wrong } },
-#define TWINS(...) ROW("wrong", __VA_ARGS__, true) ROW("right", __VA_ARGS__, false)
+	  .data = &(const struct mistake){ fn, IBV_QPT_##type, IBV_WR_##op, len, wrong } }
+#define TWINS(...) ROW("wrong", __VA_ARGS__, true), ROW("right", __VA_ARGS__, false)
 
 const struct test_case test_cases[] = {
-	TWINS(reuse, RC, SEND, 64)
-	TWINS(reuse, RC, SEND, 65536)
-	TWINS(reuse, RC, RDMA_WRITE, 64)
-	TWINS(reuse, UC, RDMA_WRITE_WITH_IMM, 64)
-	TWINS(reuse, UD, SEND, 64)
-	TWINS(reuse, XRC_SEND, SEND_WITH_IMM, 64)
-	TWINS(early_read, RC, RDMA_READ, 64)
-	TWINS(early_read, RC, RDMA_READ, 65536)
-	TWINS(early_read, RC, ATOMIC_FETCH_AND_ADD, 8)
-	TWINS(early_read, XRC_SEND, ATOMIC_CMP_AND_SWP, 8)
-	TWINS(poll_once, RC, RDMA_WRITE, 64)
-	TWINS(poll_once, RC, RDMA_WRITE, 65536)
-	TWINS(poll_once, UC, SEND, 64)
-	TWINS(poll_once, UD, SEND_WITH_IMM, 64)
-	TWINS(dereg, RC, RDMA_READ, 64)
-	TWINS(dereg, RC, RDMA_READ, 65536)
-	TWINS(dereg, UC, RDMA_WRITE, 64)
-	TWINS(dereg, UD, SEND, 64)
-	TWINS(nofence, RC, SEND, 64)
-	TWINS(nofence, RC, SEND, 65536)
-	TWINS(nofence, RC, ATOMIC_FETCH_AND_ADD, 8)
-	TWINS(nofence, XRC_SEND, RDMA_WRITE, 64)
-	TWINS(overwrite, RC, RDMA_WRITE, 64)
-	TWINS(cross_qp, RC, RDMA_WRITE, 64)
-	TWINS(cross_qp, RC, RDMA_WRITE, 65536)
-	TWINS(cross_qp, UC, RDMA_WRITE, 64)
-	TWINS(rd_atomic, RC, RDMA_READ, 64)
-	TWINS(rd_atomic, RC, RDMA_READ, 65536)
-	TWINS(rd_atomic, XRC_SEND, ATOMIC_FETCH_AND_ADD, 8)
-	TWINS(last_byte, RC, RDMA_WRITE, 65536)
-	TWINS(last_byte, RC, RDMA_READ, 4096)
-	TWINS(last_byte, RC, SEND, 4096)
-	TWINS(last_byte, UC, RDMA_WRITE_WITH_IMM, 4096)
-	TWINS(last_byte, UD, SEND, 1024)
-	TWINS(flag, RC, RDMA_WRITE, 64)
-	ROW("long", rd_atomic, RC, RDMA_READ, 1048576, false)
+	TWINS(reuse, RC, SEND, 64),
+	TWINS(reuse, RC, SEND, 65536),
+	TWINS(reuse, RC, RDMA_WRITE, 64),
+	TWINS(reuse, UC, RDMA_WRITE_WITH_IMM, 64),
+	TWINS(reuse, UD, SEND, 64),
+	TWINS(reuse, XRC_SEND, SEND_WITH_IMM, 64),
+	TWINS(early_read, RC, RDMA_READ, 64),
+	TWINS(early_read, RC, RDMA_READ, 65536),
+	TWINS(early_read, RC, ATOMIC_FETCH_AND_ADD, 8),
+	TWINS(early_read, XRC_SEND, ATOMIC_CMP_AND_SWP, 8),
+	TWINS(poll_once, RC, RDMA_WRITE, 64),
+	TWINS(poll_once, RC, RDMA_WRITE, 65536),
+	TWINS(poll_once, UC, SEND, 64),
+	TWINS(poll_once, UD, SEND_WITH_IMM, 64),
+	TWINS(dereg, RC, RDMA_READ, 64),
+	TWINS(dereg, RC, RDMA_READ, 65536),
+	TWINS(dereg, UC, RDMA_WRITE, 64),
+	TWINS(dereg, UD, SEND, 64),
+	TWINS(nofence, RC, SEND, 64),
+	TWINS(nofence, RC, SEND, 65536),
+	TWINS(nofence, RC, ATOMIC_FETCH_AND_ADD, 8),
+	TWINS(nofence, XRC_SEND, RDMA_WRITE, 64),
+	TWINS(overwrite, RC, RDMA_WRITE, 64),
+	TWINS(cross_qp, RC, RDMA_WRITE, 64),
+	TWINS(cross_qp, RC, RDMA_WRITE, 65536),
+	TWINS(cross_qp, UC, RDMA_WRITE, 64),
+	TWINS(rd_atomic, RC, RDMA_READ, 64),
+	TWINS(rd_atomic, RC, RDMA_READ, 65536),
+	TWINS(rd_atomic, XRC_SEND, ATOMIC_FETCH_AND_ADD, 8),
+	TWINS(last_byte, RC, RDMA_WRITE, 65536),
+	TWINS(last_byte, RC, RDMA_READ, 4096),
+	TWINS(last_byte, RC, SEND, 4096),
+	TWINS(last_byte, UC, RDMA_WRITE_WITH_IMM, 4096),
+	TWINS(last_byte, UD, SEND, 1024),
+	TWINS(flag, RC, RDMA_WRITE, 64),
+	ROW("long", rd_atomic, RC, RDMA_READ, 1048576, false),
 	CASE(unrung_wqe_waits),
+	CASE(destroying_sends_what_is_late),
 	CASE(nothing_is_late),
 	CASE(a_few_stay_late),
 	CASE(most_stay_late),

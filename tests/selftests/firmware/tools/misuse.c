@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "devx.h"
 #include "firmware.h"
-#include "mlx5_ring.h"
 
 #define LEN	1024
 #define DEPTH	16
@@ -232,6 +232,22 @@ static void write_past_region(void)
 	CHECK_EQ(next_wc(a.send_cq).status, wrong ? IBV_WC_REM_ACCESS_ERR : IBV_WC_SUCCESS);
 }
 
+static void devx_reuse(void)
+{
+	struct write_wqe wqe;
+	struct devx_end devx;
+	struct end peer;
+
+	devx_connect(&devx, &peer);
+	wqe = ring_write_wqe(&devx.ring, 0, LEN);
+	ring_doorbell(&devx.ring, ring_queue(&devx.ring, &wqe, 1));	/* finds buffer_changed */
+	if (wrong)
+		scramble(&devx.end, 0, LEN);
+	ring_expect_done(&devx.ring, MLX5_OPCODE_RDMA_WRITE, 0);
+	devx_close(&devx);
+	end_close(&peer);
+}
+
 static void leak(void)
 {
 	struct ibv_cq *cq = MUST(ibv_create_cq(near.ctx, 1, NULL, NULL, 0)); /* finds object_leak */
@@ -266,26 +282,27 @@ static void run(const struct test_case *row)
 	((void (*)(void))row->data)();
 }
 
-#define ROW(name, fn, wrong) { name "." #fn, .run_row = run, .data = fn, .arg = wrong },
-#define TWINS(...) ROW("wrong", __VA_ARGS__, true) ROW("right", __VA_ARGS__, false)
+#define ROW(name, fn, wrong) { name "." #fn, .run_row = run, .data = fn, .arg = wrong }
+#define TWINS(...) ROW("wrong", __VA_ARGS__, true), ROW("right", __VA_ARGS__, false)
 
 const struct test_case test_cases[] = {
-	TWINS(unmap_source)
-	TWINS(deregister_target)
-	TWINS(abandon)
-	TWINS(stale_target)
-	TWINS(stale_source)
-	TWINS(stale_receive)
-	TWINS(writes_race)
-	TWINS(reads_race)
-	TWINS(overlapping_receives)
-	TWINS(ring_overrun)
-	TWINS(never_signal)
-	TWINS(cq_overrun)
-	TWINS(post_in_child)
-	TWINS(late_receive)
-	TWINS(write_past_region)
-	TWINS(leak)
-	ROW("right", injected_error, false)
+	TWINS(unmap_source),
+	TWINS(deregister_target),
+	TWINS(abandon),
+	TWINS(stale_target),
+	TWINS(stale_source),
+	TWINS(stale_receive),
+	TWINS(writes_race),
+	TWINS(reads_race),
+	TWINS(overlapping_receives),
+	TWINS(ring_overrun),
+	TWINS(never_signal),
+	TWINS(cq_overrun),
+	TWINS(post_in_child),
+	TWINS(late_receive),
+	TWINS(write_past_region),
+	TWINS(devx_reuse),
+	TWINS(leak),
+	ROW("right", injected_error, false),
 	{}
 };

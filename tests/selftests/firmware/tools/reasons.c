@@ -16,9 +16,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "devx.h"
 #include "firmware.h"
 #include "forge.h"
-#include "mlx5_ring.h"
 
 /* The entries of hw_counters that are no reasons. */
 #define NOT_REASONS "@(.|..|lifespan|@(sent|received)_@(packets|bytes)|local_packets|" \
@@ -87,9 +87,10 @@ static void unknown_command(void)
 		 EOPNOTSUPP);
 }
 
-static void open_device(void)
+static void make_provider_fall_back(void)
 {
-	node_open(&near);
+	add_rule(&near, "action=refuse; op=open_device; times=1");
+	CHECK(!ibv_open_device(near.device));
 }
 
 static void srq_limit_above_its_size(void)
@@ -610,6 +611,26 @@ struct cause {
 	void (*provoke)(void);
 };
 
+static void read_unsigned_block(void)
+{
+	const struct mlx5dv_sig_block_domain crc = {
+		MLX5DV_SIG_TYPE_CRC, .sig.crc = &(const struct mlx5dv_sig_crc){},
+	};
+	struct mlx5dv_sig_block_attr attr = { .wire = &crc, .check_mask = 0xff };
+
+	connect_configuring(&a, &b);
+	run_through_key(&a, IBV_WR_RDMA_READ, sign_blocks(&a, 512, &attr)->lkey, 516);
+}
+
+static void write_with_wrong_dc_key(void)
+{
+	dc_open_initiator(&a, &near, CONFIG());
+	dc_open_target(&b, &far, CONFIG());
+	dc_aim(&a, &b);
+	a.dc_key++;
+	post(&a, IBV_WR_RDMA_WRITE, 1, 0, 8);
+}
+
 static void check_reason(const struct test_case *row)
 {
 	const struct cause *cause = row->data;
@@ -661,7 +682,7 @@ const struct test_case test_cases[] = {
 
 	REASON(verb_invalid, near, bad_access_flags),
 	REASON(verb_unsupported, near, unknown_command),
-	REASON(feature_probed, near, open_device),
+	REASON(feature_probed, near, make_provider_fall_back),
 	REASON(limit_exceeded, near, srq_limit_above_its_size),
 	REASON(pin_failed, near, register_unmapped_page),
 	REASON(peer_unresolved, near, connect_off_link),
@@ -684,6 +705,7 @@ const struct test_case test_cases[] = {
 	REASON(key_wrong_state, near, invalidate_region),
 	REASON(odp_not_negotiated, near, paging_on_uc),
 	REASON(odp_unmapped, near, paging_without_page),
+	REASON(signature_mismatch, near, read_unsigned_block),
 
 	REASON(ack_timeout, near, lose_only_packet),
 	REASON(sequence_nak_received, near, lose_first_packet),
@@ -720,6 +742,7 @@ const struct test_case test_cases[] = {
 	REASON(opcode_unknown, near, reserved_opcode),
 	REASON(pkey_mismatch, near, other_partition),
 	REASON(qkey_mismatch, far, send_with_wrong_qkey),
+	REASON(dc_key_mismatch, far, write_with_wrong_dc_key),
 	REASON(qp_unknown, near, send_to_absent_qp),
 	REASON(qp_wrong_type, near, uc_packet_to_rc_qp),
 	REASON(qp_wrong_state, far, write_to_reset_qp),

@@ -2,6 +2,7 @@
 /* Each switch of the caps file, on or off, must govern both the query and the verb. */
 #include <fcntl.h>
 
+#include "devx.h"
 #include "firmware.h"
 
 static bool is_on(const char *key)
@@ -177,6 +178,34 @@ static void block_multicast_loopback(void)
 		       try_qp(IBV_QPT_UD, IBV_QP_CREATE_BLOCK_SELF_MCAST_LB));
 }
 
+static void devx(void)
+{
+	struct mlx5dv_context_attr attr = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
+
+	expect_offered(is_on("devx"), mlx5dv_open_device(near.device, &attr));
+}
+
+static void dc(void)
+{
+	struct mlx5dv_qp_init_attr vendor = {
+		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_DC, .dc_init_attr.dc_type = MLX5DV_DCTYPE_DCI,
+	};
+	struct mailbox in = devx_command(QUERY_HCA_CAP, 0), out;
+	struct ibv_qp_init_attr_ex attr;
+	bool on = is_on("dc");
+	struct end end;
+
+	end_prepare(&end, &near, CONFIG(.type = IBV_QPT_DRIVER, .size = PAGE));
+	attr = end_qp_attr(&end);
+	attr.cap.max_recv_wr = 0;
+	attr.cap.max_recv_sge = 0;
+	expect_offered(on, mlx5dv_create_qp(near.ctx, &attr, &vendor));
+	if (!current_cap(&near, "devx"))
+		return;
+	CHECK_OK(mlx5dv_devx_general_cmd(near.ctx, in.bytes, 16, out.bytes, sizeof(out.bytes)));
+	CHECK_EQ(get_field(&out, FIELD(0x80 + 0x21a, 1)), on);
+}
+
 const struct test_case test_cases[] = {
 	CASE(atomics),
 	CASE(timestamps),
@@ -192,5 +221,7 @@ const struct test_case test_cases[] = {
 	CASE(ece),
 	CASE(multicast),
 	CASE(block_multicast_loopback),
+	CASE(devx),
+	CASE(dc),
 	{}
 };

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "mlx5_ring.h"
+#include "devx.h"
 #include "steady.h"
 
 #define CGROUPS		"/sys/fs/cgroup"
@@ -19,7 +20,7 @@
 /* The RDMA core's own objects, which no module can charge, stay below this. */
 #define CORE_BYTES	1280
 
-enum kind { QP, CQ, PD, AH, MR, SRQ, XRC_TARGET };
+enum kind { QP, CQ, PD, AH, MR, SRQ, XRC_TARGET, DEVX };
 
 static char *cgroup;
 
@@ -86,6 +87,17 @@ static void make_xrc_target(void)
 	MUST(ibv_create_qp_ex(near.ctx, &attr));
 }
 
+/* A CQ, a QP and an indirect key. */
+static void make_devx_objects(void)
+{
+	static struct devx_end devx;
+
+	if (!devx.umem)
+		devx_prepare(&devx, &near, CONFIG(.size = PAGE));
+	devx_open(&devx, DEVX_DCI, false);
+	devx_create(&near, devx_key_command(near.pd, NULL, 0), NULL);
+}
+
 static void make_object(enum kind kind, struct end *end)
 {
 	struct ibv_qp_init_attr_ex qp = end_qp_attr(end);
@@ -96,6 +108,8 @@ static void make_object(enum kind kind, struct end *end)
 		MUST(ibv_create_qp_ex(near.ctx, &qp));
 	else if (kind == XRC_TARGET)
 		make_xrc_target();
+	else if (kind == DEVX)
+		make_devx_objects();
 	else if (kind == CQ)
 		MUST(ibv_create_cq(near.ctx, 1, NULL, NULL, 0));
 	else if (kind == PD)
@@ -112,7 +126,7 @@ static void objects_are_charged(int kind)
 {
 	static const int least[] = {
 		[QP] = 1400, [CQ] = 300, [PD] = 100, [AH] = 100, [MR] = 200, [SRQ] = 300,
-		[XRC_TARGET] = 1400,
+		[XRC_TARGET] = 1400, [DEVX] = 2000,
 	};
 	s64 count = machine_is_slow() ? 1500 : 4000, own, all;
 	struct end end;
@@ -133,7 +147,7 @@ static void objects_are_charged(int kind)
 	note("of %ld bytes of slab for each, %ld are charged", all, own);
 	CHECK(own >= least[kind]);
 	/* KASAN pads every object, and keeps the freed ones for a while. */
-	CHECK(machine_is_slow() || all - own <= CORE_BYTES);
+	CHECK(machine_is_slow() || all - own <= CORE_BYTES * (kind == DEVX ? 3 : 1));
 }
 
 /* Its requests are never answered and never time out, so their copies stay. */
@@ -350,6 +364,7 @@ const struct test_case test_cases[] = {
 	CASE_WITH(objects_are_charged, "ah", AH),
 	CASE_WITH(objects_are_charged, "mr", MR),
 	CASE_WITH(objects_are_charged, "srq", SRQ),
+	CASE_WITH(objects_are_charged, "devx", DEVX),
 	CASE(wqe_copies_are_charged),
 	CASE(wqe_copies_fit_the_ring),
 	CASE(full_cgroup_still_sends),
