@@ -319,7 +319,7 @@ static void probes_are_only_in_the_verbose_view(void)
 	need_back_end("mlx5");
 	start();
 	before = read_counter(&near, "feature_probed");
-	add_rule(&near, "action=refuse; op=open_device; times=1");
+	add_rule(&near, "action=refuse; op=open_device; errno=EBUSY; times=1");
 	CHECK(!ibv_open_device(near.device));
 	expect_counter_above(&near, "feature_probed", before);
 	CHECK(!strstr(MUST(read_text(DEBUGFS "/%s/log", near.name)), "feature_probed"));

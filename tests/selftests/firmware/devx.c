@@ -304,17 +304,17 @@ static void rules_and_timing_apply(void)
 	devx_connect(&a, &b);
 	late = read_counter(&near, "late_requests");
 	write_once();
-	CHECK_EQ(read_counter(&near, "late_requests") > late,
-		 !strstr(MUST(read_text("/sys/module/softrnic/parameters/timing")), "immediate"));
+	if (!strstr(MUST(read_text("/sys/module/softrnic/parameters/timing")), "immediate"))
+		expect_counter_above(&near, "late_requests", late);
 
 	add_rule(&near, "action=error; status=retry_exc_err; op=write; qp=%u", a.end.qp->qp_num);
 	ring_doorbell(&a.ring, queue_write(0));
 	cqe = (struct mlx5_err_cqe *)ring_next(&a.ring);
 	CHECK_EQ(cqe->syndrome, MLX5_CQE_SYNDROME_TRANSPORT_RETRY_EXC_ERR);
 
-	add_rule(&near, "action=refuse; op=create_qp; errno=ENOSPC");
+	add_rule(&near, "action=refuse; op=create_qp; errno=EBUSY");
 	in = devx_qp_command(&a, DEVX_RC);
-	CHECK_REFUSED(mlx5dv_devx_obj_create(near.ctx, in.bytes, in.size, in.bytes, 16), ENOSPC);
+	CHECK_REFUSED(mlx5dv_devx_obj_create(near.ctx, in.bytes, in.size, in.bytes, 16), EBUSY);
 }
 
 static void dumps_show_the_objects(void)

@@ -45,7 +45,7 @@ u32 pd_number(struct ibv_pd *pd)
 struct mlx5_wqe_av address_vector(const struct end *from, const struct end *to)
 {
 	struct ibv_ah_attr path = path_between(from->node, to->node);
-	struct ibv_ah *ah = MUST(create_ah(from, &path));
+	struct ibv_ah *ah = MUST(ibv_create_ah(from->pd, &path));
 	struct mlx5_wqe_av av;
 	struct mlx5dv_ah out;
 

@@ -89,7 +89,7 @@ static void unknown_command(void)
 
 static void make_provider_fall_back(void)
 {
-	add_rule(&near, "action=refuse; op=open_device; times=1");
+	add_rule(&near, "action=refuse; op=open_device; errno=EBUSY; times=1");
 	CHECK(!ibv_open_device(near.device));
 }
 
