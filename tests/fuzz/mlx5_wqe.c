@@ -6,6 +6,7 @@
 static const enum ib_qp_type types[] = {
 	IB_QPT_RC, IB_QPT_UC, IB_QPT_UD, IB_QPT_XRC_INI, SRN_QPT_DCI,
 };
+
 static struct wqe_reader reader = { .layout = CONNECTX_SGES };
 static enum ib_qp_type type;
 

@@ -62,11 +62,12 @@ def test_ucx(rig, transport, wait):
     # it. With -o the target watches its memory, and only the initiator sleeps.
     offloaded = {"ud_x": (), "rc_v": ONE_SIDED}.get(transport,
                                                     ONE_SIDED + ATOMICS)
-    tests = [test + " -o" * (wait == "sleeping" and test in offloaded)
-             for test in ("tag_bw -s 65536", *ATOMICS, *ONE_SIDED)]
+    tests = ("tag_bw -s 65536", *ATOMICS, *ONE_SIDED)
     batch = Path("/tmp/ucx-batch")
-    batch.write_text("".join(f"{test.split()[0]} -t {test}\n"
-                             for test in tests))
+    # ucx_perftest misreads the line after one that ends with a bare flag.
+    flags = {test: "-o" for test in offloaded if wait == "sleeping"}
+    batch.write_text("".join(f"{test.split()[0]} {flags.get(test, '')} "
+                             f"-t {test}\n" for test in tests))
 
     def words(end):
         return [*_ucx_environment(rig, end, transport), "ucx_perftest",

@@ -217,7 +217,7 @@ static bool take_operands(struct decoder *d, u32 opcode,
 	}
 }
 
-/* Returns the bytes that @opcode stores from a vector register, or 0. The prefixes are part of it. */
+/* Returns the bytes that @opcode and its prefixes store from a vector register, or 0. */
 static u8 vector_store_width(const struct decoder *d, u32 opcode)
 {
 	u8 prefix = d->repeat ?: d->short_operand ? 0x66 : 0, whole = d->wide_vector ? 32 : 16;
@@ -299,7 +299,8 @@ bool srn_decode_vector_load(const u8 *code, unsigned int size, struct pt_regs *r
 {
 	struct decoder d = { .code = code, .size = size, .regs = regs };
 	u32 opcode = take_opcode(&d);
-	bool is_load = opcode == OP_MOVDQ_LOAD ? d.repeat == 0xf3 || (!d.repeat && d.short_operand) :
+	bool is_load = opcode == OP_MOVDQ_LOAD ?
+		       d.repeat == 0xf3 || (!d.repeat && d.short_operand) :
 		       (opcode == OP_MOVUPS_LOAD || opcode == OP_MOVAPS_LOAD) && !d.repeat;
 
 	memset(load, 0, sizeof(*load));

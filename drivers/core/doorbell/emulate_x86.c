@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <asm/fpu/api.h>
 #include <linux/sched/task_stack.h>
-#include <linux/stringify.h>
 #include <linux/uaccess.h>
 
 #include "doorbell/emulate.h"
@@ -10,20 +9,22 @@ struct srn_vector {
 	u8 bytes[16];
 };
 
-#define EACH_VECTOR(X) \
-	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
+/* Runs @instruction on the register that the operand "number" names. */
+#define FOR_VECTOR(instruction) \
+	".irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15\n" \
+	"cmpb $\\n, %[number]; jne 1f; " instruction "\n1:\n.endr"
 
 /* The kernel's own code uses no vector register, so they still hold the task's values. */
 static void read_vector(u8 number, struct srn_vector *value)
 {
-#define READ_VECTOR(n) if (number == (n)) asm volatile("movups %%xmm" #n ", %0" : "=m" (*value));
-	EACH_VECTOR(READ_VECTOR)
+	asm volatile(FOR_VECTOR("movups %%xmm\\n, %0")
+		     : "+m" (*value) : [number] "q" (number) : "cc");
 }
 
 static void write_vector(u8 number, const struct srn_vector *value)
 {
-#define WRITE_VECTOR(n) if (number == (n)) asm volatile("movups %0, %%xmm" #n : : "m" (*value));
-	EACH_VECTOR(WRITE_VECTOR)
+	asm volatile(FOR_VECTOR("movups %0, %%xmm\\n")
+		     : : "m" (*value), [number] "q" (number) : "cc");
 }
 
 static void add_store(struct srn_trap *trap, struct pt_regs *regs,
@@ -55,7 +56,8 @@ static bool follow_copy(struct srn_trap *trap, struct pt_regs *regs, const u8 *c
 	struct srn_vector value;
 
 	if (srn_decode_store(code, size, regs, &next)) {
-		if (!next.is_vector || !is_plain(&next) || (next.address ^ trap->address) & PAGE_MASK)
+		if (!next.is_vector || !is_plain(&next) ||
+		    (next.address ^ trap->address) & PAGE_MASK)
 			return false;
 		add_store(trap, regs, &next);
 		return true;
@@ -74,15 +76,15 @@ static bool follow_copy(struct srn_trap *trap, struct pt_regs *regs, const u8 *c
  */
 static void follow_copies(struct srn_trap *trap, struct pt_regs *regs)
 {
-	unsigned long start = regs->ip;
+	unsigned long start = regs->ip, done = 0;
 	u8 code[48];
 
 	if (regs->flags & X86_EFLAGS_TF ||
 	    copy_from_user_nofault(code, (void __user *)start, sizeof(code)))
 		return;
 	while (trap->count < SRN_MAX_STORES &&
-	       follow_copy(trap, regs, code + (regs->ip - start), sizeof(code) - (regs->ip - start)))
-		;
+	       follow_copy(trap, regs, code + done, sizeof(code) - done))
+		done = regs->ip - start;
 }
 
 bool srn_emulate_store(struct srn_trap *trap)
@@ -90,7 +92,8 @@ bool srn_emulate_store(struct srn_trap *trap)
 	struct pt_regs *regs = current_pt_regs();
 	struct srn_decoded decoded;
 
-	if (!user_64bit_mode(regs) || !srn_decode_store(trap->code, trap->code_size, regs, &decoded))
+	if (!user_64bit_mode(regs) ||
+	    !srn_decode_store(trap->code, trap->code_size, regs, &decoded))
 		return false;
 	if (decoded.segment_relative)
 		decoded.address = trap->address;

@@ -49,7 +49,7 @@ struct srn_mapped_range {
 	struct srn_key *region;
 	struct srn_key *outer;		/* the window or indirect key that the SGE names */
 	struct srn_key *revocable;	/* one of those two if a request can revoke it, or NULL */
-	bool has_signature;		/* @position is an offset in @outer, and there is no @region */
+	bool has_signature;		/* @position is an offset in @outer, with no @region */
 	unsigned int stamp;
 	/* Without @pages and @odp, @position is a pointer, and 0 stands for the null key. */
 	void **pages;

@@ -164,7 +164,8 @@ static struct srn_sge memory_field(const struct srn_blocks *blocks, u64 block)
 	const struct srn_signature_domain *memory = &blocks->signature.memory;
 
 	return (struct srn_sge) {
-		block * block_stride(memory) + memory->block_size, field_size(memory),
+		.address = block * block_stride(memory) + memory->block_size,
+		.length = field_size(memory),
 	};
 }
 
@@ -332,7 +333,7 @@ static struct srn_run take_run(struct srn_blocks *blocks, struct srn_sg_iter *it
 		run.offset -= wire->block_size;
 		run.length = min_t(u32, run.length, field_size(wire) - run.offset);
 	} else {
-		run.offset += run.block * wire->block_size;
+		run.offset += wire->block_size * run.block;
 		run.length = length_in_block(&blocks->signature.memory, run.offset,
 					     length_in_block(wire, run.offset, run.length));
 	}

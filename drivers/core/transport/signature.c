@@ -12,8 +12,8 @@ static void write_signature_error(struct srn_qp *qp, const struct srn_signature_
 
 	srn_report(qp->sdev, SRN_REASON_SIGNATURE,
 		   "qp %#x: key %#x: the block that ends at byte %llu %s has the integrity field %016llx, and needs %016llx",
-		   qp->qpn, error->key, error->offset, error->in_memory ? "in memory" : "on the wire",
-		   error->expected, error->actual);
+		   qp->qpn, error->key, error->offset,
+		   error->in_memory ? "in memory" : "on the wire", error->expected, error->actual);
 	qp->requester.signature_failed |= !report->by_responder;
 	/* An XRC target has no CQ of its own. If the CQ is broken, the next completion shows it. */
 	if (cq && qp->state != IB_QPS_RESET) {

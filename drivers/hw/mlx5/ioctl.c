@@ -38,7 +38,8 @@ static int UVERBS_HANDLER(MLX5_METHOD_UAR_ALLOC)(struct uverbs_attr_bundle *attr
 	u32 index;
 	int err;
 
-	err = srn_mlx5_begin_method(&call, attrs) ?: uverbs_get_const(&type, attrs, MLX5_ATTR_UAR_TYPE);
+	err = srn_mlx5_begin_method(&call, attrs) ?:
+	      uverbs_get_const(&type, attrs, MLX5_ATTR_UAR_TYPE);
 	if (err)
 		return err;
 	if (type != MLX5_UAR_BLUEFLAME && type != MLX5_UAR_NON_CACHED)

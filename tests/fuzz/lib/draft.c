@@ -84,7 +84,8 @@ const struct srn_parsed_wqe *check_send(const struct wqe_reader *reader)
 	if (parsed.send.opcode == SRN_OP_BIND_MW) {
 		assert(!parsed.send.num_sge || parsed.send.inline_length ==
 		       offsetof(struct srn_bind_data, strides[parsed.send.num_sge]));
-		assert(!memcmp(parsed.sges, again.sges, parsed.send.num_sge * sizeof(*parsed.sges)));
+		assert(!memcmp(parsed.sges, again.sges,
+			       parsed.send.num_sge * sizeof(*parsed.sges)));
 		assert(!memcmp(parsed.inline_data, again.inline_data, parsed.send.inline_length));
 		return &parsed;
 	}

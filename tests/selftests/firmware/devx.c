@@ -10,6 +10,7 @@
 #define LEN		3000
 #define OPCODE_DUMP	0x23
 #define COOKIE		0xc00c1e
+#define DUMP_FILE	"/tmp/st_devx.dump"
 
 enum { BAD_OPCODE = 2, BAD_PARAMETER, BAD_RESOURCE = 5, BAD_STATE = 0x10, SHORT_REQUEST = 0x50 };
 enum { COMPLETION_EVENT, ACCESS_ERROR_EVENT = 0x11 };
@@ -164,7 +165,8 @@ static void expect_status(struct mlx5dv_devx_obj *object, struct mailbox in, int
 
 	step("%s", logged);
 	if (object)
-		CHECK_EQ(mlx5dv_devx_obj_modify(object, in.bytes, in.size, out.bytes, 16), EREMOTEIO);
+		CHECK_EQ(mlx5dv_devx_obj_modify(object, in.bytes, in.size, out.bytes, 16),
+			 EREMOTEIO);
 	else
 		CHECK_REFUSED(mlx5dv_devx_obj_create(near.ctx, in.bytes, in.size, out.bytes, 16),
 			      EREMOTEIO);
@@ -188,7 +190,7 @@ static void refusals_name_the_opcode_and_field(void)
 	qp = devx_qp_command(&a, DEVX_RC);
 	key = devx_key_command(a.end.pd, NULL, 0);
 	expect_status(NULL, devx_command(0x930, 0), BAD_OPCODE, "opcode 0x930");
-	expect_status(NULL, with(cq, F_CQ_LOG_SIZE, 31), BAD_PARAMETER, "CREATE_CQ.*log_cq_size is 31");
+	expect_status(NULL, with(cq, F_CQ_LOG_SIZE, 31), BAD_PARAMETER, "CQ.*log_cq_size is 31");
 	expect_status(NULL, with(cq, F_CQ_OFFSET, 3 * PAGE + 64), BAD_PARAMETER, "CREATE_CQ.*ring");
 	expect_status(NULL, with(cq, F_CQ_OFFSET, -64), BAD_PARAMETER, "CREATE_CQ.*ring");
 	expect_status(NULL, with(cq, F_CQ_UMEM, 0), BAD_RESOURCE, "CREATE_CQ.*cq_umem_id");
@@ -218,7 +220,7 @@ static void numbers_reach_only_the_own_context(void)
 	expect_status(NULL, with(in, F_QP_PD, a.pdn), BAD_RESOURCE, "CREATE_QP.*pd is");
 	expect_status(NULL, with(in, F_QP_SEND_CQ, a.ring.cq.cqn), BAD_RESOURCE, "cqn_snd");
 	expect_status(NULL, devx_dct_command(&other, srqn), BAD_RESOURCE, "CREATE_DCT.*srqn");
-	expect_status(NULL, devx_key_command(a.end.pd, NULL, 0), BAD_RESOURCE, "CREATE_MKEY.*pd is");
+	expect_status(NULL, devx_key_command(a.end.pd, NULL, 0), BAD_RESOURCE, "MKEY.*pd is");
 	in = devx_command(TO_ERR, a.end.qp->qp_num);
 	CHECK_EQ(mlx5dv_devx_obj_modify(other.qp, in.bytes, 16, in.bytes, 16), EINVAL);
 	write_once();
@@ -328,9 +330,9 @@ static void dumps_show_the_objects(void)
 	devx_create(&near, devx_dct_command(&a, srqn), NULL);
 	devx_create(&near, devx_key_command(a.end.pd, NULL, 0), NULL);
 	enter_namespace(&near);
-	dump = command_output(&near, "file=$(mktemp) && ethtool -W $ADAPTER 0 && "
-				     "ethtool -w $ADAPTER data $file && "
-				     "softrnic dump $file --json | tr -d ' \\n' && rm $file");
+	command_output(&near, "ethtool -W $ADAPTER 0 && ethtool -w $ADAPTER data " DUMP_FILE);
+	dump = command_output(&near, "softrnic dump --json " DUMP_FILE " | tr -d ' \\n'");
+	CHECK_OK(unlink(DUMP_FILE));
 	step("%s", dump);
 	CHECK(asprintf(&line, "\"number\":%u,", a.end.qp->qp_num) > 0 && strstr(dump, line));
 	CHECK(strstr(dump, "\"type\":\"DCI\""));

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "devx.h"
 
-static void create_dc_qp(struct end *end, struct ibv_qp_init_attr_ex *attr, enum mlx5dv_dc_type type)
+static void create_dc_qp(struct end *end, struct ibv_qp_init_attr_ex *attr,
+			 enum mlx5dv_dc_type type)
 {
 	struct mlx5dv_qp_init_attr vendor = {
 		.comp_mask = MLX5DV_QP_INIT_ATTR_MASK_DC,

@@ -59,7 +59,7 @@ struct mailbox devx_command(enum devx_opcode opcode, u32 number)
 {
 	struct mailbox mailbox = { .size = CONTEXT_SIZE };
 
-	put_field(&mailbox, FIELD(0, 16), opcode);
+	put_field(&mailbox, F_OPCODE, opcode);
 	put_field(&mailbox, F_NUMBER, number);
 	return mailbox;
 }
@@ -177,7 +177,7 @@ struct mlx5dv_devx_obj *devx_create(const struct node *node, struct mailbox requ
 								request.size, out.bytes, 32);
 
 	if (!object)
-		FAIL("command %#lx: %m, %s", get_field(&request, FIELD(0, 16)), log_mark(node));
+		FAIL("command %#lx: %m, %s", get_field(&request, F_OPCODE), log_mark(node));
 	if (number)
 		*number = get_field(&out, F_NUMBER);
 	return object;
@@ -208,7 +208,8 @@ void devx_prepare(struct devx_end *devx, struct node *node, const struct config 
 	devx->end.qp = &devx->number_only;
 	devx->pdn = pd_number(devx->end.pd);
 	memset(memory + CQ_RING, 0xff, PAGE);
-	devx->umem = MUST(mlx5dv_devx_umem_reg(node->ctx, memory, UMEM_SIZE, IBV_ACCESS_LOCAL_WRITE));
+	devx->umem = MUST(mlx5dv_devx_umem_reg(node->ctx, memory, UMEM_SIZE,
+					       IBV_ACCESS_LOCAL_WRITE));
 	devx->uar = MUST(mlx5dv_devx_alloc_uar(node->ctx, MLX5DV_UAR_ALLOC_TYPE_BF));
 	devx->ring = (struct ring){
 		.end = &devx->end,

@@ -25,6 +25,7 @@ struct field {
 };
 
 #define FIELD(bit, width)	((struct field){ bit, width })
+#define F_OPCODE		FIELD(0, 16)
 #define F_STATUS		FIELD(0, 8)
 #define F_SYNDROME		FIELD(0x20, 32)
 #define F_NUMBER		FIELD(0x48, 24)

@@ -145,7 +145,7 @@ static void an_error_ends_only_the_initiator(int injected)
 
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, LEN);
 	if (injected)
-		add_rule(&far, "action=error; status=rem_access_err; op=write; direction=receive; nth=1");
+		add_rule(&far, "action=error; status=rem_access_err; direction=receive; nth=1");
 	else
 		work_aim(&work, 0, b.mr->rkey ^ OTHER_TAG);
 	work_post(&work);

@@ -40,11 +40,14 @@ static void run_aimed_at(enum ibv_wr_opcode op, u32 key, u64 address, u32 len)
 
 static void list_scatters_and_gathers(void)
 {
+	struct ibv_sge entries[3];
 	u32 key;
 
 	connect_plain();
-	key = key_over(&b, (struct ibv_sge[]){ sge_at(&b, 9000, 3), sge_at(&b, 100, 5000),
-					       sge_at(&b, 20001, 2000) }, 3);
+	entries[0] = sge_at(&b, 9000, 3);
+	entries[1] = sge_at(&b, 100, 5000);
+	entries[2] = sge_at(&b, 20001, 2000);
+	key = key_over(&b, entries, ARRAY_SIZE(entries));
 	run_aimed_at(IBV_WR_RDMA_WRITE, key, 1, 7000);
 	memcpy(b.model + 9001, a.model, 2);
 	memcpy(b.model + 100, a.model + 2, 5000);
@@ -60,13 +63,15 @@ static void list_scatters_and_gathers(void)
 /* This is how UCX makes its key for atomics. */
 static void fixed_size_entries_take_atomics(void)
 {
+	struct ibv_sge entries[2];
 	struct mailbox in;
 	struct work *work;
 	u32 index;
 
 	connect_plain();
-	in = devx_key_command(b.pd, (struct ibv_sge[]){ sge_at(&b, 3 * PAGE, PAGE),
-							sge_at(&b, PAGE, PAGE) }, 2);
+	entries[0] = sge_at(&b, 3 * PAGE, PAGE);
+	entries[1] = sge_at(&b, PAGE, PAGE);
+	in = devx_key_command(b.pd, entries, ARRAY_SIZE(entries));
 	put_field(&in, F_KEY_MODE, KSM);
 	put_field(&in, F_KEY_LOG_ENTITY, 12);
 	devx_create(&far, in, &index);
@@ -120,14 +125,14 @@ static void interleaved_gathers(void)
 	connect_configuring(&a, &b);
 	key = create_key(&a, 0);
 	columns[0] = (struct mlx5dv_mr_interleaved){ (uintptr_t)a.buf, 700, 24, a.mr->lkey };
-	columns[1] = (struct mlx5dv_mr_interleaved){ (uintptr_t)a.buf + 32 * KIB, 8, 0, a.mr->lkey };
+	columns[1] = (struct mlx5dv_mr_interleaved){ (uintptr_t)a.buf + 9000, 8, 0, a.mr->lkey };
 	mlx5dv_wr_set_mkey_layout_interleaved(begin_configuring(&a, key, 1), 10, 2, columns);
 	finish_configuring(&a);
 
 	run_through_key(&a, IBV_WR_RDMA_WRITE, key->lkey, 10 * 708);
 	for (int row = 0; row < 10; row++) {
 		memcpy(b.model + row * 708, a.model + row * 724, 700);
-		memcpy(b.model + row * 708 + 700, a.model + 32 * KIB + row * 8, 8);
+		memcpy(b.model + row * 708 + 700, a.model + 9000 + row * 8, 8);
 	}
 	check_memory(&b);
 }
@@ -226,7 +231,8 @@ static void post_masked_atomic(struct ring *ring, const struct masked_atomic *at
 	for (int i = 0; i < (16 << is_long) / atomic->size; i++) {
 		u64 operand = htobe64(atomic->operands[i]);
 
-		memcpy(operands + i * atomic->size, (u8 *)(&operand + 1) - atomic->size, atomic->size);
+		memcpy(operands + i * atomic->size, (u8 *)(&operand + 1) - atomic->size,
+		       atomic->size);
 	}
 	mlx5dv_set_ctrl_seg(&wqe.ctrl, ring->producer, atomic->opcode, atomic->size == 4 ? 8 : 9,
 			    a.qp->qp_num, MLX5_WQE_CTRL_CQ_UPDATE, 4 + is_long, 0, 0);

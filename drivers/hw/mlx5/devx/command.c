@@ -342,7 +342,8 @@ static int check_form(struct mlx5_command *command, const struct mlx5_command_fo
 	command->status = is_short ? MLX5_STATUS_INPUT_LENGTH : MLX5_STATUS_OUTPUT_LENGTH;
 	return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
 			     "the %s has %u bytes, and needs %u", is_short ? "request" : "reply",
-			     is_short ? size : reply_size, is_short ? form->size : form->reply_size);
+			     is_short ? size : reply_size,
+			     is_short ? form->size : form->reply_size);
 }
 
 int srn_mlx5_parse_command(struct mlx5_command *command, enum mlx5_command_class class,
@@ -383,11 +384,12 @@ void srn_mlx5_build_reply(const struct mlx5_command *command, void *reply)
 {
 	const struct mlx5_command_form *form = find_form(command->opcode);
 	const struct mlx5_field *field;
+	const void *members = command;
 	u32 i;
 
 	for (i = 0; i < ARRAY_SIZE(form->fields); i++)
 		for (field = form->fields[i]; field && field->name; field++)
 			if (field->member)
 				srn_mlx5_put_bits(reply, field->bit, field->width,
-						  *(const u64 *)((const void *)command + field->member));
+						  *(const u64 *)(members + field->member));
 }

@@ -77,7 +77,7 @@ struct mlx5_place {
 	u64 offset;
 };
 
-/* Makes @queue a view of @size bytes at @ring, and of a doorbell record. Unpin it on failure too. */
+/* Makes @queue a view of a ring and of a doorbell record. The caller unpins it on failure too. */
 int srn_mlx5_view_queue(struct mlx5_exchange *exchange, struct cx_queue *queue,
 			struct mlx5_place ring, u64 size, struct mlx5_place dbrec);
 

@@ -254,7 +254,8 @@ static int commit_subscriptions(struct srn_call *call, struct list_head *source,
 			      MLX5_MAX_SUBSCRIPTIONS);
 	if (!err) {
 		list_for_each_entry(subscription, prepared, source_link)
-			list_add(&subscription->channel_link, &subscription->channel->subscriptions);
+			list_add(&subscription->channel_link,
+				 &subscription->channel->subscriptions);
 		list_splice_tail_init(prepared, source);
 	}
 	spin_unlock_bh(&context->subscriptions_lock);
@@ -405,8 +406,8 @@ static int UVERBS_HANDLER(MLX5_METHOD_CHANNEL_ALLOC)(struct uverbs_attr_bundle *
 	INIT_LIST_HEAD(&channel->subscriptions);
 	spin_lock_init(&channel->lock);
 	INIT_LIST_HEAD(&channel->fired);
-	if (channel->omits_data ||
-	    !kfifo_alloc(&channel->events, MLX5_MAX_QUEUED_EVENTS, GFP_KERNEL_ACCOUNT | __GFP_NOWARN))
+	if (channel->omits_data || !kfifo_alloc(&channel->events, MLX5_MAX_QUEUED_EVENTS,
+						GFP_KERNEL_ACCOUNT | __GFP_NOWARN))
 		return 0;
 	return srn_call_end(&call, "devx_create_event_channel", srn_no_memory(&call.errinfo));
 }
@@ -458,7 +459,8 @@ DECLARE_UVERBS_NAMED_METHOD(MLX5_METHOD_CHANNEL_ALLOC,
 
 DECLARE_UVERBS_NAMED_OBJECT(MLX5_OBJECT_CHANNEL,
 			    UVERBS_TYPE_ALLOC_FD(sizeof(struct mlx5_channel), destroy_channel,
-						 &mlx5_channel_fops, "[devx_async_event]", O_RDONLY),
+						 &mlx5_channel_fops, "[devx_async_event]",
+						 O_RDONLY),
 			    &UVERBS_METHOD(MLX5_METHOD_CHANNEL_ALLOC));
 
 const struct uapi_definition srn_mlx5_event_ioctls[] = {

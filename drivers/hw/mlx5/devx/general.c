@@ -95,13 +95,13 @@ static noinline_for_stack void put_features(void *reply, u32 features)
 static void put_paging(void *reply, u32 features)
 {
 	u32 reliable = 0x3c | (features & SRN_FEATURE_ATOMICS ? 0x2 : 0);
-	u32 rc = reliable | !!(features & SRN_FEATURE_ODP_RC_SRQ);
+	u32 rc = reliable | (features & SRN_FEATURE_ODP_RC_SRQ ? 0x1 : 0);
 	const struct mlx5_cap services[] = {
 		{ 0x80, 6, rc },
 		{ 0xc0, 6, features & SRN_FEATURE_UD ?
-			   0x30 | !!(features & SRN_FEATURE_ODP_UD_SRQ) : 0 },
+			   0x30 | (features & SRN_FEATURE_ODP_UD_SRQ ? 0x1 : 0) : 0 },
 		{ 0xe0, 6, features & SRN_FEATURE_XRC ?
-			   reliable | !!(features & SRN_FEATURE_ODP_XRC_SRQ) : 0 },
+			   reliable | (features & SRN_FEATURE_ODP_XRC_SRQ ? 0x1 : 0) : 0 },
 		{ 0x100, 6, features & SRN_FEATURE_DC ? rc : 0 },
 	};
 

@@ -250,7 +250,8 @@ static int carry_command(struct uverbs_attr_bundle *attrs, enum mlx5_command_cla
 		return err;
 	exchange->reply = exchange + 1;
 
-	err = srn_mlx5_parse_command(&exchange->command, class, uverbs_attr_get_alloced_ptr(attrs, in),
+	err = srn_mlx5_parse_command(&exchange->command, class,
+				     uverbs_attr_get_alloced_ptr(attrs, in),
 				     uverbs_attr_get_len(attrs, in), reply_size,
 				     &exchange->call.errinfo);
 	err = err ? refuse_command(exchange, exchange->command.status, err) :
@@ -291,14 +292,15 @@ static int UVERBS_HANDLER(MLX5_METHOD_QUERY_EQN)(struct uverbs_attr_bundle *attr
 	      uverbs_copy_from(&vector, attrs, MLX5_ATTR_EQN_VECTOR);
 	if (err)
 		return err;
-	err = srn_check_limit(&call.errinfo, "the vector", vector, call.ibdev->num_comp_vectors - 1);
+	err = srn_check_limit(&call.errinfo, "the vector", vector,
+			      call.ibdev->num_comp_vectors - 1);
 	return srn_call_end(&call, "devx_query_eqn", err) ?:
 	       uverbs_copy_to(attrs, MLX5_ATTR_EQN_NUMBER, &vector, sizeof(vector));
 }
 
-#define MAILBOX_IN(id) \
-	UVERBS_ATTR_PTR_IN(id, UVERBS_ATTR_MIN_SIZE(MLX5_MIN_MAILBOX), UA_MANDATORY, UA_ALLOC_AND_COPY)
-#define MAILBOX_OUT(id) UVERBS_ATTR_PTR_OUT(id, UVERBS_ATTR_MIN_SIZE(MLX5_MIN_MAILBOX), UA_MANDATORY)
+#define MAILBOX_SIZE UVERBS_ATTR_MIN_SIZE(MLX5_MIN_MAILBOX)
+#define MAILBOX_IN(id) UVERBS_ATTR_PTR_IN(id, MAILBOX_SIZE, UA_MANDATORY, UA_ALLOC_AND_COPY)
+#define MAILBOX_OUT(id) UVERBS_ATTR_PTR_OUT(id, MAILBOX_SIZE, UA_MANDATORY)
 #define HANDLE(type, access) UVERBS_ATTR_IDR(MLX5_ATTR_OBJ_HANDLE, type, access, UA_MANDATORY)
 
 DECLARE_UVERBS_NAMED_METHOD(MLX5_METHOD_GENERAL, MAILBOX_IN(MLX5_ATTR_GENERAL_IN),

@@ -60,7 +60,7 @@ static void convert_path(const struct mlx5_qpc *qpc, struct rdma_ah_attr *path)
 	u64_to_ether_addr(qpc->rmac, path->roce.dmac);
 }
 
-/* @attr has the present attributes, of which only the rights that @options leaves alone are kept. */
+/* Of the present attributes in @attr, only the rights that @options leaves alone are kept. */
 static void convert_qp_context(const struct mlx5_qpc *qpc, u32 options, struct ib_qp_attr *attr)
 {
 	u32 granted = (qpc->rre ? MLX5_OPT_RRE : 0) | (qpc->rwe ? MLX5_OPT_RWE : 0) |
@@ -134,7 +134,8 @@ static void apply_settings(struct srn_qp *qp, const struct mlx5_qpc *qpc, bool s
 	if ((sets_path || qpc->opt_param_mask_95_32 & MLX5_OPT_95_32_UDP_SPORT) && qpc->udp_sport)
 		srn_qp_set(qp, SRN_QP_UDP_SOURCE_PORT, qpc->udp_sport);
 	if (qpc->atomic_mode)
-		srn_qp_set(qp, SRN_QP_REFUSES_MASKED_ATOMICS, qpc->atomic_mode == MLX5_PLAIN_ATOMICS);
+		srn_qp_set(qp, SRN_QP_REFUSES_MASKED_ATOMICS,
+			   qpc->atomic_mode == MLX5_PLAIN_ATOMICS);
 	if (qpc->opt_param_mask & MLX5_OPT_DRAIN_SIGERR)
 		srn_qp_set(qp, SRN_QP_DRAINS_ON_SIGNATURE_ERROR, qpc->drain_sigerr);
 }

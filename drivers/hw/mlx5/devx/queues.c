@@ -5,8 +5,7 @@
 #include "../qp.h"
 #include "devx.h"
 
-#define PLACE(context, umem_id, offset) \
-	((struct mlx5_place) { #umem_id, (context)->umem_id, (context)->offset })
+#define PLACE(field, umem_id, offset) ((struct mlx5_place) { field, umem_id, offset })
 
 static int check_uar(struct mlx5_exchange *exchange, u32 index)
 {
@@ -25,9 +24,10 @@ static struct srn_cq_ring *create_cq_ring(struct mlx5_exchange *exchange, u32 ca
 		return ERR_CAST(cq);
 	cq->ignore_overrun = cqc->oi;
 	cq->collapsed = cqc->cc;
-	err = srn_mlx5_view_queue(exchange, &cq->queue, PLACE(cqc, cq_umem_id, cq_umem_offset),
+	err = srn_mlx5_view_queue(exchange, &cq->queue,
+				  PLACE("cq_umem_id", cqc->cq_umem_id, cqc->cq_umem_offset),
 				  cqc->cc ? cq->slot_size : cx_cq_size(cq),
-				  PLACE(cqc, dbr_umem_id, dbr_addr));
+				  PLACE("dbr_umem_id", cqc->dbr_umem_id, cqc->dbr_addr));
 	if (!err && !srn_umem_is_writable(cq->queue.ring.umem))
 		err = srn_set_error(&exchange->call.errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
 				    "cq_umem_id is %#llx, a umem without LOCAL_WRITE",
@@ -91,8 +91,10 @@ static int publish_rmp(struct mlx5_exchange *exchange, struct mlx5_object *objec
 	if (IS_ERR(srq))
 		return PTR_ERR(srq);
 	srq->cyclic = rmpc->wq_type;
-	err = srn_mlx5_view_queue(exchange, &srq->queue, PLACE(rmpc, wq_umem_id, wq_umem_offset),
-				  srq->entries * srq->stride, PLACE(rmpc, dbr_umem_id, dbr_addr));
+	err = srn_mlx5_view_queue(exchange, &srq->queue,
+				  PLACE("wq_umem_id", rmpc->wq_umem_id, rmpc->wq_umem_offset),
+				  srq->entries * srq->stride,
+				  PLACE("dbr_umem_id", rmpc->dbr_umem_id, rmpc->dbr_addr));
 	if (err) {
 		cx_srq_destroy(&srq->ring);
 		return err;
@@ -202,8 +204,9 @@ static int publish_qp(struct mlx5_exchange *exchange, struct srn_qp *core_qp,
 		return PTR_ERR(qp);
 	if (srn_mlx5_qp_size(qp))
 		err = srn_mlx5_view_queue(exchange, &qp->queue,
-					  PLACE(qpc, wq_umem_id, wq_umem_offset),
-					  srn_mlx5_qp_size(qp), PLACE(qpc, dbr_umem_id, dbr_addr));
+					  PLACE("wq_umem_id", qpc->wq_umem_id, qpc->wq_umem_offset),
+					  srn_mlx5_qp_size(qp),
+					  PLACE("dbr_umem_id", qpc->dbr_umem_id, qpc->dbr_addr));
 	if (!err)
 		return srn_qp_publish(core_qp, &exchange->call, &qp->wq, &init->cap);
 	qp->wq.ops->destroy(&qp->wq);

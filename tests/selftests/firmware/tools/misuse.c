@@ -283,26 +283,27 @@ static void run(const struct test_case *row)
 }
 
 #define ROW(name, fn, wrong) { name "." #fn, .run_row = run, .data = fn, .arg = wrong }
-#define TWINS(...) ROW("wrong", __VA_ARGS__, true), ROW("right", __VA_ARGS__, false)
+#define WRONG(...) ROW("wrong", __VA_ARGS__, true)
+#define RIGHT(...) ROW("right", __VA_ARGS__, false)
 
 const struct test_case test_cases[] = {
-	TWINS(unmap_source),
-	TWINS(deregister_target),
-	TWINS(abandon),
-	TWINS(stale_target),
-	TWINS(stale_source),
-	TWINS(stale_receive),
-	TWINS(writes_race),
-	TWINS(reads_race),
-	TWINS(overlapping_receives),
-	TWINS(ring_overrun),
-	TWINS(never_signal),
-	TWINS(cq_overrun),
-	TWINS(post_in_child),
-	TWINS(late_receive),
-	TWINS(write_past_region),
-	TWINS(devx_reuse),
-	TWINS(leak),
+	WRONG(unmap_source), RIGHT(unmap_source),
+	WRONG(deregister_target), RIGHT(deregister_target),
+	WRONG(abandon), RIGHT(abandon),
+	WRONG(stale_target), RIGHT(stale_target),
+	WRONG(stale_source), RIGHT(stale_source),
+	WRONG(stale_receive), RIGHT(stale_receive),
+	WRONG(writes_race), RIGHT(writes_race),
+	WRONG(reads_race), RIGHT(reads_race),
+	WRONG(overlapping_receives), RIGHT(overlapping_receives),
+	WRONG(ring_overrun), RIGHT(ring_overrun),
+	WRONG(never_signal), RIGHT(never_signal),
+	WRONG(cq_overrun), RIGHT(cq_overrun),
+	WRONG(post_in_child), RIGHT(post_in_child),
+	WRONG(late_receive), RIGHT(late_receive),
+	WRONG(write_past_region), RIGHT(write_past_region),
+	WRONG(devx_reuse), RIGHT(devx_reuse),
+	WRONG(leak), RIGHT(leak),
 	ROW("right", injected_error, false),
 	{}
 };

@@ -7,6 +7,7 @@
 
 #define THREADS		2
 #define KEPT		32
+#define FOREIGN		4
 #define PER_PROCESS	25000
 
 enum method { GENERAL, CREATE, MODIFY, QUERY, METHODS };
@@ -28,7 +29,7 @@ static struct sample samples[32];
 /* The threads share the objects, so that one destroys what the other's commands name. */
 static struct kept kept[KEPT];
 static pthread_mutex_t kept_locks[KEPT];
-static u32 sample_count, foreign[4], commands, accepted;
+static u32 sample_count, foreign[FOREIGN], commands, accepted;
 static unsigned int seed;
 
 static void add_sample(enum method method, u16 creator, struct mailbox in)
@@ -68,7 +69,7 @@ static void make_samples(void)
 		add_sample(opcode == QUERY_DEVX_QP ? QUERY : MODIFY, CREATE_DEVX_QP,
 			   devx_transition_command(&devx, opcode));
 	in = devx_rmp_command(&devx);
-	put_field(&in, FIELD(0, 16), MODIFY_RMP);
+	put_field(&in, F_OPCODE, MODIFY_RMP);
 	put_field(&in, FIELD(0xbf, 1), 1);
 	add_sample(MODIFY, CREATE_RMP, in);
 	add_sample(QUERY, CREATE_RMP, devx_command(QUERY_RMP, 0));
@@ -90,7 +91,7 @@ static void mutate(struct mailbox *in, unsigned int *state)
 	else if (kind < 11)
 		put_field(in, FIELD(word * 32 + 8, 24), kept[rand_r(state) % KEPT].number);
 	else if (kind < 13)
-		put_field(in, FIELD(word * 32 + 8, 24), foreign[rand_r(state) % ARRAY_SIZE(foreign)]);
+		put_field(in, FIELD(word * 32 + 8, 24), foreign[rand_r(state) % FOREIGN]);
 	else if (kind == 13)
 		put_field(in, FIELD(word * 32, 32), -(rand_r(state) % 2));
 	else if (kind == 14)
@@ -111,7 +112,7 @@ static bool create_into(struct kept *slot, const struct mailbox *in, struct mail
 	if (slot->object && mlx5dv_devx_obj_destroy(slot->object))
 		mlx5dv_devx_obj_destroy(object);
 	else
-		*slot = (struct kept){ object, get_field(out, F_NUMBER), get_field(in, FIELD(0, 16)) };
+		*slot = (struct kept){ object, get_field(out, F_NUMBER), get_field(in, F_OPCODE) };
 	return true;
 }
 
@@ -119,11 +120,19 @@ static bool send_command(enum method method, struct kept *slot, const struct mai
 			 struct mailbox *out)
 {
 	if (method == GENERAL)
-		return !mlx5dv_devx_general_cmd(near.ctx, in->bytes, in->size, out->bytes, out->size);
+		return !mlx5dv_devx_general_cmd(near.ctx, in->bytes, in->size,
+						out->bytes, out->size);
 	if (method == CREATE || !slot->object)
 		return create_into(slot, in, out);
 	return !(method == MODIFY ? mlx5dv_devx_obj_modify : mlx5dv_devx_obj_query)
 		(slot->object, in->bytes, in->size, out->bytes, out->size);
+}
+
+static u32 find_made_by(u16 creator, u32 at)
+{
+	for (int n = 0; creator && kept[at].creator != creator && n < KEPT; n++)
+		at = (at + 1) % KEPT;
+	return at;
 }
 
 static void *send_commands(void *thread)
@@ -132,11 +141,10 @@ static void *send_commands(void *thread)
 
 	for (u32 i = 0; i < commands / THREADS; i++) {
 		struct sample sample = samples[rand_r(&state) % sample_count];
-		struct mailbox out = { .size = rand_r(&state) % 16 ? 272 : 16 + rand_r(&state) % 256 };
-		u32 at = rand_r(&state) % KEPT;
+		u32 at = find_made_by(sample.creator, rand_r(&state) % KEPT);
+		struct mailbox out = {};
 
-		for (int n = 0; sample.creator && kept[at].creator != sample.creator && n < KEPT; n++)
-			at = (at + 1) % KEPT;
+		out.size = rand_r(&state) % 16 ? 272 : 16 + rand_r(&state) % 256;
 		pthread_mutex_lock(&kept_locks[at]);
 		if (sample.creator)
 			put_field(&sample.in, F_NUMBER, kept[at].number);
@@ -174,8 +182,10 @@ static void beside_another_user(void)
 	need_devx();
 	connect_pair(&own_a, &own_b, CONFIG(.size = 2 * PAGE));
 	ring_attach(&ring, &own_a);
-	memcpy(foreign, (u32[]){ pd_number(own_a.pd), ring.cq.cqn, own_a.qp->qp_num,
-				 own_a.mr->lkey }, sizeof(foreign));
+	foreign[0] = pd_number(own_a.pd);
+	foreign[1] = ring.cq.cqn;
+	foreign[2] = own_a.qp->qp_num;
+	foreign[3] = own_a.mr->lkey;
 	commands = MIN(total, PER_PROCESS);
 	for (u32 sent = 0; sent < total; sent += commands) {
 		pid_t pid;
