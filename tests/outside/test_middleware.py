@@ -2,6 +2,7 @@
 """UCX, libfabric, and Open MPI on UCX."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -126,21 +127,24 @@ def test_fi_pingpong(rig, endpoint):
                                   [*words(rig.client), rig.server.ipv4]))
 
 
-def _ranks(rig, transport, count, program):
-    """Half on each end. The far ones reach mpirun through the veth."""
+def _mpirun(rig, transport, count, program):
+    """Half the ranks run on each end, and reach mpirun through the veth."""
     server, client = (
-        ["-n", count // 2, *end.command([
+        shlex.join(end.command([
             *_ucx_environment(rig, end, f"{transport},self"),
-            "python3", Path(__file__).with_name(program)])]
+            "python3", Path(__file__).with_name(program)]))
         for end in (rig.server, rig.client))
-    return ["--pmixmca", "ptl_base_if_include", rig.server.netdev,
-            "--pmixmca", "pmix_remote_connections", 1, *server, ":", *client]
+    # Debian's mpirun crashes when it is given two programs with a colon.
+    return sh("env", f"PMIX_MCA_ptl_base_if_include={rig.server.netdev}",
+              *MPIRUN, "-n", count, "bash", "-c",
+              f"((OMPI_COMM_WORLD_RANK % 2)) && exec {client}; exec {server}",
+              limit=count * LIMIT // 2)
 
 
 @pytest.mark.case("mpi", "all-reduce")
 def test_allreduce(rig):
     transport = "rc_v" if rig.backend == "rxe" else "rc_x"
-    output = sh(*MPIRUN, *_ranks(rig, transport, 2, "allreduce.py"))
+    output = _mpirun(rig, transport, 2, "allreduce.py")
     expect(rf"{TRANSPORTS[transport]}/{rig.server.device}:1", output)
     for rank in 0, 1:
         expect(f"rank {rank}: all sums are right", output)
@@ -150,8 +154,7 @@ def test_allreduce(rig):
 def test_alltoall(rig):
     _need_transport(rig, "dc_mlx5")
     with fault(rig.server, "drop probability=1% direction=both"):
-        output = sh(*MPIRUN, *_ranks(rig, "dc_x", RANKS, "alltoall.py"),
-                    limit=5 * LIMIT)
+        output = _mpirun(rig, "dc_x", RANKS, "alltoall.py")
     _expect_no_complaint(rig, output)
     for end in rig.server, rig.client:
         expect(rf"dc_mlx5/{end.device}:1", output)
