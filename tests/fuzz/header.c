@@ -12,6 +12,8 @@ static void clear_reserved_bits(u8 *bytes, const struct srn_header *header)
 		bytes[SRN_BTH_SIZE + 4] = 0;
 	if (header->service == SRN_SERVICE_XRC && !srn_header_is_response(header))
 		bytes[SRN_BTH_SIZE] = 0;
+	if (header->service == SRN_SERVICE_DC && srn_header_is_response(header))
+		memset(bytes + SRN_BTH_SIZE + 6, 0, 2);
 	if (header->operation == SRN_CNP)
 		memset(bytes + SRN_BTH_SIZE, 0, SRN_CNP_RESERVED);
 }

@@ -20,7 +20,7 @@ static void check_accepted(const struct mlx5_command *command)
 	assert(mkc->list.count <= mkc->translations_octword_size);
 	assert(mkc->translations_octword_size <= BIT(MLX5_LOG_MAX_ENTRIES));
 	for (u32 n = 0; n < mkc->list.count; n++)
-		assert(srn_mlx5_key_entry(&mkc->list, n).length <= BIT(31));
+		assert(srn_mlx5_key_entry(&mkc->list, n).length || mkc->list.repeated);
 }
 
 /* With all bits set in the context, a reply reaches as far as it ever can. */
