@@ -3,8 +3,10 @@
 #include "fuzz.h"
 #include "hw/mlx5/devx/command.h"
 
+#define FIRST_KEY 0x8a0	/* the bit at which the first entry of CREATE_MKEY has its key */
+
 /* What the code that executes a command relies on. */
-static void check_accepted(const struct mlx5_command *command)
+static void check_accepted(const struct mlx5_command *command, const void *mailbox)
 {
 	const struct mlx5_qpc *qpc = &command->qpc;
 	const struct mlx5_mkc *mkc = &command->mkc;
@@ -20,7 +22,8 @@ static void check_accepted(const struct mlx5_command *command)
 	assert(mkc->list.count <= mkc->translations_octword_size);
 	assert(mkc->translations_octword_size <= BIT(MLX5_LOG_MAX_ENTRIES));
 	for (u32 n = 0; n < mkc->list.count; n++)
-		assert(srn_mlx5_key_entry(&mkc->list, n).length || mkc->list.repeated);
+		assert(srn_mlx5_key_entry(&mkc->list, n).key ==
+		       srn_mlx5_get_bits(mailbox, FIRST_KEY + 128 * (n + mkc->list.repeated), 32));
 }
 
 /* With all bits set in the context, a reply reaches as far as it ever can. */
@@ -50,7 +53,7 @@ bool fuzz(struct input *input)
 		assert(err == -EINVAL && errinfo.reason < SRN_REASON_COUNT && *errinfo.text);
 		assert(command.status || command.name);
 	} else {
-		check_accepted(&command);
+		check_accepted(&command, mailbox);
 	}
 	if (!err && class == MLX5_QUERIES)
 		check_reply(&command);
