@@ -330,8 +330,8 @@ static void dumps_show_the_objects(void)
 	devx_create(&near, devx_dct_command(&a, srqn), NULL);
 	devx_create(&near, devx_key_command(a.end.pd, NULL, 0), NULL);
 	enter_namespace(&near);
-	command_output(&near, "ethtool -W $ADAPTER 0 && ethtool -w $ADAPTER data " DUMP_FILE);
-	dump = command_output(&near, "softrnic dump --json " DUMP_FILE " | tr -d ' \\n'");
+	dump = command_output(&near, "%s && softrnic dump --json " DUMP_FILE " | tr -d ' \\n'",
+			      "ethtool -W $ADAPTER 0 && ethtool -w $ADAPTER data " DUMP_FILE);
 	CHECK_OK(unlink(DUMP_FILE));
 	step("%s", dump);
 	CHECK(asprintf(&line, "\"number\":%u,", a.end.qp->qp_num) > 0 && strstr(dump, line));

@@ -29,7 +29,7 @@
 #define CGROUP		"/sys/fs/cgroup/st_reasons"
 #define WINDOW		256
 
-enum { SEND_FIRST, SEND_LAST = 2, SEND_ONLY = 4, READ = 12, ACK = 17, RESERVED = 31, UC = 0x20 };
+enum { SEND_FIRST, SEND_LAST = 2, SEND_ONLY = 4, READ = 12, ACK = 17, RESERVED = 24, UC = 0x20 };
 
 static struct end a, b;
 static struct work work;

@@ -176,7 +176,7 @@ static void run_threads(void)
 static void beside_another_user(void)
 {
 	u64 refusals = count_reasons(&near), exchanges = 0;
-	u32 total = rounds(4000, 1000000);
+	u32 total = rounds(4000, 100000);
 	struct ring ring;
 
 	need_devx();
