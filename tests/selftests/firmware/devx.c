@@ -190,7 +190,8 @@ static void refusals_name_the_opcode_and_field(void)
 	qp = devx_qp_command(&a, DEVX_RC);
 	key = devx_key_command(a.end.pd, NULL, 0);
 	expect_status(NULL, devx_command(0x930, 0), BAD_OPCODE, "opcode 0x930");
-	expect_status(NULL, with(cq, F_CQ_LOG_SIZE, 31), BAD_PARAMETER, "CQ.*log_cq_size is 31");
+	expect_status(NULL, with(cq, F_CQ_LOG_SIZE, 31), BAD_PARAMETER,
+		      "CREATE_CQ.*log_cq_size is 31");
 	expect_status(NULL, with(cq, F_CQ_OFFSET, 3 * PAGE + 64), BAD_PARAMETER, "CREATE_CQ.*ring");
 	expect_status(NULL, with(cq, F_CQ_OFFSET, -64), BAD_PARAMETER, "CREATE_CQ.*ring");
 	expect_status(NULL, with(cq, F_CQ_UMEM, 0), BAD_RESOURCE, "CREATE_CQ.*cq_umem_id");
@@ -220,7 +221,8 @@ static void numbers_reach_only_the_own_context(void)
 	expect_status(NULL, with(in, F_QP_PD, a.pdn), BAD_RESOURCE, "CREATE_QP.*pd is");
 	expect_status(NULL, with(in, F_QP_SEND_CQ, a.ring.cq.cqn), BAD_RESOURCE, "cqn_snd");
 	expect_status(NULL, devx_dct_command(&other, srqn), BAD_RESOURCE, "CREATE_DCT.*srqn");
-	expect_status(NULL, devx_key_command(a.end.pd, NULL, 0), BAD_RESOURCE, "MKEY.*pd is");
+	expect_status(NULL, devx_key_command(a.end.pd, NULL, 0), BAD_RESOURCE,
+		      "CREATE_MKEY.*pd is");
 	in = devx_command(TO_ERR, a.end.qp->qp_num);
 	CHECK_EQ(mlx5dv_devx_obj_modify(other.qp, in.bytes, 16, in.bytes, 16), EINVAL);
 	write_once();
