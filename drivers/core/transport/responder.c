@@ -192,7 +192,7 @@ static void duplicate(struct srn_qp *qp, const struct srn_burst *burst)
 	if (request->operation != SRN_SEND && request->operation != SRN_WRITE)
 		srn_resource_replay(qp, request);
 	else if (!qp->responder.ack_due)
-		srn_responder_acknowledge(qp, SRN_SYNDROME_ACK, srn_psn_add(qp->responder.psn, -1));
+		srn_responder_acknowledge_duplicate(qp, burst);
 }
 
 /*

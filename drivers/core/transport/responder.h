@@ -190,6 +190,7 @@ int srn_receive_flush(struct srn_qp *qp);
 void srn_responder_run(struct srn_qp *qp);
 void srn_responder_abandon_reads(struct srn_qp *qp);
 void srn_responder_acknowledge(struct srn_qp *qp, u8 syndrome, u32 psn);
+void srn_responder_acknowledge_duplicate(struct srn_qp *qp, const struct srn_burst *burst);
 bool srn_resource_available(const struct srn_qp *qp);
 /* Returns how many READs and atomics of the peer's application are unanswered. */
 u32 srn_resources_unanswered(const struct srn_qp *qp);

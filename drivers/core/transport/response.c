@@ -40,6 +40,27 @@ u32 srn_resources_unanswered(const struct srn_qp *qp)
 	return count;
 }
 
+static const struct srn_resp_resource *newest_resource(const struct srn_responder *resp)
+{
+	return &resp->resources[(resp->oldest_resource + SRN_MAX_RD_ATOMIC - 1) %
+				SRN_MAX_RD_ATOMIC];
+}
+
+/*
+ * The ACK of a duplicate normally has the newest PSN. If that is the PSN of a READ
+ * or an atomic, rxe completes that request without its result, so the duplicate's
+ * own PSN is acknowledged instead.
+ */
+void srn_responder_acknowledge_duplicate(struct srn_qp *qp, const struct srn_burst *burst)
+{
+	const struct srn_resp_resource *newest = newest_resource(&qp->responder);
+	u32 end = qp->responder.psn;
+
+	if (newest->packets && srn_psn_add(newest->first_psn, newest->packets) == end)
+		end = srn_burst_end(burst);
+	srn_responder_acknowledge(qp, SRN_SYNDROME_ACK, srn_psn_add(end, -1));
+}
+
 /*
  * A card sends a long READ as one request, which takes one resource. A softrnic
  * requester cuts it into adjacent parts of at least a burst, which must not count
@@ -47,10 +68,7 @@ u32 srn_resources_unanswered(const struct srn_qp *qp)
  */
 bool srn_resource_continued_by(const struct srn_qp *qp, const struct srn_header *request)
 {
-	const struct srn_responder *resp = &qp->responder;
-	const struct srn_resp_resource *newest =
-		&resp->resources[(resp->oldest_resource + SRN_MAX_RD_ATOMIC - 1) %
-				 SRN_MAX_RD_ATOMIC];
+	const struct srn_resp_resource *newest = newest_resource(&qp->responder);
 
 	return request->operation == SRN_READ && request->key == newest->range.key &&
 	       request->address == newest->range.address + newest->range.length &&

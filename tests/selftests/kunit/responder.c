@@ -289,6 +289,21 @@ static void expect_atomic(struct rig *rig, enum srn_operation operation, u32 n, 
 	KUNIT_EXPECT_EQ(rig->test, rig->packet.header.operand, original);
 }
 
+/* rxe would complete the atomic on an ACK with its PSN, and leave the result unwritten. */
+static void duplicate_is_not_acknowledged_as_an_atomic(struct kunit *test)
+{
+	struct rig *rig = connect_qp(test, CONNECTION());
+	u64 word = 100;
+
+	need_feature(rig, SRN_FEATURE_ATOMICS, "atomics");
+	peer_request(rig, SRN_WRITE, 0, 2);
+	expect_answer(rig, SRN_SYNDROME_ACK, 1, 1);
+	set_memory(rig, 0, &word, sizeof(word));
+	expect_atomic(rig, SRN_FETCH_ADD, 2, 1, word);
+	peer_request(rig, SRN_WRITE, 0, 2);
+	expect_answer(rig, SRN_SYNDROME_ACK, 1, 2);
+}
+
 static void duplicate_atomic_repeats_its_result(struct kunit *test)
 {
 	struct rig *rig = connect_qp(test, CONNECTION());
@@ -322,6 +337,7 @@ static struct kunit_case responder_cases[] = {
 	KUNIT_CASE(duplicate_write_changes_nothing),
 	KUNIT_CASE(half_duplicate_write_is_continued),
 	KUNIT_CASE(duplicate_read_is_read_again),
+	KUNIT_CASE(duplicate_is_not_acknowledged_as_an_atomic),
 	KUNIT_CASE(duplicate_atomic_repeats_its_result),
 	{}
 };
