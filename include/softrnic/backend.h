@@ -13,6 +13,7 @@
 #include <rdma/uverbs_ioctl.h>
 #include <softrnic/buffer.h>
 #include <softrnic/caps.h>
+#include <softrnic/counters.h>
 #include <softrnic/dump.h>
 #include <softrnic/objects.h>
 
@@ -34,6 +35,10 @@ struct eventfd_ctx;
  *   report @pci_device
  * @link_width: the port's &enum ib_port_width
  * @link_speed: the port's &enum ib_port_speed
+ * @link_gbps: the speed that a query of the port's effective speed reports, or 0 if
+ *   the vendor's driver has no such query
+ * @pcie_generation: the generation of the card's PCIe link, from 1 to 5
+ * @pcie_width: the lanes of that link
  * @gids: the size of the GID table; at most %SRN_MAX_GIDS
  *
  * Providers and applications choose their code paths by these values.
@@ -49,6 +54,9 @@ struct srn_identity {
 	u16 part_id;
 	u8 link_width;
 	u16 link_speed;
+	u16 link_gbps;
+	u8 pcie_generation;
+	u8 pcie_width;
 	u16 gids;
 };
 
@@ -254,8 +262,7 @@ struct srn_backend_ops {
 
 	/**
 	 * @alloc_dm: Validate the vendor's attributes for the new device memory
-	 * @number, and write the vendor's part of the reply. Required for
-	 * %SRN_FEATURE_DEVICE_MEMORY.
+	 * @number, and write the vendor's part of the reply.
 	 *
 	 * Return: 0, or a negative errno with the error information in @call.
 	 */
@@ -334,6 +341,19 @@ struct srn_backend_ops {
  *   that follow from the features
  * @has_null_key: the device offers %SRN_NULL_KEY
  * @has_masked_atomics: the device executes masked atomics, if it has atomics
+ * @has_global_atomics: the device reports that its atomics are atomic for the CPU
+ *   too. That is so on every softrnic device.
+ * @has_port_counters: the port has a performance management agent, and with it the
+ *   "counters" directory
+ * @has_qp_counters: "rdma statistic qp" can give QPs counter sets of their own
+ * @has_fixed_description: the node description cannot be written
+ * @hides_dm_size: the device reports no size for its device memory
+ * @refuses_sqd: the verbs cannot move a QP to SQD
+ * @max_read_sge: the SGEs of a READ that the device reports, if they are fewer than
+ *   those of other requests; otherwise 0
+ * @max_cq_period: the longest period of %SRN_FEATURE_CQ_MODERATION, in microseconds
+ * @timestamp_mask: the bits of the clock that a CQE has, with %SRN_FEATURE_TIMESTAMPS
+ * @counters: the table of the counters that the vendor's driver shows
  * @caps: the card's capabilities; a profile can lower these limits, but cannot
  *   raise them
  * @default_profile: profile lines that are applied before the user's, or NULL
@@ -354,6 +374,16 @@ struct srn_backend {
 	u64 device_flags;
 	bool has_null_key;
 	bool has_masked_atomics;
+	bool has_global_atomics;
+	bool has_port_counters;
+	bool has_qp_counters;
+	bool has_fixed_description;
+	bool hides_dm_size;
+	bool refuses_sqd;
+	u8 max_read_sge;
+	u16 max_cq_period;
+	u64 timestamp_mask;
+	const struct srn_named_counter *counters;
 	struct srn_caps caps;
 	const char *default_profile;
 	u32 optional_features;
@@ -520,6 +550,21 @@ void srn_signal_eventfd(struct eventfd_ctx *eventfd);
  * Return: 0, or -EINVAL unless @vma is shared, writable and one page long.
  */
 int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma);
+
+/**
+ * srn_map_clock() - map the page of the device's clock
+ * @call: the verb in progress, which receives the error information on failure
+ * @vma: the mapping
+ *
+ * The page starts with the clock of the completion timestamps, as a big-endian
+ * 64-bit number, and is otherwise zero. The page is never present. Each load
+ * from it causes a page fault, in which the core supplies the value.
+ *
+ * Context: Process context, in the back end's mmap operation. May sleep.
+ * Return: 0, -EPERM if @vma is writable, or -EINVAL if @vma is longer than one
+ * page or the device has no timestamps.
+ */
+int srn_map_clock(struct srn_call *call, struct vm_area_struct *vma);
 
 /**
  * srn_map_dm() - map device memory

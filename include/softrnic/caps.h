@@ -28,7 +28,7 @@
 /**
  * enum srn_feature - the optional features of a device
  * @SRN_FEATURE_ATOMICS: compare-and-swap and fetch-and-add
- * @SRN_FEATURE_TIMESTAMPS: completion timestamps
+ * @SRN_FEATURE_TIMESTAMPS: completion timestamps, and the clock that they come from
  * @SRN_FEATURE_ROCE_V1: RoCEv1, in addition to RoCEv2
  * @SRN_FEATURE_UC: UC QPs
  * @SRN_FEATURE_UD: UD QPs; the GSI QP exists without this feature too
@@ -51,6 +51,9 @@
  * @SRN_FEATURE_DEVX: applications can send commands to the firmware, and so make
  *   queues and indirect keys without the verbs
  * @SRN_FEATURE_DC: DC initiators and targets; needs SRQs
+ * @SRN_FEATURE_CQ_MODERATION: a CQ can delay its completion events
+ * @SRN_FEATURE_SCATTER: a QP can ask for its small messages to go into their CQEs
+ * @SRN_FEATURE_DMABUF: MRs of dma-bufs that are in system memory
  *
  * The core turns a feature off if another feature that it needs is off.
  */
@@ -76,6 +79,9 @@ enum srn_feature {
 	SRN_FEATURE_ERROR_CQES		= BIT(18),
 	SRN_FEATURE_DEVX		= BIT(19),
 	SRN_FEATURE_DC			= BIT(20),
+	SRN_FEATURE_CQ_MODERATION	= BIT(21),
+	SRN_FEATURE_SCATTER		= BIT(22),
+	SRN_FEATURE_DMABUF		= BIT(23),
 };
 
 /**
@@ -166,6 +172,9 @@ enum srn_timing_mode {
  * @ecn: every RoCEv2 packet is sent as ECN-capable, whatever its traffic class
  * @timing: when requests are executed
  * @timing_seed: decides the delays of late requests
+ * @pci: the device's parent is a function on a virtual PCI bus
+ * @numa_node: the NUMA node of the parent, or NUMA_NO_NODE
+ * @own_counters: hw_counters has softrnic's own names beside the vendor's
  */
 struct srn_firmware {
 	struct srn_caps maximum;
@@ -177,6 +186,9 @@ struct srn_firmware {
 	bool ecn;
 	enum srn_timing_mode timing;
 	u32 timing_seed;
+	bool pci;
+	int numa_node;
+	bool own_counters;
 };
 
 /**

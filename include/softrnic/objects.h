@@ -332,6 +332,21 @@ struct srn_cq_ring *srn_cq_ring(const struct srn_cq *cq);
 void srn_cq_publish(struct srn_cq *cq, struct srn_cq_ring *ring);
 
 /**
+ * srn_cq_moderate() - set how long a CQ may delay a completion event
+ * @cq: a CQ of a device with %SRN_FEATURE_CQ_MODERATION
+ * @max_count: the event is raised once this many CQEs wait for it
+ * @period_us: or this many microseconds after the first of them
+ * @errinfo: receives the error information on failure
+ *
+ * If either value is 0, events are not delayed.
+ *
+ * Context: Process context. Takes the CQ's lock.
+ * Return: 0, or -EINVAL if the period is longer than the card allows.
+ */
+int srn_cq_moderate(struct srn_cq *cq, u16 max_count, u16 period_us,
+		    struct srn_error_info *errinfo);
+
+/**
  * srn_cq_resize() - resize a CQ
  * @cq: a published CQ
  * @call: the verb in progress

@@ -26,10 +26,15 @@ struct srn_call;
  * @ops: the operations of the queue format
  * @send_ring_bytes: the size of the send ring. The core fetches no more WQEs
  *   while those in flight would take more bytes than this.
+ * @max_scattered_recv: a SEND of up to this many bytes goes into the receive's CQE
+ *   and not into its buffers; at most %SRN_MAX_SCATTERED, and 0 for a UD QP
+ * @max_scattered_read: the same for the response to a signalled RDMA READ
  */
 struct srn_wq {
 	const struct srn_wq_ops *ops;
 	u32 send_ring_bytes;
+	u8 max_scattered_recv;
+	u8 max_scattered_read;
 };
 
 /**

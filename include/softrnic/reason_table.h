@@ -24,6 +24,7 @@ SRN_ERROR(WQE_MALFORMED, wqe_malformed)
 SRN_ERROR(WQE_UNSUPPORTED, wqe_unsupported)
 SRN_ERROR(MESSAGE_LENGTH, message_length_invalid)
 SRN_ERROR(CQ_OVERRUN, cq_overrun)
+SRN_PACKET_EVENT(SCATTER_ADDRESS, scatter_bad_address)
 SRN_PACKET_EVENT(FLUSHED, flushed)
 
 /* Memory keys */

@@ -16,6 +16,7 @@
 #define SRN_MAX_RECV_SGE	32
 #define SRN_MAX_INLINE		1024
 #define SRN_MAX_WQE		1024
+#define SRN_MAX_SCATTERED	64	/* the bytes of a message that a CQE can hold */
 #define SRN_NO_VLAN		0xffff
 
 /*
@@ -395,6 +396,8 @@ struct srn_signature_error {
  * @cookie: the cookie of the work request
  * @timestamp: CLOCK_MONOTONIC in ns, if the CQ was created with timestamps
  * @signature_error: if set, the CQE reports this error, and completes no work request
+ * @data: on success, if set, the @length bytes of the message, which were not written
+ *   to the buffers and belong in the CQE
  * @status: the completion status
  * @qpn: the number of the local QP
  * @length: the length of the message, in bytes
@@ -416,6 +419,7 @@ struct srn_completion {
 	u64 cookie;
 	u64 timestamp;
 	const struct srn_signature_error *signature_error;
+	const void *data;
 	enum ib_wc_status status;
 	u32 qpn;
 	u32 length;

@@ -27,7 +27,8 @@ QUICK_COMMAND_TESTS = ("refusals.bad_settings", "refusals.failed_negotiation",
 QUICK_SELFTESTS = ("--path", "ab4", "cq", "features", "datagram", "errors",
                    "flush", "notify", "srq", "transfer", "vendors",
                    "fault_errors", "dumps:live*,failures*", "bad_input",
-                   "soak")
+                   "soak", "counters", "vendor_counters",
+                   "statistics:own*")
 STEADY_SELFTESTS = ("bad_input", "allocations", "teardown")
 
 
@@ -156,9 +157,10 @@ def run_plan(plan: Plan) -> int:
         totals.append(f"{title} took {time.monotonic() - start:.0f} s: "
                       f"{results.summary(found)}")
     failures = results.failures(outcomes)
-    print("", *totals,
-          *(f"FAILED {each.name} {each.detail}" for each in failures),
-          results.summary(outcomes), sep="\n", flush=True)
+    print("", *totals, sep="\n")
+    for each in failures:
+        print(f"FAILED {each.name} {each.detail}", *each.notes, sep="\n    ")
+    print(results.summary(outcomes), flush=True)
     return 1 if failures else 0
 
 

@@ -4,13 +4,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Verdict = Literal["pass", "fail", "skip"]
 
 # Subtests are indented, or behind "# " as kselftest's own runner has them.
 RESULT = re.compile(r"([# ]*)(not )?ok \d+\b[ -]*(.*?)(?:\s*#\s*(.*))?")
+MAX_NOTES = 20
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Outcome:
     name: str
     verdict: Verdict
     detail: str = ""
+    # What a failed test printed before its result.
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
 
 def within(suite: str, outcomes: Iterable[Outcome]) -> list[Outcome]:
@@ -28,9 +31,10 @@ def failures(outcomes: Iterable[Outcome]) -> list[Outcome]:
     return [each for each in outcomes if each.verdict == "fail"]
 
 
-def _outcome(failed: bool, name: str, comment: str) -> Outcome:
+def _outcome(failed: bool, name: str, comment: str,
+             notes: list[str]) -> Outcome:
     if failed:
-        return Outcome(name, "fail", comment)
+        return Outcome(name, "fail", comment, tuple(notes[-MAX_NOTES:]))
     if comment.upper().startswith("SKIP"):
         return Outcome(name, "skip", comment[4:].strip())
     return Outcome(name, "pass", comment)
@@ -39,9 +43,14 @@ def _outcome(failed: bool, name: str, comment: str) -> Outcome:
 def from_ktap(text: str) -> list[Outcome]:
     """The leaves, and any parent that failed although none of them did."""
     stack: list[tuple[int, list[Outcome]]] = []
-    for match in filter(None, map(RESULT.fullmatch, text.splitlines())):
+    notes: list[str] = []
+    for line in text.splitlines():
+        if not (match := RESULT.fullmatch(line)):
+            notes += [line.strip()] * line.lstrip().startswith("#")
+            continue
         depth = len(match[1])
-        own = _outcome(bool(match[2]), match[3], match[4] or "")
+        own = _outcome(bool(match[2]), match[3], match[4] or "", notes)
+        notes = []
         children: list[Outcome] = []
         while stack and stack[-1][0] > depth:
             children = within(own.name, stack.pop()[1]) + children

@@ -12,8 +12,9 @@ from . import (CHECKOUT, guest, image, kernel, lint, module_checks, results,
 from .process import Command, run
 from .results import Outcome
 
-OUTSIDE_PACKAGES = ("fio", "libfabric-bin", "nfs-kernel-server",
-                    "openmpi-bin", "python3-mpi4py", "python3-pyverbs",
+OUTSIDE_PACKAGES = ("fio", "hwloc-nox", "libfabric-bin", "nfs-kernel-server",
+                    "openmpi-bin", "pciutils", "prometheus-node-exporter",
+                    "python3-mpi4py", "python3-pyverbs",
                     "python3-scapy", "rdma-core", "tshark", "ucx-utils")
 HUGEPAGES = 32
 SOAK_MINUTES = 30

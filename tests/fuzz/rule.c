@@ -41,6 +41,9 @@ static void check_ranges(const struct srn_rule_spec *spec)
 	assert(spec->delay_ms <= SRN_MAX_DELAY_MS && spec->probability <= SRN_CERTAIN);
 	assert(!spec->probability || !(spec->nth || spec->every));
 	assert(spec->qpn < 0xffffff && !(spec->qpn && spec->nth_qp));
+	assert((spec->action == SRN_DO_COUNT) == !!*spec->counter);
+	assert(memchr(spec->counter, '\0', sizeof(spec->counter)));
+	assert(!spec->period_ms || spec->duration_ms < spec->period_ms);
 	assert(memchr(spec->command, '\0', sizeof(spec->command)));
 }
 
@@ -49,6 +52,7 @@ static void check_fraction(const struct srn_setting *setting, const struct srn_r
 {
 	const u64 *ms = !strcmp(setting->key, "delay") ? &spec->delay_ms :
 			!strcmp(setting->key, "start") ? &spec->start_ms :
+			!strcmp(setting->key, "period") ? &spec->period_ms :
 			!strcmp(setting->key, "duration") ? &spec->duration_ms : NULL;
 	char *unit;
 	double number = strtod(setting->value, &unit), lost;

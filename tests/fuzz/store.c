@@ -95,6 +95,13 @@ static void check_value(const struct srn_decoded *store)
 				 registers[ZydisRegisterGetId(source->reg.value)] : NULL));
 }
 
+static bool is_load(void)
+{
+	return (instruction.mnemonic == ZYDIS_MNEMONIC_MOV ||
+		instruction.mnemonic == ZYDIS_MNEMONIC_MOVBE) &&
+	       source->type == ZYDIS_OPERAND_TYPE_MEMORY;
+}
+
 bool fuzz(struct input *input)
 {
 	struct srn_decoded store, load;
@@ -120,6 +127,12 @@ bool fuzz(struct input *input)
 	if (srn_decode_vector_load(input->next, input->left, &regs, &load)) {
 		assert(valid && is_vector_move());
 		check_operands(&load, source, target);
+	}
+	if (srn_decode_load(input->next, input->left, &regs, &load)) {
+		assert(valid && is_load());
+		check_operands(&load, source, target);
+		assert(load.loaded == registers[ZydisRegisterGetId(target->reg.value)]);
+		assert(load.swapped == (instruction.mnemonic == ZYDIS_MNEMONIC_MOVBE));
 	}
 	return accepted;
 }

@@ -44,6 +44,11 @@ class Ktap(unittest.TestCase):
         self.assertEqual(verdicts(results.from_ktap("not ok 1 a # SKIP\n")),
                          [("a", "fail")])
 
+    def test_a_failure_keeps_its_own_notes(self):
+        text = "# old\nok 1 a\n  # why\nnoise\n  not ok 1 b\nnot ok 2 c\n"
+        self.assertEqual([each.notes for each in results.from_ktap(text)],
+                         [(), ("# why",)])
+
     def test_a_bad_end_is_a_failure(self):
         for run in ("ok 1 a\n", 1), ("", 0), ("ok 1 a\n", 0, "it crashed"):
             self.assertEqual(len(results.failures(results.from_run(*run))), 1)

@@ -19,7 +19,8 @@ ONE, WIRE, BOTH = {False}, {True}, {False, True}
 # drivers stay in one namespace.
 PARTS = {"rdma-core": ONE, "rdma-core-mlx5": ONE, "pingpong": BOTH, "cm": BOTH,
          "perftest": BOTH, "ucx": BOTH, "libfabric": BOTH, "mpi": BOTH,
-         "nvme": ONE, "nfs": ONE, "frames": WIRE}
+         "nvme": ONE, "nfs": ONE, "frames": WIRE, "monitoring": WIRE,
+         "topology": ONE}
 # The parts of a quick run, and their tests. rdma-core's are chosen by file.
 QUICK = {"rdma-core": ["*"], "pingpong": ["*"], "cm": ["*"],
          "perftest": ["ib_write_bw", "ib_send_bw -c XRC", "ib_read_bw -c DC"],

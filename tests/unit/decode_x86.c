@@ -120,6 +120,37 @@ TEST(truncated_instructions_are_refused)
 	check_each(prefix_samples, 1, check_cut_short);
 }
 
+/* These are the forms in which compilers read the device clock. */
+TEST(loads)
+{
+	static const struct {
+		const char *hex;
+		unsigned long *loaded;
+		u8 width;
+		bool swapped;
+	} loads[] = {
+		{ "8b4204", &regs.ax, 4 }, { "4c8b4a04", &regs.r9, 8 },
+		{ "0f38f04a04", &regs.cx, 4, true },
+		/* A store, a load of 2 bytes, a move between registers, and crc32. */
+		{ "894204" }, { "668b4204" }, { "8bc2" }, { "f20f38f04a04" },
+	};
+	struct srn_decoded load;
+	u8 code[16];
+
+	regs.dx = 0x1000;
+	for (int i = 0; i < ARRAY_SIZE(loads); i++) {
+		u32 size = unhex(code, loads[i].hex);
+
+		step("%s", loads[i].hex);
+		CHECK_EQ(srn_decode_load(code, size, &regs, &load), !!loads[i].loaded);
+		if (!loads[i].loaded)
+			continue;
+		CHECK(load.loaded == loads[i].loaded && load.swapped == loads[i].swapped);
+		CHECK(load.address == 0x1004 && load.width == loads[i].width);
+		CHECK_EQ(load.length, size);
+	}
+}
+
 TEST(random_code_is_read_no_further_than_its_instruction)
 {
 	u8 likely[32], code[SRN_MAX_INSTRUCTION];

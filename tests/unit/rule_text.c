@@ -51,6 +51,15 @@ TEST(numbers_with_units)
 	CHECK(!strcmp(spec.command, "a_very_long_com"));
 }
 
+TEST(what_a_test_of_an_alert_needs)
+{
+	CHECK_EQ(parse("action=count counter=Symbol-Error amount=1K period=1.5s times=3"), 0);
+	CHECK(!strcmp(spec.counter, "symbol_error"));
+	CHECK_EQ(spec.amount, 1024);
+	CHECK_EQ(spec.period_ms, 1500);
+	CHECK_EQ(spec.times, 3);
+}
+
 TEST(what_a_failover_test_needs)
 {
 	static const u8 mapped[16] = { [10] = 0xff, 0xff, 192, 0, 2, 2 };
@@ -105,6 +114,14 @@ TEST(each_refusal_has_its_cause)
 		{ "action=drop op=connect comm=x", "use peer" },
 		{ "action=reject op=send", "it takes connect" },
 		{ "action=rnr direction=both", "only an action on packets" },
+		{ "action=count", "needs counter" },
+		{ "action=count counter=../x", "the name of a file" },
+		{ "action=drop amount=2", "amount would have no effect" },
+		{ "action=count counter=x period=19ms", "it takes 20ms to" },
+		{ "action=count counter=x period=1s every=2", "only port_down and count" },
+		{ "action=qp_fatal period=1s", "only port_down and count" },
+		{ "action=port_down period=1s", "a shorter duration" },
+		{ "action=port_down period=1s duration=1s", "a shorter duration" },
 		{ "action=delay_completion", "needs delay" },
 		{ "action=delay_completion delay=1s direction=receive", "direction would have no" },
 	};

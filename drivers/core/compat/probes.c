@@ -5,6 +5,8 @@
  * backport interfaces, so a version number would not tell.
  */
 #include <linux/debugfs.h>
+#include <linux/device.h>
+#include <linux/dma-buf.h>
 #include <linux/eventfd.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
@@ -31,6 +33,32 @@ DECLARED(ops.resize_user_cq);
 
 #ifdef PROBE_REG_MR_DMAH
 DECLARED(ops.alloc_dmah);
+#endif
+
+#ifdef PROBE_DMABUF_MR_UDATA
+static_assert(__same_type(ops.reg_user_mr_dmabuf,
+			  struct ib_mr *(*)(struct ib_pd *, u64, u64, u64, int, int,
+					    struct ib_udata *)));
+#endif
+
+#ifdef PROBE_COUNTER_PORT
+static_assert(__same_type(ops.counter_unbind_qp, int (*)(struct ib_qp *, u32)));
+#endif
+
+#ifdef PROBE_COUNTER_INIT
+DECLARED(ops.counter_init);
+#endif
+
+#ifdef PROBE_QUERY_PORT_SPEED
+DECLARED(ops.query_port_speed);
+#endif
+
+#ifdef PROBE_DMA_BUF_VMAP_UNLOCKED
+DECLARED(dma_buf_vmap_unlocked);
+#endif
+
+#ifdef PROBE_DEVICE_DRIVER_OVERRIDE
+DECLARED(device_set_driver_override);
 #endif
 
 #ifdef PROBE_UMEM_GET_VA

@@ -12,7 +12,7 @@ ifeq ($(shell [ $$(($(VERSION) * 1000 + $(PATCHLEVEL))) -lt 6001 ] && echo old),
 $(error softrnic needs Linux 6.1 or later, and this kernel is $(VERSION).$(PATCHLEVEL))
 endif
 
-srn-options := MODULES INET IPV6 NETFILTER CRC32 CRC_T10DIF CONFIGFS_FS EVENTFD \
+srn-options := MODULES INET IPV6 NETFILTER CRC32 CRC_T10DIF CONFIGFS_FS EVENTFD PCI \
 	       INFINIBAND INFINIBAND_USER_ACCESS INFINIBAND_USER_MEM INFINIBAND_VIRT_DMA \
 	       INFINIBAND_ON_DEMAND_PAGING
 srn-missing := $(strip $(foreach o,$(srn-options),$(if $(CONFIG_$(o)),,CONFIG_$(o))))

@@ -79,6 +79,8 @@ void srn_debugfs_exit(void);
  * rules.c: injection rules. Enabling, disabling, attaching and detaching need
  * RTNL. Enabling a rule resets its match and hit counts.
  */
+/* Whether the rule's device exists, and has no counter of the name that the rule is to raise. */
+bool srn_rule_lacks_counter(const struct srn_rule *rule);
 void srn_rule_enable(struct srn_rule *rule);
 void srn_rule_disable(struct srn_rule *rule);
 void srn_rules_attach(struct srn_device *sdev);

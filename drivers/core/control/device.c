@@ -10,9 +10,10 @@
 
 #include "control/control.h"
 #include "control/dump/dump.h"
-#include "device/counters.h"
+#include "control/parent.h"
 #include "device/gid.h"
 #include "device/log.h"
+#include "device/statistics.h"
 #include "transport/transport.h"
 #include "verbs/cm_mtu.h"
 #include "verbs/verbs.h"
@@ -138,6 +139,8 @@ static void srn_device_dealloc(struct ib_device *ibdev)
 	srn_debugfs_remove(sdev);
 	srn_cm_mtus_destroy(sdev);
 	srn_log_destroy(sdev->log);
+	xa_destroy(&sdev->counter_sets);
+	srn_statistics_destroy(sdev);
 	free_percpu(sdev->counters);
 	srn_table_destroy(&sdev->dms);
 	srn_table_destroy(&sdev->ahs);
@@ -180,15 +183,14 @@ static struct srn_device *alloc_device(const struct srn_link_type *type,
 	sdev->receive = srn_transport_receive;
 	for (kind = 0; kind < SRN_OBJECT_KINDS; kind++)
 		srn_failures_init(&sdev->failures[kind]);
-	srn_verbs_setup(sdev);
+	xa_init_flags(&sdev->counter_sets, XA_FLAGS_ALLOC1);
 	sdev->ibdev.ops.dealloc_driver = srn_device_dealloc;
 	return sdev;
 }
 
-static int register_device(struct srn_device *sdev, const char *name)
+static int prepare_device(struct srn_device *sdev)
 {
 	enum srn_timing_mode timing = sdev->firmware.timing;
-	struct ib_device *ibdev = &sdev->ibdev;
 	int err;
 
 	sdev->counters = alloc_percpu(struct srn_counters);
@@ -196,21 +198,38 @@ static int register_device(struct srn_device *sdev, const char *name)
 				   sdev->firmware.timing_seed);
 	if (!sdev->counters || !sdev->log)
 		return -ENOMEM;
-	err = srn_cm_mtus_create(sdev);
-	if (err)
-		return err;
+	err = srn_statistics_create(sdev) ?: srn_cm_mtus_create(sdev);
+	if (!err)
+		srn_verbs_setup(sdev);
+	return err;
+}
+
+static int attach_to_netdev(struct srn_device *sdev, const char *name)
+{
+	int err;
 
 	rtnl_lock();
-	err = srn_parent_create(sdev) ?: srn_management_create(sdev, name);
+	err = sdev->netdev_gone ? -ENODEV : srn_parent_link(sdev);
+	sdev->parent_linked = !err;
+	err = err ?: srn_management_create(sdev, name);
 	rtnl_unlock();
+	return err;
+}
+
+static int register_device(struct srn_device *sdev, const char *name)
+{
+	struct ib_device *ibdev = &sdev->ibdev;
+	int err = srn_parent_create(sdev);
+
 	if (err)
 		return err;
 
 	/* Hold a reference, since a registered device can be removed at any moment. */
 	get_device(&ibdev->dev);
 	WRITE_ONCE(sdev->registering_task, current);
-	err = ib_register_device(ibdev, name, NULL);
+	err = attach_to_netdev(sdev, name) ?: ib_register_device(ibdev, name, NULL);
 	WRITE_ONCE(sdev->registering_task, NULL);
+	srn_parent_ready(sdev);
 	if (!err && ib_device_try_get(ibdev)) {
 		rtnl_lock();
 		srn_netdev_follow(sdev);
@@ -237,7 +256,7 @@ int srn_device_add(const struct srn_link_type *type, const char *name,
 		return err ?: -ENOMEM;
 	}
 
-	err = claim_netdev(sdev, name);
+	err = prepare_device(sdev) ?: claim_netdev(sdev, name);
 	if (err)
 		goto err_dealloc;
 
@@ -327,14 +346,24 @@ int srn_devices_init(void)
 
 	if (err)
 		return err;
+	err = srn_pci_init();
+	if (err)
+		goto err_conflicts;
 	err = ib_register_client(&srn_client);
 	if (err)
-		srn_conflicts_exit();
+		goto err_pci;
+	return 0;
+
+err_pci:
+	srn_pci_exit();
+err_conflicts:
+	srn_conflicts_exit();
 	return err;
 }
 
 void srn_devices_exit(void)
 {
 	ib_unregister_client(&srn_client);
+	srn_pci_exit();
 	srn_conflicts_exit();
 }

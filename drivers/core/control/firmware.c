@@ -60,6 +60,9 @@ int srn_firmware_start(struct srn_firmware *firmware,
 	firmware->ecn = profile->ecn;
 	firmware->timing = profile->timing;
 	firmware->timing_seed = profile->timing_seed;
+	firmware->pci = profile->pci;
+	firmware->numa_node = profile->numa_node;
+	firmware->own_counters = profile->own_counters;
 	initial.features &= ~backend->features_on_request;
 	activate(firmware, &initial);
 

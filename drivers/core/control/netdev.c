@@ -12,8 +12,9 @@
 
 #include "control/control.h"
 #include "control/dump/dump.h"
+#include "control/parent.h"
+#include "device/counters.h"
 #include "net/multicast.h"
-#include "verbs/verbs.h"
 
 static int refuse_netdev(const struct net_device *ndev, const char *name, int err,
 			 const char *why)
@@ -139,8 +140,16 @@ void srn_netdev_follow(struct srn_device *sdev)
 		ib_unregister_device_queued(&sdev->ibdev);
 	} else if (sdev->port_active != active) {
 		sdev->port_active = active;
+		srn_count(sdev, SRN_LINK_DOWNS, !active);
 		ib_dispatch_event(&event);
 	}
+}
+
+/* A device that has no link yet gets one with the new name when it registers. */
+static void relink_parent(struct srn_device *sdev)
+{
+	if (sdev->parent_linked && srn_parent_link(sdev))
+		pr_warn("cannot link to the renamed netdev %s\n", sdev->ndev->name);
 }
 
 /*
@@ -158,10 +167,10 @@ static void note_event(struct srn_device *sdev, unsigned long event)
 	case NETDEV_REGISTER:
 		sdev->netdev_moved = true;
 		srn_groups_rejoin(sdev);
-		srn_parent_relink(sdev);
+		relink_parent(sdev);
 		break;
 	case NETDEV_CHANGENAME:
-		srn_parent_relink(sdev);
+		relink_parent(sdev);
 		break;
 	}
 }

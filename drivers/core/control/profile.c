@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/nodemask.h>
 #include <linux/random.h>
 #include <linux/seq_file.h>
 
@@ -21,6 +22,7 @@ enum srn_key_form {
 	SRN_AS_TIMEOUT,
 	SRN_AS_TIMING,
 	SRN_AS_SEED,
+	SRN_AS_NODE,
 };
 
 struct srn_profile_key {
@@ -60,6 +62,9 @@ static const struct srn_profile_key keys[] = {
 	FEATURE("multicast", MULTICAST),
 	FEATURE("block_multicast_loopback", BLOCK_LOOPBACK),
 	FEATURE("error_cqe", ERROR_CQES),
+	FEATURE("cq_moderation", CQ_MODERATION),
+	FEATURE("scatter_to_cqe", SCATTER),
+	FEATURE("dmabuf", DMABUF),
 	LIMIT("max_qp", 0, max_qp),
 	LIMIT("max_qp_wr", 0, max_qp_wr),
 	LIMIT("max_sge", 0, max_sge),
@@ -82,6 +87,9 @@ static const struct srn_profile_key keys[] = {
 	{ "ecn", SRN_AS_SWITCH, 0, offsetof(struct srn_profile, ecn) },
 	{ "timing", SRN_AS_TIMING },
 	{ "timing_seed", SRN_AS_SEED },
+	{ "pci", SRN_AS_SWITCH, 0, offsetof(struct srn_profile, pci) },
+	{ "numa_node", SRN_AS_NODE },
+	{ "own_counters", SRN_AS_SWITCH, 0, offsetof(struct srn_profile, own_counters) },
 	BEHAVIOUR(driver_asks),
 	BEHAVIOUR(set_caps_fails),
 	{}
@@ -212,6 +220,21 @@ static int set_timing(struct srn_profile *profile, const char *value)
 	return 0;
 }
 
+static int set_profile_node(struct srn_profile *profile, const char *value)
+{
+	u64 number;
+
+	if (!strcmp(value, "-1"))
+		profile->numa_node = NUMA_NO_NODE;
+	else if (!srn_parse_number(value, &number) && number < nr_node_ids && node_online(number))
+		profile->numa_node = number;
+	else
+		return srn_profile_refuse(profile,
+					  "numa_node cannot be \"%*pE\"; it takes -1, or one of this machine's nodes: %*pbl",
+					  quoted(value), value, nodemask_pr_args(&node_online_map));
+	return 0;
+}
+
 static int unknown_key(struct srn_profile *profile,
 		       const struct srn_backend *backend, const char *name)
 {
@@ -247,6 +270,8 @@ static int apply(struct srn_profile *profile, const struct srn_backend *backend,
 			return set_timeout_or_seed(profile, key, setting->value);
 		if (key->form == SRN_AS_TIMING)
 			return set_timing(profile, setting->value);
+		if (key->form == SRN_AS_NODE)
+			return set_profile_node(profile, setting->value);
 		return set_number(profile, backend, key, setting->value);
 	}
 	return unknown_key(profile, backend, setting->key);
@@ -286,8 +311,10 @@ int srn_profile_read(struct srn_profile *profile,
 	memset(profile, 0, sizeof(*profile));
 	profile->caps = backend->caps;
 	profile->driver_asks = true;
+	profile->own_counters = true;
 	profile->timing = READ_ONCE(default_timing);
 	profile->timing_seed = get_random_u32();
+	profile->numa_node = NUMA_NO_NODE;
 	if (!srn_profile_link_type(text, named) && strcmp(named, type->link_ops.type))
 		return srn_profile_refuse(profile,
 					  "the profile is for %*pE, not for %s",

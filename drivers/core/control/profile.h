@@ -16,6 +16,9 @@ struct srn_profile {
 	bool ecn;
 	enum srn_timing_mode timing;
 	u32 timing_seed;
+	bool pci;
+	int numa_node;
+	bool own_counters;
 	bool driver_asks;
 	bool set_caps_fails;
 	char error[SRN_PROFILE_ERROR_SIZE];

@@ -94,6 +94,11 @@ static int set_enabled(struct srn_rule_dir *dir, bool on)
 	if (on && (!*dir->text || dir->removed))
 		return *dir->error ? -EINVAL :
 		       refuse_rule_write(dir, -EINVAL, "no rule is written");
+	if (on && srn_rule_lacks_counter(&dir->rule)) {
+		snprintf(dir->error, sizeof(dir->error), SRN_NO_SUCH_COUNTER,
+			 dir->rule.spec.counter);
+		return -EINVAL;
+	}
 	if (on && !dir->enabled)
 		srn_rule_enable(&dir->rule);
 	else if (!on && dir->enabled)

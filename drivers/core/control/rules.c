@@ -5,6 +5,7 @@
 #include "control/control.h"
 #include "control/dump/dump.h"
 #include "device/log.h"
+#include "device/statistics.h"
 #include "net/net.h"
 #include "transport/transport.h"
 
@@ -100,16 +101,39 @@ static void srn_inject_at_once(struct srn_rule *rule)
 	srn_report(rule->sdev, errinfo.reason, "%s", errinfo.text);
 	if (action == SRN_DO_DEVICE_FATAL)
 		reset_device(rule->sdev);
+	else if (action == SRN_DO_COUNT)
+		srn_inject_count(rule->sdev, &rule->spec);
 	else
 		srn_inject_port(rule->sdev, action == SRN_DO_PORT_DOWN);
+}
+
+static void set_start(struct srn_rule *rule, u64 start)
+{
+	rule->ended = false;
+	rule->starts_at = start;
+	rule->ends_at = rule->spec.duration_ms ? start + msecs_to_jiffies(rule->spec.duration_ms) :
+						 U64_MAX;
 }
 
 /* A port that a rule has taken down comes back when the rule ends. */
 static void end_rule(struct srn_rule *rule, struct srn_device *sdev)
 {
-	if (!rule->ended && rule->spec.action == SRN_DO_PORT_DOWN && atomic64_read(&rule->hits))
+	if (!rule->ended && !rule->start_due && rule->spec.action == SRN_DO_PORT_DOWN &&
+	    atomic64_read(&rule->hits))
 		srn_inject_port(sdev, false);
 	rule->ended = true;
+}
+
+/* A rule with a period starts again once its turn is over, until it has fired often enough. */
+static void repeat_rule(struct srn_rule *rule, u64 now)
+{
+	const struct srn_rule_spec *spec = &rule->spec;
+
+	if (!spec->period_ms || rule->start_due || (spec->duration_ms && !rule->ended) ||
+	    (spec->times && atomic64_read(&rule->hits) == spec->times))
+		return;
+	set_start(rule, max(rule->starts_at + msecs_to_jiffies(spec->period_ms), now + 1));
+	rule->start_due = true;
 }
 
 /* Starts and ends the rules whose time has come, and waits for the next such time. */
@@ -126,7 +150,8 @@ static void follow_schedule(struct srn_device *sdev)
 		}
 		if (now >= rule->ends_at)
 			end_rule(rule, sdev);
-		else
+		repeat_rule(rule, now);
+		if (!rule->ended)
 			next = min(next, rule->start_due ? rule->starts_at : rule->ends_at);
 	}
 	/* A long timer is coarse and may be an eighth late, so the time is approached in steps. */
@@ -165,6 +190,19 @@ static void detach(struct srn_rule *rule)
 	synchronize_net();
 }
 
+bool srn_rule_lacks_counter(const struct srn_rule *rule)
+{
+	struct srn_device *sdev;
+
+	ASSERT_RTNL();
+	if (rule->spec.action != SRN_DO_COUNT)
+		return false;
+	list_for_each_entry(sdev, &srn_devices, link)
+		if (!strcmp(rule->device_name, sdev->ibdev.name))
+			return !srn_statistic_find(sdev, rule->spec.counter);
+	return false;
+}
+
 void srn_rule_enable(struct srn_rule *rule)
 {
 	struct srn_device *sdev;
@@ -172,10 +210,7 @@ void srn_rule_enable(struct srn_rule *rule)
 	ASSERT_RTNL();
 	atomic64_set(&rule->matches, 0);
 	atomic64_set(&rule->hits, 0);
-	rule->ended = false;
-	rule->starts_at = get_jiffies_64() + msecs_to_jiffies(rule->spec.start_ms);
-	rule->ends_at = rule->spec.duration_ms ?
-			rule->starts_at + msecs_to_jiffies(rule->spec.duration_ms) : U64_MAX;
+	set_start(rule, get_jiffies_64() + msecs_to_jiffies(rule->spec.start_ms));
 	list_add_tail(&rule->enabled_link, &srn_enabled_rules);
 	list_for_each_entry(sdev, &srn_devices, link) {
 		if (ib_device_try_get(&sdev->ibdev)) {

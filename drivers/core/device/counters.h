@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The counters that "rdma statistic" shows: traffic, paging, and one for each reason. */
+/* Counting events. statistics.h shows the counts under their names. */
 #ifndef SRN_DEVICE_COUNTERS_H
 #define SRN_DEVICE_COUNTERS_H
 
 #include <linux/percpu.h>
+#include <softrnic/counters.h>
 
 #include "device/device.h"
+
+#define SRN_FIRST_OWN_COUNTER	SRN_SENT_PACKETS
+#define SRN_OWN_COUNTERS	(SRN_SENT_OVERHEAD - SRN_FIRST_OWN_COUNTER)
+#define SRN_FIRST_QP_COUNTER	SRN_SENT_SENDS
 
 enum srn_odp_counter {
 	SRN_ODP_FAULTS,
@@ -14,23 +19,9 @@ enum srn_odp_counter {
 	SRN_ODP_COUNTERS
 };
 
-enum srn_counter {
-	SRN_SENT_PACKETS,
-	SRN_SENT_BYTES,
-	SRN_RECEIVED_PACKETS,
-	SRN_RECEIVED_BYTES,
-	SRN_LOOPBACK_PACKETS,
-	SRN_SENT_BATCHES,
-	SRN_RESENT_PACKETS,
-	SRN_ECN_MARKED_PACKETS,
-	SRN_SENT_CNP_PACKETS,
-	SRN_RECEIVED_CNP_PACKETS,
-	SRN_LATE_REQUESTS,
-	SRN_FIRST_ODP_COUNTER,
-	SRN_FIRST_REASON = SRN_FIRST_ODP_COUNTER + SRN_ODP_COUNTERS,
-	SRN_COUNTER_COUNT = SRN_FIRST_REASON + SRN_REASON_COUNT,
-};
+#define SRN_FIRST_ODP_COUNTER	SRN_PAGE_FAULTS
 
+/* A counter set. The device has one, and "rdma statistic qp" can give QPs others. */
 struct srn_counters {
 	u64 value[SRN_COUNTER_COUNT];
 };
@@ -40,16 +31,21 @@ static inline void srn_count(struct srn_device *sdev, unsigned int counter, u64 
 	this_cpu_add(sdev->counters->value[counter], amount);
 }
 
+u64 srn_counter_set_read(const struct srn_counters __percpu *set, unsigned int counter);
+/* Reads the device's own set, or one of the SRN_ACTIVE_* numbers. */
 u64 srn_counter_read(struct srn_device *sdev, unsigned int counter);
-const char *srn_counter_name(unsigned int counter);
+
+/* The counters with names of softrnic's own, from SRN_FIRST_OWN_COUNTER on. */
+extern const struct srn_named_counter srn_own_counters[SRN_OWN_COUNTERS + 1];
+
+static inline const char *srn_counter_name(unsigned int counter)
+{
+	return srn_own_counters[counter - SRN_FIRST_OWN_COUNTER].name;
+}
 
 static inline const char *srn_reason_name(enum srn_reason reason)
 {
 	return srn_counter_name(SRN_FIRST_REASON + reason);
 }
-
-struct rdma_hw_stats *srn_alloc_port_stats(struct ib_device *ibdev, u32 port);
-int srn_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats,
-		  u32 port, int index);
 
 #endif

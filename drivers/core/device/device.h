@@ -89,6 +89,8 @@ struct srn_device {
 	struct nf_hook_ops vlan_hook;	/* registered if its ->dev is set */
 
 	struct srn_counters __percpu *counters;
+	struct srn_statistics *statistics;
+	struct xarray counter_sets;	/* those of QPs, by the id of their rdma_counter */
 	struct srn_log *log;
 	struct dentry *debugfs;
 	struct srn_parent *parent;
@@ -121,6 +123,7 @@ struct srn_device {
 	struct srn_dumps dumps;
 	u32 group_count;
 	bool port_active;	/* the state in the last port event */
+	bool parent_linked;	/* the parent's net/ directory exists */
 	bool netdev_gone;
 	bool netdev_moved;	/* the management netdev has yet to follow it */
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Decodes the instruction that faulted on a doorbell page. */
+/* Decodes the instruction that faulted on a doorbell page or on the clock's page. */
 #ifndef SRN_DOORBELL_DECODE_H
 #define SRN_DOORBELL_DECODE_H
 
@@ -18,13 +18,17 @@ struct srn_decoded {
 	/* The other operand is the vector register @vector, which @regs does not hold. */
 	bool is_vector;
 	u8 vector;
-	/* The register that an exchange also loads, or NULL for a plain store. */
+	/* The register that a load or an exchange changes, or NULL for a plain store. */
 	unsigned long *loaded;
+	bool swapped;		/* a load reverses the bytes */
 };
 
 /* Returns false unless @code starts with a plain store of a register or a constant. */
 bool srn_decode_store(const u8 *code, unsigned int size, struct pt_regs *regs,
 		      struct srn_decoded *store);
+/* Returns false unless @code starts with a plain load of a general register. */
+bool srn_decode_load(const u8 *code, unsigned int size, struct pt_regs *regs,
+		     struct srn_decoded *load);
 /* Returns false unless @code starts with a load of 16 bytes that changes one vector register. */
 bool srn_decode_vector_load(const u8 *code, unsigned int size, struct pt_regs *regs,
 			    struct srn_decoded *load);

@@ -18,11 +18,13 @@
 enum {
 	OP_XCHG		= 0x87,
 	OP_MOV		= 0x89,
+	OP_MOV_LOAD	= 0x8b,
 	OP_MOV_ABSOLUTE	= 0xa3,
 	OP_MOV_IMMEDIATE = 0xc7,
 	OP_ESCAPE	= 0x0f,
 	OP_ESCAPE_38	= 0x0f38,
 	OP_MOVNTI	= 0x0fc3,
+	OP_MOVBE_LOAD	= 0x0f38f0,
 	OP_MOVBE	= 0x0f38f1,
 	OP_VEX2		= 0xc5,
 	OP_VEX3		= 0xc4,
@@ -291,6 +293,24 @@ bool srn_decode_store(const u8 *code, unsigned int size, struct pt_regs *regs,
 		store->bytes[opcode == OP_MOVBE ? store->width - 1 - i : i] =
 			value >> 8 * i;
 	return finish_decoding(&d, store);
+}
+
+bool srn_decode_load(const u8 *code, unsigned int size, struct pt_regs *regs,
+		     struct srn_decoded *load)
+{
+	struct decoder d = { .code = code, .size = size, .regs = regs };
+	u32 opcode = take_opcode(&d);
+	u8 modrm = take(&d, 1);
+
+	memset(load, 0, sizeof(*load));
+	load->swapped = opcode == OP_MOVBE_LOAD && !d.repeat;
+	if ((opcode != OP_MOV_LOAD && !load->swapped) || d.vex || d.lock ||
+	    modrm >> 6 == MOD_REGISTER || (d.short_operand && !(d.rex & REX_W)))
+		return false;
+	load->address = take_address(&d, modrm);
+	load->loaded = gpr(&d, modrm >> 3 & 7, REX_R);
+	load->width = d.rex & REX_W ? 8 : 4;
+	return finish_decoding(&d, load);
 }
 
 /* A load with a VEX prefix would clear the upper half of a wider register too. */

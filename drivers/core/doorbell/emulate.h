@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Carries out the store that faulted on a doorbell page. Each architecture has its own file. */
+/* Carries out the access that faulted on a register page. Each architecture has its own file. */
 #ifndef SRN_DOORBELL_EMULATE_H
 #define SRN_DOORBELL_EMULATE_H
 
@@ -24,5 +24,11 @@ struct srn_trap {
  * again.
  */
 bool srn_emulate_store(struct srn_trap *trap);
+
+/*
+ * The same for a load, which gets its value from @contents. Those are the 8 bytes at
+ * the start of the page, and the rest of the page is zero.
+ */
+bool srn_emulate_load(struct srn_trap *trap, const u8 contents[8]);
 
 #endif

@@ -117,3 +117,20 @@ bool srn_emulate_store(struct srn_trap *trap)
 	fpregs_unlock();
 	return true;
 }
+
+bool srn_emulate_load(struct srn_trap *trap, const u8 contents[8])
+{
+	u32 offset = offset_in_page(trap->address), i;
+	struct pt_regs *regs = current_pt_regs();
+	struct srn_decoded load;
+	u64 value = 0;
+
+	if (!user_64bit_mode(regs) || !srn_decode_load(trap->code, trap->code_size, regs, &load) ||
+	    !is_plain(&load) || load.address != trap->address)
+		return false;
+	for (i = 0; offset < 8 && i < load.width; i++)
+		value |= (u64)contents[offset + i] << 8 * (load.swapped ? load.width - 1 - i : i);
+	*load.loaded = value;
+	regs->ip += load.length;
+	return true;
+}

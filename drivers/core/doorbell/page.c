@@ -2,7 +2,7 @@
 /*
  * Providers ring a doorbell by storing to a mapped page, with no system call.
  * That page is never present, so each store causes a page fault, and the fault
- * handler emulates the store.
+ * handler emulates the store. Loads from the page of the clock work the same way.
  *
  * A mapping can outlive its context and its device. It therefore holds an
  * anonymous file, which pins this module and owns an srn_ref to the context.
@@ -42,17 +42,25 @@ static void ring(struct srn_context *context, const struct srn_store *store)
 			   store->offset, errinfo.text);
 }
 
-static void report_refusal(struct srn_context *context,
-			   const struct srn_trap *trap)
+static void report_refusal(struct srn_context *context, const struct srn_trap *trap, bool clock)
 {
 	srn_report(to_srn_device(context->ibcontext.device),
 		   SRN_REASON_DOORBELL_INSTRUCTION,
-		   "pid %d gets SIGBUS at doorbell offset %#lx: instruction %*ph is no aligned store of 4 or 8 bytes, or of an SSE or AVX register",
-		   task_pid_nr(current), offset_in_page(trap->address),
-		   trap->code_size, trap->code);
+		   "pid %d gets SIGBUS at %s offset %#lx: instruction %*ph is no aligned %s",
+		   task_pid_nr(current), clock ? "clock" : "doorbell",
+		   offset_in_page(trap->address), trap->code_size, trap->code,
+		   clock ? "load of 4 or 8 bytes" :
+			   "store of 4 or 8 bytes, or of an SSE or AVX register");
 }
 
-static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
+static bool emulate_clock_load(struct srn_trap *trap)
+{
+	__be64 now = cpu_to_be64(ktime_get_ns());
+
+	return srn_emulate_load(trap, (const u8 *)&now);
+}
+
+static __always_inline vm_fault_t handle_trap(struct vm_fault *vmf, bool clock)
 {
 	const unsigned int needed = FAULT_FLAG_USER | FAULT_FLAG_ALLOW_RETRY;
 	struct srn_trap trap = { .address = vmf->real_address };
@@ -75,19 +83,29 @@ static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
 	release_fault_lock(vmf);
 
 	fetch_instruction(&trap);
-	supported = write && srn_emulate_store(&trap);
+	supported = clock ? emulate_clock_load(&trap) : write && srn_emulate_store(&trap);
 	context = srn_ref_get(file->private_data);
 	if (context) {
 		for (i = 0; i < trap.count; i++)
 			ring(context, &trap.stores[i]);
 		if (!supported)
-			report_refusal(context, &trap);
+			report_refusal(context, &trap, clock);
 		srn_ref_put(file->private_data);
 	}
 	if (!supported)
 		force_sig(SIGBUS);
 	fput(file);
 	return VM_FAULT_COMPLETED | VM_FAULT_NOPAGE;
+}
+
+static vm_fault_t srn_doorbell_fault(struct vm_fault *vmf)
+{
+	return handle_trap(vmf, false);
+}
+
+static vm_fault_t srn_clock_fault(struct vm_fault *vmf)
+{
+	return handle_trap(vmf, true);
 }
 
 /* This operation only has to exist for page faults to run under the per-VMA lock. */
@@ -102,18 +120,41 @@ static const struct vm_operations_struct srn_doorbell_vm_ops = {
 	.map_pages = srn_doorbell_map_pages,
 };
 
+static const struct vm_operations_struct srn_clock_vm_ops = {
+	.fault = srn_clock_fault,
+	.map_pages = srn_doorbell_map_pages,
+};
+
+static void map_trap(struct srn_call *call, struct vm_area_struct *vma,
+		     const struct vm_operations_struct *ops)
+{
+	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTDUMP);
+	vma->vm_ops = ops;
+	vma_set_file(vma, call->context->doorbell);
+}
+
 int srn_map_doorbell(struct srn_call *call, struct vm_area_struct *vma)
 {
 	if (!(vma->vm_flags & VM_SHARED) || vma_pages(vma) != 1)
 		return srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
 				     "a doorbell mapping must be writable and one page long");
-
-	vm_flags_set(vma, VM_IO | VM_PFNMAP | VM_DONTDUMP);
-	vma->vm_ops = &srn_doorbell_vm_ops;
-	vma_set_file(vma, call->context->doorbell);
+	map_trap(call, vma, &srn_doorbell_vm_ops);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(srn_map_doorbell);
+
+int srn_map_clock(struct srn_call *call, struct vm_area_struct *vma)
+{
+	if (!(call->context->caps->features & SRN_FEATURE_TIMESTAMPS) || vma_pages(vma) != 1)
+		return srn_map_nothing(call, vma);
+	if (vma->vm_flags & VM_WRITE)
+		return srn_set_error(&call->errinfo, -EPERM, SRN_REASON_VERB_INVALID,
+				     "the clock can only be read");
+	vm_flags_clear(vma, VM_MAYWRITE);
+	map_trap(call, vma, &srn_clock_vm_ops);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(srn_map_clock);
 
 static int srn_doorbell_release(struct inode *inode, struct file *file)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/jhash.h>
 
+#include "device/log.h"
+#include "device/statistics.h"
 #include "inject/rule.h"
 
 static bool is_owner(const struct srn_rule_spec *spec, const struct srn_owner *owner)
@@ -93,6 +95,17 @@ struct srn_rule *srn_rules_ask(struct srn_device *sdev, u32 actions,
 		    srn_rule_concerns(rule, match_key) && srn_rule_fires(rule, errinfo))
 			return rule;
 	return NULL;
+}
+
+void srn_inject_count(struct srn_device *sdev, const struct srn_rule_spec *spec)
+{
+	struct srn_statistic *statistic = srn_statistic_find(sdev, spec->counter);
+
+	if (statistic)
+		atomic64_add(spec->amount ?: 1, &statistic->injected);
+	else
+		srn_report(sdev, SRN_REASON_VERB_INVALID, "fault rule: " SRN_NO_SUCH_COUNTER,
+			   spec->counter);
 }
 
 enum srn_trigger srn_packet_trigger(const struct srn_header *header)

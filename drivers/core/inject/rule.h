@@ -56,6 +56,11 @@ struct srn_rule *srn_rules_ask(struct srn_device *sdev, u32 actions,
 			       const struct srn_match_key *match_key,
 			       struct srn_error_info *errinfo);
 
+#define SRN_NO_SUCH_COUNTER "the adapter has no port counter or vendor's counter named %s"
+
+/* Carries out action=count. May be called in any context. */
+void srn_inject_count(struct srn_device *sdev, const struct srn_rule_spec *spec);
+
 /*
  * Returns the error with which an application's verb must fail, if a rule
  * injects one or if the device has had a fatal error since the application

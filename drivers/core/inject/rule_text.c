@@ -10,10 +10,11 @@
 
 #define SRN_MAX_QUOTE	48
 #define SRN_LAST_ERRNO	133
+#define SRN_MIN_PERIOD_MS 20
 
 const char * const srn_action_names[SRN_ACTIONS] = {
 	"error", "delay_completion", "rnr", "refuse", "drop", "duplicate", "delay", "corrupt",
-	"reject", "qp_fatal", "cq_error", "port_down", "port_up", "device_fatal",
+	"reject", "qp_fatal", "cq_error", "port_down", "port_up", "device_fatal", "count",
 };
 
 static const char * const trigger_names[SRN_TRIGGERS] = {
@@ -53,13 +54,13 @@ static const char * const directions[] = { "send", "receive", "both" };
 
 enum rule_key {
 	ACTION, STATUS, ERRNO, DELAY, OP, DIRECTION, QP, NTH_QP, PID, COMM, NTH, EVERY,
-	PROBABILITY, SEED, TIMES, START, DURATION, PEER, DELIVERED, KEYS
+	PROBABILITY, SEED, TIMES, START, DURATION, PEER, DELIVERED, COUNTER, AMOUNT, PERIOD, KEYS
 };
 
 static const char * const keys[KEYS] = {
 	"action", "status", "errno", "delay", "op", "direction", "qp", "nth_qp", "pid",
 	"comm", "nth", "every", "probability", "seed", "times", "start", "duration", "peer",
-	"delivered",
+	"delivered", "counter", "amount", "period",
 };
 
 struct parser {
@@ -192,6 +193,21 @@ static int read_delivered(struct parser *p, const char *value)
 	return refuse_rule(p, "yes or no");
 }
 
+/* Only the device knows its counters, so this checks no more than the form of the name. */
+static int read_counter(struct parser *p, char *value)
+{
+	size_t length = strlen(value);
+
+	strreplace(value, '-', '_');
+	if (length && length < sizeof(p->spec->counter) &&
+	    strspn(value, "abcdefghijklmnopqrstuvwxyz0123456789_") == length) {
+		memcpy(p->spec->counter, value, length);
+		return 0;
+	}
+	refuse_value(p, "counter", value);
+	return refuse_rule(p, "the name of a file in counters or hw_counters");
+}
+
 static int read_errno(struct parser *p, const char *value)
 {
 	u64 number;
@@ -248,6 +264,13 @@ static int read_value(struct parser *p, enum rule_key key, char *value)
 		return read_time(p, key, value, &spec->start_ms, 0, SRN_MAX_TIME_MS);
 	case DURATION:
 		return read_time(p, key, value, &spec->duration_ms, 1, SRN_MAX_TIME_MS);
+	case PERIOD:
+		return read_time(p, key, value, &spec->period_ms, SRN_MIN_PERIOD_MS,
+				 SRN_MAX_TIME_MS);
+	case COUNTER:
+		return read_counter(p, value);
+	case AMOUNT:
+		return read_number(p, key, value, &spec->amount, 1, ~0U);
 	case PEER:
 		return read_peer(p, value);
 	case DELIVERED:
@@ -332,7 +355,7 @@ static int check_trigger(struct parser *p)
 /* Returns the keys that would have no effect in a rule that fires at once. */
 static u32 idle_if_immediate(const struct srn_rule_spec *spec)
 {
-	u32 idle = BIT(OP) | BIT(NTH_QP) | BIT(TIMES);
+	u32 idle = BIT(OP) | BIT(NTH_QP) | (spec->period_ms ? 0 : BIT(TIMES));
 
 	if (spec->action != SRN_DO_CQ_ERROR)
 		idle |= BIT(DIRECTION);
@@ -353,12 +376,29 @@ static u32 idle_keys(const struct srn_rule_spec *spec)
 		idle |= spec->times > 1 ? BIT(TIMES) : 0;
 	if (spec->action != SRN_DO_ERROR || spec->incoming)
 		idle |= BIT(DELIVERED);
+	if (spec->action != SRN_DO_COUNT)
+		idle |= BIT(AMOUNT);
 	if (spec->action == SRN_DO_REFUSE)
 		idle |= BIT(DIRECTION) | BIT(PEER) | (spec->trigger == SRN_ON_MODIFY_QP ? 0 : qp);
 	if ((spec->action == SRN_DO_RNR && !spec->incoming) ||
 	    (spec->action == SRN_DO_DELAY_COMPLETION && spec->incoming))
 		idle |= BIT(DIRECTION);
 	return idle | (srn_rule_is_immediate(spec) ? idle_if_immediate(spec) : 0);
+}
+
+static int check_period(struct parser *p)
+{
+	const struct srn_rule_spec *spec = p->spec;
+
+	if (!spec->period_ms)
+		return 0;
+	if (!srn_rule_is_immediate(spec) ||
+	    (spec->action != SRN_DO_PORT_DOWN && spec->action != SRN_DO_COUNT))
+		return refuse_rule(p, "only port_down and count take period, and not with nth, every or probability");
+	if (spec->action == SRN_DO_PORT_DOWN &&
+	    (!spec->duration_ms || spec->duration_ms >= spec->period_ms))
+		return refuse_rule(p, "port_down with a period needs a shorter duration");
+	return 0;
 }
 
 /* A setting that would have no effect is a mistake, so it is refused. */
@@ -404,7 +444,8 @@ int srn_rule_parse(char *text, struct srn_rule_spec *spec,
 	      check_argument(&p, ERRNO, SRN_DO_REFUSE) ?:
 	      check_argument(&p, DELAY, spec->action == SRN_DO_DELAY_COMPLETION ?
 					spec->action : SRN_DO_DELAY) ?:
-	      check_trigger(&p) ?: check_combination(&p);
+	      check_argument(&p, COUNTER, SRN_DO_COUNT) ?:
+	      check_trigger(&p) ?: check_period(&p) ?: check_combination(&p);
 	spec->incoming |= spec->action == SRN_DO_RNR;
 	return err;
 }

@@ -7,7 +7,7 @@
 
 #define SRN_RULE_ERROR_SIZE	512
 #define SRN_MAX_DELAY_MS	60000
-#define SRN_MAX_TIME_MS		86400000	/* for start and duration */
+#define SRN_MAX_TIME_MS		86400000	/* for start, duration and period */
 #define SRN_CERTAIN		1000000		/* probabilities are millionths */
 
 enum srn_action {
@@ -27,6 +27,7 @@ enum srn_action {
 	SRN_DO_PORT_DOWN,
 	SRN_DO_PORT_UP,
 	SRN_DO_DEVICE_FATAL,
+	SRN_DO_COUNT,
 	SRN_ACTIONS
 };
 
@@ -70,6 +71,8 @@ struct srn_rule_spec {
 	int error;		/* negative */
 	u64 delay_ms;
 	bool delivered;
+	char counter[40];
+	u64 amount;
 
 	enum srn_trigger trigger;
 	bool incoming;
@@ -88,6 +91,7 @@ struct srn_rule_spec {
 	u64 times;
 	u64 start_ms;
 	u64 duration_ms;
+	u64 period_ms;
 };
 
 extern const char * const srn_action_names[SRN_ACTIONS];

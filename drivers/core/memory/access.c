@@ -6,6 +6,7 @@
 #include "memory/access.h"
 #include "memory/odp.h"
 #include "memory/signature.h"
+#include "memory/umem.h"
 
 #define SRN_MAX_FAULT_AHEAD SZ_2M
 /* A card writes this many aligned bytes in one piece, even with relaxed ordering. */
@@ -201,6 +202,35 @@ int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errin
 		srn_unmap_range(&map);
 	}
 	return 0;
+}
+
+static bool is_process_address(const struct srn_mapped_range *map)
+{
+	const struct srn_key *region = map->region;
+
+	/* The provider skips the null key. */
+	if (!region || map->outer)
+		return !map->outer;
+	return (region->odp || region->buffer.umem->pinned) &&
+	       region->attr.start == region->address;
+}
+
+int srn_memory_check_addresses(const struct srn_sg_list *sgl, u32 length,
+			       const struct srn_sge **foreign, struct srn_error_info *errinfo)
+{
+	struct srn_sg_iter iter __uninitialized;
+	int err = srn_sg_iter_start(&iter, sgl, 0, length, errinfo);
+
+	*foreign = NULL;
+	while (!err && length) {
+		if (!is_process_address(&iter.map))
+			*foreign = &sgl->sges[iter.index];
+		length -= iter.map.length;
+		if (length)
+			err = map_next_sge(&iter);
+	}
+	srn_sg_iter_stop(&iter);
+	return err;
 }
 
 static int hash_piece(struct srn_sg_iter *iter, u32 *length, u64 *hash)

@@ -83,6 +83,12 @@ void srn_sg_iter_stop(struct srn_sg_iter *iter);
 
 /* Checks the key of every SGE without touching the memory. */
 int srn_memory_check(const struct srn_sg_list *sgl, struct srn_error_info *errinfo);
+/*
+ * Checks the keys of the first @length bytes. *@foreign becomes NULL, or an SGE whose
+ * address does not lead the application's CPU to the memory that its key stands for.
+ */
+int srn_memory_check_addresses(const struct srn_sg_list *sgl, u32 length,
+			       const struct srn_sge **foreign, struct srn_error_info *errinfo);
 
 /*
  * These return -EACCES, with @errinfo, if a key refuses the access, -EAGAIN if

@@ -114,6 +114,9 @@ int srn_key_invalidate(const struct srn_access_context *ctx, u32 number, bool by
 /* region.c. Like srn_key_create(), with an empty list for @pages kernel pages in the buffer. */
 struct srn_key *srn_key_create_page_list(struct srn_call *call, struct srn_pd *pd,
 					 enum srn_key_kind kind, u32 pages);
+/* Like srn_key_create_region(), with an offset in the dma-buf @fd as the region's address. */
+struct srn_key *srn_key_import_dmabuf(struct srn_call *call, struct srn_pd *pd, int fd,
+				      const struct srn_region *region);
 /* Carries out a fast registration request. */
 int srn_mr_fast_register(const struct srn_access_context *ctx,
 			 const struct srn_send *send, struct srn_error_info *errinfo);

@@ -94,28 +94,45 @@ static void set_region_attr(struct srn_key *key, const struct srn_region *region
 	key_attr->valid = true;
 }
 
-struct srn_key *srn_key_create_region(struct srn_call *call, struct srn_pd *pd,
-				      const struct srn_region *region)
+/* Consumes @backing. */
+static struct srn_key *publish_region(struct srn_call *call, struct srn_pd *pd,
+				      const struct srn_region *region, struct srn_backing *backing)
 {
-	struct srn_backing backing = {};
-	struct srn_key *key;
-	int err;
+	struct srn_key *key = srn_key_create(call, pd, SRN_KEY_USER);
 
-	err = srn_inject_verb(call, SRN_ON_REG_MR, 0) ?: make_backing(&backing, region, call);
-	if (err)
-		return ERR_PTR(err);
-
-	key = srn_key_create(call, pd, SRN_KEY_USER);
 	if (IS_ERR(key)) {
-		release_backing(&backing);
+		release_backing(backing);
 		return key;
 	}
-	move_key(key, pd, &backing);
+	move_key(key, pd, backing);
 	set_region_attr(key, region);
 	srn_ref_publish(key->ref);
 	return key;
 }
+
+struct srn_key *srn_key_create_region(struct srn_call *call, struct srn_pd *pd,
+				      const struct srn_region *region)
+{
+	struct srn_backing backing = {};
+	int err = srn_inject_verb(call, SRN_ON_REG_MR, 0) ?: make_backing(&backing, region, call);
+
+	return err ? ERR_PTR(err) : publish_region(call, pd, region, &backing);
+}
 EXPORT_SYMBOL_GPL(srn_key_create_region);
+
+struct srn_key *srn_key_import_dmabuf(struct srn_call *call, struct srn_pd *pd, int fd,
+				      const struct srn_region *region)
+{
+	struct srn_backing backing = {};
+	int err;
+
+	err = srn_inject_verb(call, SRN_ON_REG_MR, 0) ?:
+	      srn_check_limit(&call->errinfo, "the length", region->length,
+			      call->caps->max_mr_size) ?:
+	      srn_buffer_import(&backing.buffer, call, fd, region->address, region->length,
+				region->access);
+	return err ? ERR_PTR(err) : publish_region(call, pd, region, &backing);
+}
 
 static bool backing_serves(const struct srn_key *key, int access)
 {
@@ -131,6 +148,9 @@ int srn_key_modify_region(struct srn_key *key, struct srn_call *call, struct srn
 	int err = srn_inject_verb(call, SRN_ON_REREG_MR, 0);
 	struct srn_backing backing = {};
 
+	if (key->buffer.umem && key->buffer.umem->dmabuf)
+		return srn_set_error(&call->errinfo, -EOPNOTSUPP, SRN_REASON_VERB_UNSUPPORTED,
+				     "the region of a dma-buf cannot be registered again");
 	remap = remap || !backing_serves(key, region->access);
 	if (!err && remap)
 		err = make_backing(&backing, region, call);

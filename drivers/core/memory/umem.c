@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <linux/dma-buf.h>
 #include <linux/sched/signal.h>
 
 #include "compat/compat.h"
@@ -69,6 +70,8 @@ static void free_umem(struct kref *ref)
 	struct srn_umem *umem = container_of(ref, struct srn_umem, ref);
 
 	ib_umem_release(umem->pinned);
+	if (umem->dmabuf)
+		dma_buf_put(umem->dmabuf);
 	kvfree(umem);
 }
 

@@ -26,8 +26,11 @@ static u32 serve_members(const struct srn_group *group, const struct srn_gid *to
 			continue;
 		burst = srn_backlog_burst(entry);
 		burst.header.qpn = srn_member_qpn(member);
-		srn_deliver(to, &burst, true);
-		copies++;
+		/* The port receives the packet once, however many members it has. */
+		if (copies++)
+			srn_hand_over(to, &burst, true);
+		else
+			srn_deliver(to, &burst, true);
 	}
 	return copies;
 }

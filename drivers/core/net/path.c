@@ -75,6 +75,7 @@ static int choose_path(const struct srn_gid *from, const struct srn_address *add
 		       struct srn_burst *burst, struct srn_batch *open,
 		       struct srn_error_info *errinfo)
 {
+	bool multicast = srn_is_multicast(&address->dgid);
 	const struct srn_gid *to;
 	int err;
 
@@ -100,8 +101,10 @@ static int choose_path(const struct srn_gid *from, const struct srn_address *add
 	trace_srn_transmit(from->sdev, burst);
 	srn_count(from->sdev, SRN_SENT_PACKETS, burst->packets);
 	srn_count(from->sdev, SRN_SENT_BYTES, burst->length);
+	srn_count(from->sdev, SRN_SENT_OVERHEAD, srn_burst_overhead(burst));
+	srn_count(from->sdev, multicast ? SRN_SENT_MULTICAST : SRN_SENT_UNICAST, burst->packets);
 
-	if (srn_is_multicast(&address->dgid))
+	if (multicast)
 		return srn_fanout_send(from, address->dmac, burst, errinfo);
 	to = srn_gid_nearby(from, &address->dgid);
 	if (!to)
@@ -121,11 +124,13 @@ void srn_transmit(struct srn_device *sdev, u32 qpn, const struct srn_address *ad
 	rcu_read_lock();
 	from = srn_gid_at(sdev, address->gid_index);
 	if (check_source(from, address, &errinfo) ||
-	    choose_path(from, address, burst, open, &errinfo))
+	    choose_path(from, address, burst, open, &errinfo)) {
+		srn_count(sdev, SRN_SEND_DISCARDS, burst->packets);
 		srn_report(sdev, errinfo.reason,
 			   "qp %#x cannot send %s psn %#x to %pI6c: %s", qpn,
 			   srn_header_name(&burst->header), burst->header.psn,
 			   &address->dgid, errinfo.text);
+	}
 	rcu_read_unlock();
 }
 
@@ -134,9 +139,11 @@ void srn_transmit_rest(struct srn_device *sdev, u32 qpn, struct srn_batch *open)
 	struct srn_error_info errinfo __uninitialized;
 
 	rcu_read_lock();
-	if (srn_network_flush(open, NULL, &errinfo))
+	if (srn_network_flush(open, NULL, &errinfo)) {
+		srn_count(sdev, SRN_SEND_DISCARDS, open->packets);
 		srn_report(sdev, errinfo.reason, "qp %#x cannot send %u packets: %s", qpn,
 			   open->packets, errinfo.text);
+	}
 	rcu_read_unlock();
 }
 
@@ -168,5 +175,8 @@ void srn_deliver(const struct srn_gid *to, struct srn_burst *burst, bool loopbac
 	trace_srn_receive(to->sdev, burst);
 	srn_count(to->sdev, SRN_RECEIVED_PACKETS, burst->packets);
 	srn_count(to->sdev, SRN_RECEIVED_BYTES, burst->length);
+	srn_count(to->sdev, SRN_RECEIVED_OVERHEAD, srn_burst_overhead(burst));
+	srn_count(to->sdev, srn_is_multicast(&burst->net_header.destination) ?
+		  SRN_RECEIVED_MULTICAST : SRN_RECEIVED_UNICAST, burst->packets);
 	srn_hand_over(to, burst, loopback);
 }

@@ -17,6 +17,26 @@ u32 srn_burst_packet(const struct srn_burst *burst, u32 index,
 	return burst->mtu;
 }
 
+static u32 packet_overhead(const struct srn_burst *burst, u32 index)
+{
+	struct srn_header header;
+	u32 payload = srn_burst_packet(burst, index, &header);
+
+	return srn_packet_size(&header, payload) - payload;
+}
+
+/* Only the first and the last packet differ from the others. */
+u32 srn_burst_overhead(const struct srn_burst *burst)
+{
+	u32 framing = ETH_HLEN + srn_net_header_size(burst->net_header.network_type) + ETH_FCS_LEN;
+	u32 packets = burst->packets;
+
+	if (packets == 1)
+		return framing + srn_packet_size(&burst->header, burst->length) - burst->length;
+	return packets * framing + packet_overhead(burst, 0) + packet_overhead(burst, packets - 1) +
+	       (packets - 2) * packet_overhead(burst, 1);
+}
+
 bool srn_burst_extend(struct srn_burst *burst, const struct srn_header *header,
 		      u32 payload)
 {

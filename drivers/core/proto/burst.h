@@ -67,6 +67,8 @@ static inline u32 srn_burst_end(const struct srn_burst *burst)
 /* Fills in the header of packet @index, and returns that packet's payload length. */
 u32 srn_burst_packet(const struct srn_burst *burst, u32 index,
 		     struct srn_header *header);
+/* Returns the bytes of the burst's Ethernet frames that are not payload, without VLAN tags. */
+u32 srn_burst_overhead(const struct srn_burst *burst);
 /* Appends a packet and returns true, if the packet continues the burst. */
 bool srn_burst_extend(struct srn_burst *burst, const struct srn_header *header,
 		      u32 payload);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/ktime.h>
 
+#include "compat/compat.h"
 #include "device/trace.h"
 #include "inject/rule.h"
 #include "queue/cq.h"
@@ -32,6 +33,29 @@ static int check_cq_attr(const struct srn_caps *caps,
 	return check_entries(caps, attr->cqe, errinfo);
 }
 
+static void fire(struct srn_cq *cq)
+{
+	lockdep_assert_held(&cq->lock);
+	cq->arming = SRN_CQ_DISARMED;
+	cq->event_waits = false;
+	cq->last_notified = cq->written;
+	set_bit(SRN_CQ_EVENT_DUE, &cq->due);
+}
+
+/* If the timer is queued again, it has been started for a later event meanwhile. */
+static enum hrtimer_restart srn_cq_period_ends(struct hrtimer *timer)
+{
+	struct srn_cq *cq = container_of(timer, struct srn_cq, moderation_timer);
+	unsigned long flags;
+
+	spin_lock_irqsave(&cq->lock, flags);
+	if (cq->event_waits && !hrtimer_is_queued(timer))
+		fire(cq);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	srn_cq_notify(cq);
+	return HRTIMER_NORESTART;
+}
+
 struct srn_cq *srn_cq_create(struct srn_call *call, const struct ib_cq_init_attr *attr,
 			     const struct srn_event_handler *handler)
 {
@@ -57,6 +81,8 @@ struct srn_cq *srn_cq_create(struct srn_call *call, const struct ib_cq_init_attr
 	cq->timestamps = attr->flags & IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION;
 	mutex_init(&cq->resizing);
 	spin_lock_init(&cq->lock);
+	hrtimer_setup(&cq->moderation_timer, srn_cq_period_ends, CLOCK_MONOTONIC,
+		      HRTIMER_MODE_REL_SOFT);
 	return cq;
 }
 EXPORT_SYMBOL_GPL(srn_cq_create);
@@ -97,6 +123,22 @@ void srn_cq_publish(struct srn_cq *cq, struct srn_cq_ring *ring)
 	srn_ref_publish(cq->ref);
 }
 EXPORT_SYMBOL_GPL(srn_cq_publish);
+
+int srn_cq_moderate(struct srn_cq *cq, u16 max_count, u16 period_us,
+		    struct srn_error_info *errinfo)
+{
+	int err = srn_check_limit(errinfo, "cq_period", period_us,
+				  cq->sdev->backend->max_cq_period);
+
+	if (err)
+		return err;
+	spin_lock_irq(&cq->lock);
+	cq->max_count = max_count;
+	cq->period_us = period_us;
+	spin_unlock_irq(&cq->lock);
+	return 0;
+}
+EXPORT_SYMBOL_GPL(srn_cq_moderate);
 
 static int resize_cq(struct srn_cq *cq, u32 entries, struct srn_call *call)
 {
@@ -168,6 +210,7 @@ int srn_cq_destroy(struct srn_cq *cq)
 	if (!srn_forbid_users(&cq->users))
 		return -EBUSY;
 	srn_ref_unpublish(cq->ref);
+	hrtimer_cancel(&cq->moderation_timer);
 	if (cq->ring)
 		cq->ring->ops->destroy(cq->ring);
 	srn_table_free(&cq->sdev->cqs, cq->ref);
@@ -198,6 +241,22 @@ void srn_record_cq(struct srn_cq *cq, enum srn_reason reason)
 	srn_failures_add(&cq->sdev->failures[SRN_OBJECT_CQ], &context.object);
 }
 
+/* As on a card, a count or a period of 0 turns moderation off. */
+static bool event_must_wait(struct srn_cq *cq, u64 seen)
+{
+	if (likely(!cq->period_us))
+		return false;
+	if (!cq->event_waits)
+		cq->waits_since = seen;
+	if (cq->written - cq->waits_since >= cq->max_count)
+		return false;
+	if (!cq->event_waits)
+		hrtimer_start(&cq->moderation_timer, cq->period_us * NSEC_PER_USEC,
+			      HRTIMER_MODE_REL_SOFT);
+	cq->event_waits = true;
+	return true;
+}
+
 /* Makes a completion event due if the CQ is armed for a completion that is newer than @seen. */
 static void fire_if_due(struct srn_cq *cq, u64 seen)
 {
@@ -205,11 +264,8 @@ static void fire_if_due(struct srn_cq *cq, u64 seen)
 						  cq->last_solicited;
 
 	lockdep_assert_held(&cq->lock);
-	if (cq->arming == SRN_CQ_DISARMED || newest <= seen)
-		return;
-	cq->arming = SRN_CQ_DISARMED;
-	cq->last_notified = cq->written;
-	set_bit(SRN_CQ_EVENT_DUE, &cq->due);
+	if (cq->arming != SRN_CQ_DISARMED && newest > seen && !event_must_wait(cq, seen))
+		fire(cq);
 }
 
 static void break_locked(struct srn_cq *cq, enum srn_reason reason)

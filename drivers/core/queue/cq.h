@@ -3,6 +3,8 @@
 #ifndef SRN_QUEUE_CQ_H
 #define SRN_QUEUE_CQ_H
 
+#include <linux/hrtimer.h>
+
 #include "device/device.h"
 
 enum srn_cq_arming {
@@ -35,6 +37,13 @@ struct srn_cq {
 	u64 last_solicited;	/* @written after the last solicited or error CQE */
 	u64 last_notified;	/* @written at the last event */
 	unsigned long due;	/* the events that srn_cq_notify() has to deliver */
+
+	/* A moderated event waits until @max_count CQEs or @period_us have passed. */
+	u16 max_count;
+	u16 period_us;
+	bool event_waits;
+	u64 waits_since;	/* @written before the first CQE of that event */
+	struct hrtimer moderation_timer;
 };
 
 void srn_cq_describe(const struct srn_cq *cq, struct srn_dump_cq *to);

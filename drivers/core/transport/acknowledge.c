@@ -68,6 +68,7 @@ static void retry_once(struct srn_qp *qp, enum srn_reason reason, u32 gap)
 {
 	if (qp->requester.retrying || srn_requester_waits(qp))
 		return;
+	srn_qp_count(qp, reason == SRN_REASON_SEQUENCE_NAK ? SRN_SEQUENCE_NAKS : SRN_IMPLIED_NAKS);
 	srn_congestion_loss(qp);
 	retry(qp, reason, gap, qp->attr.retry_count);
 }
@@ -84,10 +85,12 @@ void srn_requester_timeout(struct srn_qp *qp)
 		srn_report(qp->sdev, SRN_REASON_ACK_TIMEOUT,
 			   "qp %#x sends psn %#x again early, which costs no retry",
 			   qp->qpn, qp->requester.acked);
+		srn_qp_count(qp, SRN_EARLY_RESENDS);
 		srn_congestion_timeout(qp);
 		resend(qp, 0);
 		break;
 	case SRN_EXPIRY_TIMEOUT:
+		srn_qp_count(qp, SRN_ACK_TIMEOUTS);
 		srn_congestion_timeout(qp);
 		retry(qp, SRN_REASON_ACK_TIMEOUT, 0, srn_ack_timeouts_allowed(qp));
 		break;
@@ -166,6 +169,7 @@ static void receive_rnr(struct srn_qp *qp, u8 timer)
 	if (req->paused)
 		return;
 
+	srn_qp_count(qp, SRN_RNR_NAKS);
 	srn_report(qp->sdev, SRN_REASON_RNR_NAK,
 		   "qp %#x: the peer has no receive for psn %#x, and asks for %u us",
 		   qp->qpn, req->acked, rnr_microseconds(timer));
@@ -256,7 +260,7 @@ static int place_original(const struct srn_sg_list *sgl, u64 original, u32 size,
  * -EAGAIN for a page that is not present, or -ENODATA if the source aborted the
  * payload.
  */
-static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
+static int place_response(struct srn_qp *qp, struct srn_wqe *wqe,
 			  const struct srn_burst *burst, struct srn_page_fault *page_fault,
 			  struct srn_error_info *errinfo)
 {
@@ -283,10 +287,16 @@ static int place_response(struct srn_qp *qp, const struct srn_wqe *wqe,
 		srn_sanitize_last_burst(wqe->checked, &sgl);
 	srn_timing_begin_response(qp, wqe, !done);
 	sgl.hold = srn_timing_hold(qp->requester.held);
-	err = atomic ? place_original(&sgl, burst->header.operand, wqe->length, errinfo) :
-		       srn_memory_place(&sgl, done * mtu, burst, last,
-					&qp->requester.split_word, errinfo);
+	if (atomic)
+		err = place_original(&sgl, burst->header.operand, wqe->length, errinfo);
+	else if (wqe->scatters)
+		err = srn_scatter_to_cqe(qp, &sgl, burst, &wqe->sges[wqe->send.num_sge], errinfo);
+	else
+		err = srn_memory_place(&sgl, done * mtu, burst, last, &qp->requester.split_word,
+				       errinfo);
 	srn_timing_end_response(qp, last);
+	if (read && last && !err)
+		srn_qp_count(qp, SRN_RECEIVED_READ_RESPONSES);
 	return err;
 }
 

@@ -43,17 +43,23 @@ static noinline_for_stack void lose_completion(struct srn_qp *qp, const struct s
 	srn_qp_fatal(qp, &errinfo);
 }
 
+/* Flushes are only counted. They are many, and the error behind them is logged. */
+static void count_error(struct srn_qp *qp, const struct srn_completion *wc)
+{
+	if (wc->status == IB_WC_WR_FLUSH_ERR)
+		srn_count(qp->sdev, SRN_REASON(FLUSHED), 1);
+	srn_qp_count(qp, wc->receive ? SRN_RECV_ERRORS : SRN_SEND_ERRORS);
+	srn_qp_count(qp,
+		     wc->status + (wc->receive ? SRN_FIRST_RECV_STATUS : SRN_FIRST_SEND_STATUS));
+}
+
 void srn_qp_complete(struct srn_qp *qp, struct srn_cq *cq,
 		     struct srn_completion *wc, struct srn_srq_ring *srq,
 		     const struct srn_checked_request *request)
 {
 	lockdep_assert_held(&qp->lock);
-	/*
-	 * Flushes are only counted. They are many, and the error behind them is
-	 * logged.
-	 */
-	if (wc->status == IB_WC_WR_FLUSH_ERR)
-		srn_count(qp->sdev, SRN_FIRST_REASON + SRN_REASON_FLUSHED, 1);
+	if (unlikely(wc->status != IB_WC_SUCCESS))
+		count_error(qp, wc);
 
 	srn_qp_report_signatures(qp);
 	wc->qpn = qp->qpn;
@@ -88,6 +94,7 @@ static void complete_wqe(struct srn_qp *qp, const struct srn_wqe *wqe)
 		.status = wqe->status,
 		.opcode = wqe->send.opcode,
 		.length = wqe->length,
+		.data = wqe->scatters ? &wqe->sges[wqe->send.num_sge] : NULL,
 	};
 
 	if (unlikely(wqe->checked))

@@ -43,11 +43,13 @@ static enum srn_verdict place(struct srn_qp *qp, const struct srn_burst *burst,
 			      srn_packet_size(&burst->header, burst->length), grh);
 	srn_timing_begin_request(qp, burst);
 	verdict = claim(qp, burst, &errinfo) ?:
-		  srn_receive_fill(qp, burst, grh, sizeof(grh), &errinfo);
-	if (verdict == SRN_DONE)
+		  srn_receive_fill(qp, burst, grh, sizeof(grh), NULL, &errinfo);
+	if (verdict == SRN_DONE) {
+		srn_qp_count(qp, SRN_RECEIVED_SENDS);
 		srn_receive_complete(qp, &burst->header, &wc);
-	else if (verdict != SRN_SOURCE_ABORTED && verdict != SRN_PAGE_FAULT)
+	} else if (verdict != SRN_SOURCE_ABORTED && verdict != SRN_PAGE_FAULT) {
 		srn_responder_refuse(qp, burst, verdict, &errinfo);
+	}
 	srn_timing_end_request(qp, burst);
 	return verdict;
 }

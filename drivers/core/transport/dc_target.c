@@ -151,7 +151,7 @@ static void init_connection(struct srn_dc_connection *connection, struct srn_qp 
 		.type = dct->type, .service = dct->service, .owner = dct->owner,
 		.memcg = dct->memcg, .checked = dct->checked, .dct = dct, .of_application = true,
 		.state = IB_QPS_RTR, .attr = dct->attr, .timing.mode = dct->timing.mode,
-		.connection = burst->header.connection,
+		.connection = burst->header.connection, .counters = dct->counters,
 		.responder = { .psn = burst->header.unacked_psn, .recv.sges = connection->sges },
 	};
 	srn_qp_init_tasks(qp);
@@ -201,6 +201,7 @@ static struct srn_dc_connection *open_connection(struct srn_dc_target *target,
 	rb_add(&connection->node, &target->by_peer, peer_is_less);
 	list_add_tail(&connection->link, &target->open);
 	target->count++;
+	srn_qp_count(target->dct, SRN_DC_CONNECTS);
 	queue_delayed_work(system_long_wq, &target->work, SRN_DC_IDLE_JIFFIES);
 	return connection;
 }
@@ -254,11 +255,14 @@ int srn_dct_follow_initiator(struct srn_qp *qp, const struct srn_header *request
 	s64 ahead = srn_connection_diff(request->connection, qp->connection);
 
 	lockdep_assert_held(&qp->lock);
-	if (ahead < 0)
+	if (ahead < 0) {
+		srn_qp_count(qp, SRN_DUPLICATES);
 		return srn_set_error(errinfo, -ESTALE, SRN_REASON_DUPLICATE,
 				     "qp %#x has opened a newer connection since",
 				     request->source_qpn);
+	}
 	if (ahead) {
+		srn_qp_count(qp, SRN_DC_CONNECTS);
 		WRITE_ONCE(qp->connection, request->connection);
 		srn_responder_restart(qp, request->unacked_psn);
 	}

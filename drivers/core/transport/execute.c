@@ -113,12 +113,14 @@ static enum srn_verdict invalidate_remotely(struct srn_qp *qp, u32 key,
 static enum srn_verdict execute_send(struct srn_qp *qp, const struct srn_burst *burst,
 				     u32 offset, struct srn_error_info *errinfo)
 {
-	struct srn_completion wc = { .length = offset + burst->length };
+	u64 room[SRN_MAX_SCATTERED / sizeof(u64)] __uninitialized;
+	void *scattered = srn_receive_scatters(qp, burst) ? room : NULL;
+	struct srn_completion wc = { .data = scattered, .length = offset + burst->length };
 	const struct srn_header *request = &burst->header;
 	enum srn_verdict verdict;
 
 	verdict = srn_receive_claim(qp, burst, errinfo) ?:
-		  srn_receive_fill(qp, burst, NULL, offset, errinfo);
+		  srn_receive_fill(qp, burst, NULL, offset, scattered, errinfo);
 	if (!verdict && request->flags & SRN_INVALIDATE)
 		verdict = invalidate_remotely(qp, request->invalidate_key, errinfo);
 	if (!verdict && request->flags & SRN_LAST)
@@ -238,6 +240,7 @@ static enum srn_verdict execute_read(struct srn_qp *qp,
 		return SRN_ACCESS_ERROR;
 
 	res = srn_resource_add(qp, srn_packet_count(target.length, qp->attr.mtu));
+	srn_qp_count(qp, SRN_RECEIVED_READS);
 	res->continues = continues;
 	res->range = target;
 	res->pd_id = sgl.ctx.pd_id;
@@ -278,6 +281,7 @@ static enum srn_verdict execute_atomic(struct srn_qp *qp,
 		return verdict;
 
 	res = srn_resource_add(qp, 1);
+	srn_qp_count(qp, SRN_RECEIVED_ATOMICS);
 	res->atomic = true;
 	res->original = original;
 	return SRN_DONE;
@@ -302,6 +306,9 @@ static enum srn_verdict execute_data(struct srn_qp *qp, const struct srn_burst *
 	resp->offset = offset + burst->length;
 	resp->psn = srn_burst_end(burst);
 	resp->msn += last;
+	if (last)
+		srn_qp_count(qp, request->operation == SRN_SEND ? SRN_RECEIVED_SENDS :
+								  SRN_RECEIVED_WRITES);
 	/* This ACK replaces any ACK or NAK that has not been sent yet. */
 	if (srn_qp_is_reliable(qp) && (request->ack_request || resp->ack_due))
 		srn_responder_acknowledge(qp, SRN_SYNDROME_ACK,

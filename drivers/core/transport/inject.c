@@ -32,6 +32,8 @@ void srn_inject_event(struct srn_qp *qp, const struct srn_rule *rule,
 	}
 	if (action == SRN_DO_CQ_ERROR || action == SRN_DO_QP_FATAL)
 		return srn_qp_fatal(qp, errinfo);
+	if (action == SRN_DO_COUNT)
+		return srn_inject_count(sdev, &rule->spec);
 
 	if (action == SRN_DO_DEVICE_FATAL)
 		WRITE_ONCE(sdev->reset_due, true);

@@ -164,6 +164,7 @@ struct srn_qp *srn_qp_create(struct srn_call *call, const struct srn_qp_init *in
 	qp->sdev = sdev;
 	qp->ref = ref;
 	qp->qpn = ref->id;
+	qp->counters = sdev->counters;
 	srn_owner_init(&qp->owner, call);
 	qp->of_application = call->for_application;
 	if (qp->of_application)

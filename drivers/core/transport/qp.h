@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/timer.h>
 
+#include "device/counters.h"
 #include "queue/srq.h"
 #include "transport/odp_fault.h"
 #include "transport/requester.h"
@@ -72,6 +73,7 @@ struct srn_qp {
 	 */
 	spinlock_t lock;
 	enum ib_qp_state state;
+	struct srn_counters __percpu *counters;	/* the device's set, or one that a user has bound */
 	struct srn_qp_attr {
 		struct srn_address address;
 		u64 dc_key;	/* of the target that a DC initiator is connected to */
@@ -86,6 +88,9 @@ struct srn_qp {
 		u8 min_rnr_timer;
 		u8 max_rd_atomic;
 		u8 max_dest_rd_atomic;
+		/* The next two are only kept for queries. */
+		u8 static_rate;
+		u8 path_mig_state;
 		bool announce_drained;
 		bool refuses_masked_atomics;
 		bool drains_on_signature_error;
@@ -112,6 +117,12 @@ struct srn_qp {
 	struct hrtimer rnr_timer;
 	struct timer_list work_timer;	/* stands in for a worker that gets no CPU */
 };
+
+static inline void srn_qp_count(struct srn_qp *qp, enum srn_counter counter)
+{
+	lockdep_assert_held(&qp->lock);
+	this_cpu_inc(qp->counters->value[counter]);
+}
 
 static inline bool srn_qp_is_reliable(const struct srn_qp *qp)
 {

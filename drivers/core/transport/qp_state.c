@@ -29,6 +29,7 @@ static int check_ranges(const struct srn_caps *caps,
 	} ranges[] = {
 		{ IB_QP_PORT, "port_num", attr->port_num, SRN_PORT, SRN_PORT },
 		{ IB_QP_PKEY_INDEX, "pkey_index", attr->pkey_index, 0, 0 },
+		{ IB_QP_PATH_MIG_STATE, "path_mig_state", attr->path_mig_state, 0, IB_MIG_ARMED },
 		{ IB_QP_PATH_MTU, "path_mtu", attr->path_mtu, IB_MTU_256,
 		  ib_mtu_int_to_enum(caps->max_mtu) },
 		{ IB_QP_DEST_QPN, "dest_qp_num", attr->dest_qp_num, 0,
@@ -104,6 +105,9 @@ static int check_transition(const struct srn_qp *qp, const struct ib_qp_attr *at
 				     srn_state_name(attr->cur_qp_state));
 	if (!by_verb)
 		return 0;
+	if (next == IB_QPS_SQD && qp->sdev->backend->refuses_sqd)
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_VERB_UNSUPPORTED,
+				     "the vendor's driver moves no QP to SQD");
 	if (next > IB_QPS_ERR ||
 	    !(qp->service == SRN_SERVICE_DC ? dc_transition_is_ok(qp->state, next, qp->type, mask) :
 					      ib_modify_qp_is_ok(qp->state, next, qp->type, mask)))
@@ -131,7 +135,10 @@ static void store_attributes(struct srn_qp *qp, const struct ib_qp_attr *attr,
 		srn_address_from_attr(&own->address, &attr->ah_attr,
 				      qp->qpn, own->dest_qpn);
 		qp->tx_queue = srn_path_tx_queue(qp->sdev, &own->address);
+		own->static_rate = rdma_ah_get_static_rate(&attr->ah_attr);
 	}
+	if (mask & IB_QP_PATH_MIG_STATE)
+		own->path_mig_state = attr->path_mig_state;
 	if (mask & IB_QP_TIMEOUT)
 		own->timeout = attr->timeout;
 	if (mask & IB_QP_RETRY_CNT)
@@ -269,6 +276,7 @@ static void query_address(const struct srn_qp_attr *own,
 
 	rdma_ah_set_port_num(ah, SRN_PORT);
 	rdma_ah_set_sl(ah, address.service_level);
+	rdma_ah_set_static_rate(ah, own->static_rate);
 	rdma_ah_set_grh(ah, &address.dgid, address.flow_label,
 			address.gid_index, address.hop_limit,
 			address.traffic_class);
@@ -286,6 +294,8 @@ static void query_attributes(const struct srn_qp *qp, struct ib_qp_attr *attr)
 	attr->sq_psn = qp->requester.assigned;
 	attr->rq_psn = qp->responder.psn;
 	attr->qp_access_flags = own->access;
+	attr->path_mig_state = own->path_mig_state;
+	attr->en_sqd_async_notify = own->announce_drained;
 	attr->qkey = own->qkey;
 	attr->dest_qp_num = own->dest_qpn;
 	attr->timeout = own->timeout;
@@ -308,7 +318,6 @@ void srn_qp_query(struct srn_qp *qp, struct ib_qp_attr *attr)
 	*attr = (struct ib_qp_attr) {
 		.cap = qp->cap,
 		.port_num = SRN_PORT,
-		.path_mig_state = IB_MIG_MIGRATED,
 		.ah_attr.type = RDMA_AH_ATTR_TYPE_ROCE,
 	};
 	srn_qp_lock(qp);

@@ -124,7 +124,7 @@ void srn_receive_complete(struct srn_qp *qp, const struct srn_header *header,
 	wc->source_qpn = wc->datagram ? header->source_qpn : qp->attr.dest_qpn;
 
 	/* An XRC target may use another SRQ by the time that a completion is released. */
-	if (unlikely(held) && held->bytes.region && !qp->xrcd) {
+	if (unlikely(held) && held->bytes.region && !qp->xrcd && !wc->data) {
 		held->wc = *wc;
 		held->completes = true;
 		return;
@@ -179,8 +179,27 @@ static noinline_for_stack void check_receive(struct srn_qp *qp, const struct srn
 	srn_sanitize_receive(qp->checked, &arrival, &filled);
 }
 
+static noinline_for_stack enum srn_verdict
+refuse_length(struct srn_qp *qp, const struct srn_burst *burst, u32 length,
+	      struct srn_error_info *errinfo)
+{
+	srn_set_error(errinfo, 0, SRN_REASON_RECEIVE_TOO_SHORT,
+		      "the buffer has %u bytes, the message has %s%u", qp->responder.capacity,
+		      burst->header.flags & SRN_LAST ? "" : "more than ", length);
+	srn_receive_report_error(qp, IB_WC_LOC_LEN_ERR, errinfo);
+	return SRN_TOO_LONG;
+}
+
+bool srn_receive_scatters(const struct srn_qp *qp, const struct srn_burst *burst)
+{
+	const struct srn_wq *wq = (qp->dct ?: qp)->wq;
+
+	return wq && burst->length && burst->length <= wq->max_scattered_recv &&
+	       (burst->header.flags & SRN_ONLY) == SRN_ONLY;
+}
+
 enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *burst,
-				  const void *prefix, u32 offset,
+				  const void *prefix, u32 offset, void *scattered,
 				  struct srn_error_info *errinfo)
 {
 	struct srn_responder *resp = &qp->responder;
@@ -197,21 +216,17 @@ enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *bur
 	};
 	int err = 0;
 
-	if (offset + burst->length > resp->capacity) {
-		srn_set_error(errinfo, 0, SRN_REASON_RECEIVE_TOO_SHORT,
-			      "the buffer has %u bytes, the message has %s%u",
-			      resp->capacity,
-			      burst->header.flags & SRN_LAST ? "" : "more than ",
-			      offset + burst->length);
-		srn_receive_report_error(qp, IB_WC_LOC_LEN_ERR, errinfo);
-		return SRN_TOO_LONG;
-	}
+	if (offset + burst->length > resp->capacity)
+		return refuse_length(qp, burst, offset + burst->length, errinfo);
 
 	if (prefix)
 		err = srn_memory_put(&sgl, prefix, offset, errinfo);
 	sgl.hold = srn_timing_hold(resp->held);
-	err = err ?: srn_memory_place(&sgl, offset, burst, burst->header.flags & SRN_LAST,
-				      &resp->split_word, errinfo);
+	if (scattered)
+		err = srn_scatter_to_cqe(qp, &sgl, burst, scattered, errinfo);
+	else if (!err)
+		err = srn_memory_place(&sgl, offset, burst, burst->header.flags & SRN_LAST,
+				       &resp->split_word, errinfo);
 	err = srn_odp_fault_handle(qp, err, &page_fault,
 				   qp->service == SRN_SERVICE_UD ?
 				   SRN_RESPONDER_WAITS : SRN_PEER_WAITS, errinfo);

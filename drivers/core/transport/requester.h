@@ -36,6 +36,7 @@ struct srn_wqe {
 	bool fails_after_delivery;	/* @injected_status waits until the WQE has finished */
 	bool executed;			/* only for a WQE that sends no packet */
 	bool late;
+	bool scatters;			/* a READ whose response takes the inline data's place */
 	/* The WQE neither starts nor completes before these times, which are usually 0. */
 	ktime_t start_at;
 	ktime_t complete_at;

@@ -52,6 +52,28 @@ static u8 syndrome_for(const struct srn_qp *qp, enum srn_verdict verdict)
 	}
 }
 
+static void count_refusal(struct srn_qp *qp, const struct srn_header *request,
+			  enum srn_verdict verdict, enum srn_reason reason)
+{
+	u32 key_reason = reason - SRN_REASON_KEY_UNKNOWN;
+
+	if (verdict == SRN_NOT_READY && reason != SRN_REASON_ODP_PENDING)
+		srn_qp_count(qp, SRN_OUT_OF_BUFFER);
+	if (verdict == SRN_INVALID && qp->service != SRN_SERVICE_UD)
+		srn_qp_count(qp, SRN_INVALID_REQUESTS);
+	if (reason == SRN_REASON_ATOMIC_MISALIGNED)
+		srn_qp_count(qp, SRN_MISALIGNED_ATOMICS);
+	if (reason == SRN_REASON_TOO_MANY_READS)
+		srn_qp_count(qp, SRN_EXCESS_READS);
+	if (verdict != SRN_ACCESS_ERROR && verdict != SRN_RECEIVE_ACCESS_ERROR)
+		return;
+	srn_qp_count(qp, SRN_ACCESS_ERRORS);
+	if (key_reason < SRN_KEY_REASONS)
+		srn_qp_count(qp, (request->operation == SRN_READ ? SRN_FIRST_REFUSED_READ :
+								   SRN_FIRST_REFUSED_WRITE) +
+				 key_reason);
+}
+
 struct srn_arrival srn_responder_arrival(const struct srn_qp *qp, const struct srn_burst *burst)
 {
 	bool connected = qp->service != SRN_SERVICE_UD;
@@ -71,6 +93,7 @@ void srn_responder_refuse(struct srn_qp *qp, const struct srn_burst *burst,
 	struct srn_responder *resp = &qp->responder;
 
 	lockdep_assert_held(&qp->lock);
+	count_refusal(qp, request, verdict, errinfo->reason);
 	if (verdict < SRN_TOO_LONG)
 		report_refused_request(qp, request, errinfo);
 	if (qp->checked) {
@@ -172,6 +195,7 @@ void srn_responder_nak_sequence(struct srn_qp *qp)
 
 static void out_of_sequence(struct srn_qp *qp, const struct srn_header *request)
 {
+	srn_qp_count(qp, SRN_EARLY_REQUESTS);
 	srn_report(qp->sdev, SRN_REASON_OUT_OF_SEQUENCE,
 		   "qp %#x got %s psn %#x too early: it expects %#x", qp->qpn,
 		   srn_header_name(request), request->psn, qp->responder.psn);
@@ -185,6 +209,7 @@ static void duplicate(struct srn_qp *qp, const struct srn_burst *burst)
 {
 	const struct srn_header *request = &burst->header;
 
+	srn_qp_count(qp, SRN_DUPLICATES);
 	srn_report(qp->sdev, SRN_REASON_DUPLICATE,
 		   "qp %#x has had %s psn %#x: it expects %#x", qp->qpn,
 		   srn_header_name(request), request->psn, qp->responder.psn);

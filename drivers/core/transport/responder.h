@@ -168,12 +168,15 @@ struct srn_access_context srn_responder_access_context(struct srn_qp *qp);
  */
 enum srn_verdict srn_receive_claim(struct srn_qp *qp, const struct srn_burst *burst,
 				   struct srn_error_info *errinfo);
+/* Whether @burst is a whole SEND that is small enough to go into its CQE. */
+bool srn_receive_scatters(const struct srn_qp *qp, const struct srn_burst *burst);
 /*
  * Writes the payload of @burst at @offset of the current receive WQE's buffer.
- * If @prefix is given, it supplies the @offset bytes before the payload.
+ * If @prefix is given, it supplies the @offset bytes before the payload. If
+ * @scattered is given, the payload goes there instead.
  */
 enum srn_verdict srn_receive_fill(struct srn_qp *qp, const struct srn_burst *burst,
-				  const void *prefix, u32 offset,
+				  const void *prefix, u32 offset, void *scattered,
 				  struct srn_error_info *errinfo);
 /* Completes the current receive WQE with success, filling in @wc from @header. */
 void srn_receive_complete(struct srn_qp *qp, const struct srn_header *header,

@@ -192,6 +192,15 @@ static int complete_address(struct srn_qp *qp, struct srn_send *send,
 	return 0;
 }
 
+static enum srn_counter counter_for(enum srn_opcode opcode)
+{
+	if (opcode <= SRN_OP_SEND_INV)
+		return SRN_SENT_SENDS;
+	if (opcode <= SRN_OP_WRITE_IMM)
+		return SRN_SENT_WRITES;
+	return opcode == SRN_OP_READ ? SRN_SENT_READS : SRN_SENT_ATOMICS;
+}
+
 static void validate_wqe(struct srn_qp *qp, struct srn_wqe *wqe,
 			 struct srn_error_info *errinfo)
 {
@@ -215,7 +224,9 @@ static void validate_wqe(struct srn_qp *qp, struct srn_wqe *wqe,
 	wqe->packets = srn_packet_count(wqe->length, srn_qp_mtu(qp));
 	req->assigned = srn_wqe_end(wqe);
 	if (check_keys(qp, wqe, errinfo))
-		srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, errinfo);
+		return srn_wqe_fail(qp, wqe, IB_WC_LOC_PROT_ERR, errinfo);
+	srn_qp_count(qp, counter_for(wqe->send.opcode));
+	wqe->scatters &= wqe->length && wqe->length <= qp->wq->max_scattered_read;
 }
 
 /*
@@ -234,6 +245,8 @@ static struct srn_wqe *alloc_wqe(struct srn_qp *qp, size_t size)
 
 static struct srn_wqe *copy_parsed_wqe(struct srn_qp *qp, const struct srn_parsed_wqe *parsed)
 {
+	bool scatters = parsed->send.opcode == SRN_OP_READ && qp->wq->max_scattered_read &&
+			parsed->send.flags & SRN_SEND_SIGNALED;
 	u32 count = parsed->send.num_sge;
 	struct srn_wqe *wqe;
 
@@ -243,11 +256,13 @@ static struct srn_wqe *copy_parsed_wqe(struct srn_qp *qp, const struct srn_parse
 	 */
 	if (qp->requester.ring_bytes + parsed->send.ring_bytes > qp->wq->send_ring_bytes)
 		return ERR_PTR(-ENOSPC);
-	wqe = alloc_wqe(qp, struct_size(wqe, sges, count) + parsed->send.inline_length);
+	wqe = alloc_wqe(qp, struct_size(wqe, sges, count) +
+			    max_t(u32, parsed->send.inline_length,
+				  scatters ? SRN_MAX_SCATTERED : 0));
 	if (!wqe)
 		return ERR_PTR(-ENOMEM);
 
-	*wqe = (struct srn_wqe) { .send = parsed->send };
+	*wqe = (struct srn_wqe) { .scatters = scatters, .send = parsed->send };
 	memcpy(wqe->sges, parsed->sges, count * sizeof(*wqe->sges));
 	memcpy(&wqe->sges[count], parsed->inline_data,
 	       parsed->send.inline_length);

@@ -149,6 +149,13 @@ struct srn_qp *srn_dct_get_connection(struct srn_qp *dct, const struct srn_gid *
 int srn_dct_follow_initiator(struct srn_qp *qp, const struct srn_header *request,
 			     struct srn_error_info *errinfo);
 
+/*
+ * scatter.c. Checks the keys of @sgl, and copies the payload of @burst to @to instead
+ * of to their memory. Returns what srn_memory_place() would, but never a page fault.
+ */
+int srn_scatter_to_cqe(struct srn_qp *qp, const struct srn_sg_list *sgl,
+		       const struct srn_burst *burst, void *to, struct srn_error_info *errinfo);
+
 /* signature.c. These need the QP's lock. */
 void srn_qp_write_signature_errors(struct srn_qp *qp);
 

@@ -72,6 +72,14 @@ int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries, struct ib_udata *uda
 	return srn_cq_resize(to_srn_cq(ibcq), &call, entries, &ibcq->cqe);
 }
 
+int srn_modify_cq(struct ib_cq *ibcq, u16 max_count, u16 period_us)
+{
+	struct srn_error_info errinfo;
+	int err = srn_cq_moderate(to_srn_cq(ibcq), max_count, period_us, &errinfo);
+
+	return err ? srn_refuse(ibcq->device, "modify_cq", &errinfo, err) : 0;
+}
+
 int srn_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 {
 	int err = srn_cq_destroy(to_srn_cq(ibcq));

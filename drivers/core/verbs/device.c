@@ -5,8 +5,8 @@
 #include <rdma/ib_mad.h>
 
 #include "compat/verbs.h"
-#include "device/counters.h"
 #include "device/gid.h"
+#include "device/statistics.h"
 #include "net/net.h"
 #include "verbs/kernel.h"
 #include "verbs/verbs.h"
@@ -34,7 +34,7 @@ static u64 device_flags(const struct srn_device *sdev)
 	return flags;
 }
 
-static void report_limits(const struct srn_caps *caps,
+static void report_limits(const struct srn_backend *backend, const struct srn_caps *caps,
 			  struct ib_device_attr *attr)
 {
 	attr->max_mr_size = caps->max_mr_size;
@@ -43,7 +43,7 @@ static void report_limits(const struct srn_caps *caps,
 	attr->max_qp_wr = caps->max_qp_wr;
 	attr->max_send_sge = caps->max_sge;
 	attr->max_recv_sge = caps->max_sge;
-	attr->max_sge_rd = caps->max_sge;
+	attr->max_sge_rd = min_not_zero((u64)backend->max_read_sge, caps->max_sge);
 	attr->max_cq = caps->max_cq;
 	attr->max_cqe = caps->max_cqe;
 	attr->max_mr = caps->max_mr;
@@ -56,7 +56,11 @@ static void report_limits(const struct srn_caps *caps,
 
 	if (caps->features & SRN_FEATURE_WINDOWS)
 		attr->max_mw = caps->max_mr;
-	if (caps->features & SRN_FEATURE_DEVICE_MEMORY)
+	if (caps->features & SRN_FEATURE_CQ_MODERATION) {
+		attr->cq_caps.max_cq_moderation_count = U16_MAX;
+		attr->cq_caps.max_cq_moderation_period = backend->max_cq_period;
+	}
+	if (caps->features & SRN_FEATURE_DEVICE_MEMORY && !backend->hides_dm_size)
 		attr->max_dm_size = caps->max_dm_size;
 	if (caps->features & SRN_FEATURE_SRQ) {
 		attr->max_srq = caps->max_srq;
@@ -109,9 +113,10 @@ static int srn_query_device(struct ib_device *ibdev,
 	attr->kernel_cap_flags = IBK_ALLOW_USER_UNREG;
 	attr->local_ca_ack_delay = SRN_ACK_DELAY;
 	if (caps->features & SRN_FEATURE_ATOMICS)
-		attr->atomic_cap = IB_ATOMIC_HCA;
+		attr->atomic_cap = sdev->backend->has_global_atomics ? IB_ATOMIC_GLOB :
+								       IB_ATOMIC_HCA;
 	if (caps->features & SRN_FEATURE_TIMESTAMPS) {
-		attr->timestamp_mask = S64_MAX;
+		attr->timestamp_mask = sdev->backend->timestamp_mask;
 		attr->hca_core_clock = NSEC_PER_SEC / 1000;	/* kHz */
 	}
 	if (caps->features & SRN_FEATURE_BLOCK_LOOPBACK)
@@ -120,7 +125,7 @@ static int srn_query_device(struct ib_device *ibdev,
 		attr->kernel_cap_flags |= IBK_ON_DEMAND_PAGING;
 		report_paging(caps->features, &attr->odp_caps);
 	}
-	report_limits(caps, attr);
+	report_limits(sdev->backend, caps, attr);
 	attr->max_ah = caps->max_ah ?: INT_MAX;
 	if (!udata || !udata->outlen || !sdev->backend->ops.query_device)
 		return 0;
@@ -149,8 +154,26 @@ static int srn_query_port(struct ib_device *ibdev, u32 port,
 	attr->ip_gids = true;
 	attr->gid_tbl_len = identity->gids;
 	attr->pkey_tbl_len = 1;
-	attr->bad_pkey_cntr = srn_counter_read(sdev, SRN_FIRST_REASON + SRN_REASON_PKEY);
-	attr->qkey_viol_cntr = srn_counter_read(sdev, SRN_FIRST_REASON + SRN_REASON_QKEY);
+	attr->bad_pkey_cntr = srn_counter_read(sdev, SRN_REASON(PKEY));
+	attr->qkey_viol_cntr = srn_counter_read(sdev, SRN_REASON(QKEY));
+	return 0;
+}
+
+/* The unit is 100 Mb/s. */
+static int srn_query_port_speed(struct ib_device *ibdev, u32 port, u64 *speed)
+{
+	const struct srn_identity *identity = &to_srn_device(ibdev)->backend->identity;
+
+	*speed = srn_port_active(to_srn_device(ibdev)) ? identity->link_gbps * 10 : 0;
+	return 0;
+}
+
+static int srn_modify_device(struct ib_device *ibdev, int mask, struct ib_device_modify *change)
+{
+	if (mask & ~IB_DEVICE_MODIFY_NODE_DESC)
+		return -EOPNOTSUPP;
+	if (mask)
+		memcpy(ibdev->node_desc, change->node_desc, sizeof(ibdev->node_desc));
 	return 0;
 }
 
@@ -202,6 +225,8 @@ static void srn_get_firmware(struct ib_device *ibdev, char *text)
 
 SRN_DEFINE_CREATE_CQ(srn_create_cq)
 SRN_DEFINE_REG_USER_MR(srn_reg_user_mr)
+SRN_DEFINE_REG_DMABUF_MR(srn_reg_dmabuf_mr)
+SRN_DEFINE_COUNTER_BINDING(srn_counter_bind_qp, srn_counter_unbind_qp)
 SRN_DEFINE_RESIZE_USER_CQ(srn_resize_cq)
 
 /* The RDMA core serialises these calls with the mutex of the port's GID table. */
@@ -244,6 +269,7 @@ static const struct ib_device_ops srn_device_ops = {
 	.get_port_immutable = srn_get_port_immutable,
 	.map_mr_sg = srn_map_mr_sg,
 	.mmap = srn_mmap,
+	.modify_hw_stat = srn_modify_hw_stat,
 	.modify_qp = srn_modify_qp,
 	.poll_cq = srn_poll_cq,
 	.post_recv = srn_post_recv,
@@ -304,6 +330,22 @@ static const struct ib_device_ops srn_multicast_ops = {
 	.detach_mcast = srn_detach_mcast,
 };
 
+static const struct ib_device_ops srn_moderation_ops = {
+	.modify_cq = srn_modify_cq,
+};
+
+static const struct ib_device_ops srn_dmabuf_ops = {
+	.reg_user_mr_dmabuf = srn_reg_dmabuf_mr_op,
+};
+
+static const struct ib_device_ops srn_qp_counter_ops = {
+	.counter_alloc_stats = srn_counter_alloc_stats,
+	.counter_bind_qp = srn_counter_bind_qp_op,
+	.counter_dealloc = srn_counter_dealloc,
+	.counter_unbind_qp = srn_counter_unbind_qp_op,
+	.counter_update_stats = srn_counter_update_stats,
+};
+
 /* Optional operations. The RDMA core refuses a feature's verbs if they are not set. */
 static const struct {
 	enum srn_feature feature;
@@ -315,7 +357,31 @@ static const struct {
 	{ SRN_FEATURE_DEVICE_MEMORY, &srn_dm_ops },
 	{ SRN_FEATURE_ODP, &srn_odp_ops },
 	{ SRN_FEATURE_MULTICAST, &srn_multicast_ops },
+	{ SRN_FEATURE_CQ_MODERATION, &srn_moderation_ops },
+	{ SRN_FEATURE_DMABUF, &srn_dmabuf_ops },
 };
+
+/* Sets the operations that only some vendors' drivers have. */
+static void set_vendor_ops(struct srn_device *sdev)
+{
+	const struct srn_backend *backend = sdev->backend;
+	struct ib_device *ibdev = &sdev->ibdev;
+
+	if (backend->ops.query_context)
+		ibdev->ops.query_ucontext = srn_query_ucontext;
+	if (backend->has_port_counters)
+		ibdev->ops.process_mad = srn_process_mad;
+	if (!backend->has_fixed_description)
+		ibdev->ops.modify_device = srn_modify_device;
+	if (sdev->statistics->device.count)
+		ibdev->ops.alloc_hw_device_stats = srn_alloc_device_stats;
+	if (backend->identity.link_gbps)
+		srn_set_port_speed_op(ibdev, srn_query_port_speed);
+	if (backend->has_qp_counters) {
+		ib_set_device_ops(ibdev, &srn_qp_counter_ops);
+		srn_set_counter_object(ibdev);
+	}
+}
 
 void srn_verbs_setup(struct srn_device *sdev)
 {
@@ -335,8 +401,7 @@ void srn_verbs_setup(struct srn_device *sdev)
 		if (sdev->caps->features & feature_ops[i].feature)
 			ib_set_device_ops(ibdev, feature_ops[i].ops);
 
-	if (backend->ops.query_context)
-		ibdev->ops.query_ucontext = srn_query_ucontext;
+	set_vendor_ops(sdev);
 	ibdev->ops.owner = sdev->type->owner;
 	ibdev->ops.driver_id = backend->driver_id;
 	ibdev->ops.uverbs_abi_ver = backend->abi_version;

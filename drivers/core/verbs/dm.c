@@ -75,8 +75,9 @@ static struct srn_dm *alloc_dm(struct srn_device *sdev,
 		return ERR_CAST(ref);
 	dm = ref->object;
 	dm->ref = ref;
-	err = fill_dm(sdev, dm, attr->length, call) ?:
-	      sdev->backend->ops.alloc_dm(call, attrs, ref->id);
+	err = fill_dm(sdev, dm, attr->length, call);
+	if (!err && sdev->backend->ops.alloc_dm)
+		err = sdev->backend->ops.alloc_dm(call, attrs, ref->id);
 	if (err) {
 		free_dm(sdev, dm);
 		return ERR_PTR(err);

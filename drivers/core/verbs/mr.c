@@ -75,6 +75,22 @@ struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 	return ERR_PTR(srn_call_end(&call, "reg_mr", err));
 }
 
+struct ib_mr *srn_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova, int fd,
+				int access, struct ib_udata *udata)
+{
+	struct srn_region region = { offset, length, iova, access };
+	struct srn_call call;
+	struct ib_mr *ibmr;
+
+	srn_call_begin(&call, ibpd->device, udata);
+	ibmr = srn_wrap_key(&call, srn_key_import_dmabuf(&call, srn_pd_of(ibpd), fd, &region));
+	if (!IS_ERR(ibmr)) {
+		ibmr->iova = iova;
+		ibmr->length = length;
+	}
+	return ibmr;
+}
+
 /* The change waits for all users of the key, after which none of them has the old watch. */
 static int modify_watched(struct srn_key *key, struct srn_call *call, struct srn_pd *pd,
 			  const struct srn_region *region, bool remap)

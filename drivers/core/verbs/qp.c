@@ -13,6 +13,17 @@ struct srn_qp *srn_qp_of(struct ib_qp *ibqp)
 }
 EXPORT_SYMBOL_GPL(srn_qp_of);
 
+/* The RDMA core stops tracking a QP only after its destruction, so netlink can still name it. */
+struct srn_qp *srn_qp_get_tracked(struct ib_qp *ibqp)
+{
+	struct srn_qp *qp = srn_table_get(&to_srn_device(ibqp->device)->qps, ibqp->qp_num);
+
+	if (!qp || qp->handler.owner == ibqp)
+		return qp;
+	srn_ref_put(qp->ref);
+	return NULL;
+}
+
 static void raise_qp_event(void *owner, enum ib_event_type type)
 {
 	struct ib_qp *ibqp = owner;
@@ -172,18 +183,21 @@ int srn_detach_mcast(struct ib_qp *ibqp, union ib_gid *mgid, u16 lid)
 /* Adds the driver attributes that "rdma -dd resource show qp" prints. */
 int srn_fill_qp_entry(struct sk_buff *msg, struct ib_qp *ibqp)
 {
-	struct srn_qp *qp = to_srn_qp(ibqp);
+	struct srn_qp *qp = srn_qp_get_tracked(ibqp);
+	bool reliable, selective;
 	struct nlattr *table;
-	bool selective;
 	u32 options;
 
-	if (!srn_qp_is_reliable(qp))
+	if (!qp)
 		return 0;
-
 	srn_qp_lock(qp);
+	reliable = srn_qp_is_reliable(qp);
 	options = qp->attr.options;
 	selective = srn_qp_is_selective(qp);
 	srn_qp_unlock_notify(qp);
+	srn_ref_put(qp->ref);
+	if (!reliable)
+		return 0;
 
 	table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
 	if (!table || rdma_nl_put_driver_u32_hex(msg, "ece_options", options) ||

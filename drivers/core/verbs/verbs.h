@@ -86,10 +86,19 @@ void srn_uverbs_setup(struct srn_device *sdev);
 
 extern const struct attribute_group srn_device_group;
 
-/* The parent device, which stands in for a card's PCI function. All three need RTNL. */
-int srn_parent_create(struct srn_device *sdev);
-void srn_parent_relink(struct srn_device *sdev);
-void srn_parent_destroy(struct srn_device *sdev);
+/* hw_counters.c and pma.c */
+struct rdma_hw_stats *srn_alloc_port_stats(struct ib_device *ibdev, u32 port);
+struct rdma_hw_stats *srn_alloc_device_stats(struct ib_device *ibdev);
+int srn_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, u32 port, int index);
+int srn_modify_hw_stat(struct ib_device *ibdev, u32 port, unsigned int index, bool enable);
+struct rdma_hw_stats *srn_counter_alloc_stats(struct rdma_counter *counter);
+int srn_counter_update_stats(struct rdma_counter *counter);
+int srn_counter_dealloc(struct rdma_counter *counter);
+int srn_counter_bind_qp(struct rdma_counter *counter, struct ib_qp *ibqp);
+int srn_counter_unbind_qp(struct ib_qp *ibqp);
+int srn_process_mad(struct ib_device *ibdev, int flags, u32 port, const struct ib_wc *wc,
+		    const struct ib_grh *grh, const struct ib_mad *in, struct ib_mad *out,
+		    size_t *out_size, u16 *out_pkey_index);
 
 /* context.c */
 int srn_alloc_ucontext(struct ib_ucontext *ibcontext, struct ib_udata *udata);
@@ -115,6 +124,8 @@ int srn_destroy_ah(struct ib_ah *ibah, u32 flags);
 struct ib_mr *srn_wrap_key(struct srn_call *call, struct srn_key *key);
 struct ib_mr *srn_reg_user_mr(struct ib_pd *ibpd, u64 address, u64 length,
 			      u64 iova, int access, struct ib_udata *udata);
+struct ib_mr *srn_reg_dmabuf_mr(struct ib_pd *ibpd, u64 offset, u64 length, u64 iova, int fd,
+				int access, struct ib_udata *udata);
 struct ib_mr *srn_rereg_user_mr(struct ib_mr *ibmr, int flags, u64 address,
 				u64 length, u64 iova, int access,
 				struct ib_pd *ibpd, struct ib_udata *udata);
@@ -141,6 +152,7 @@ struct ib_mr *srn_reg_dm_mr(struct ib_pd *ibpd, struct ib_dm *ibdm,
 int srn_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
 		  struct ib_udata *udata);
 int srn_resize_cq(struct ib_cq *ibcq, unsigned int entries, struct ib_udata *udata);
+int srn_modify_cq(struct ib_cq *ibcq, u16 max_count, u16 period_us);
 int srn_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata);
 
 /* srq.c */
@@ -152,6 +164,8 @@ int srn_query_srq(struct ib_srq *ibsrq, struct ib_srq_attr *attr);
 int srn_destroy_srq(struct ib_srq *ibsrq, struct ib_udata *udata);
 
 /* qp.c */
+/* Returns the QP with a reference, or NULL if it is being destroyed. For netlink's operations. */
+struct srn_qp *srn_qp_get_tracked(struct ib_qp *ibqp);
 int srn_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *attr, struct ib_udata *udata);
 int srn_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		  struct ib_udata *udata);

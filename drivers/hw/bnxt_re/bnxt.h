@@ -105,4 +105,7 @@ struct srn_wq *srn_bnxt_create_qp(struct srn_call *call, u32 qpn,
 struct srn_srq_ring *srn_bnxt_create_srq(struct srn_call *call, u32 srqn,
 					 struct ib_srq_init_attr *attr);
 
+/* counters.c */
+extern const struct srn_named_counter srn_bnxt_counters[];
+
 #endif

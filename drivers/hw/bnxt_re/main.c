@@ -51,6 +51,8 @@ static const struct srn_backend srn_bnxt = {
 		.pci_device = BNXT_CHIP,
 		.link_width = IB_WIDTH_4X,
 		.link_speed = IB_SPEED_EDR,
+		.pcie_generation = 4,
+		.pcie_width = 16,
 		.gids = 256,
 	},
 	.numbering = {
@@ -62,7 +64,9 @@ static const struct srn_backend srn_bnxt = {
 	},
 	/* The card also reports MEM_MGT_EXTENSIONS, but the provider posts no invalidation. */
 	.device_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-			IB_DEVICE_RC_RNR_NAK_GEN,
+			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_CURR_QP_STATE_MOD,
+	.has_global_atomics = true,
+	.has_port_counters = true,
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_ROCE_V1 |
 			    SRN_FEATURE_UD | SRN_FEATURE_SRQ,
@@ -83,6 +87,8 @@ static const struct srn_backend srn_bnxt = {
 		.max_ah = BNXT_LAST_ID,
 		.max_mr = SZ_256K,
 	},
+	.optional_features = SRN_FEATURE_DMABUF,
+	.counters = srn_bnxt_counters,
 	.segments = bnxt_segments,
 	.ops = {
 		.check_caps = bnxt_check_caps,

@@ -29,20 +29,32 @@ static inline u8 cx_syndrome(enum ib_wc_status status)
 }
 
 /*
- * Returns the vendor syndrome that owners of mlx5 cards have reported, or 0 if
+ * Returns the vendor syndrome that owners of the cards have reported, or 0 if
  * none is known.
  */
 static inline u8 cx_vendor_syndrome(const struct srn_completion *wc)
 {
 	switch (wc->status) {
+	case IB_WC_LOC_LEN_ERR:
+		return wc->receive ? 0xd7 : 0x69;
+	case IB_WC_LOC_QP_OP_ERR:
+		return 0x68;
 	case IB_WC_LOC_PROT_ERR:
 		return wc->receive ? 0x32 : 0x52;
 	case IB_WC_WR_FLUSH_ERR:
 		return 0xf9;
+	case IB_WC_MW_BIND_ERR:
+		return 0x78;
 	case IB_WC_REM_INV_REQ_ERR:
 		return 0x8a;
 	case IB_WC_REM_ACCESS_ERR:
 		return 0x88;
+	case IB_WC_REM_OP_ERR:
+		return 0x89;
+	case IB_WC_RETRY_EXC_ERR:
+		return 0x81;
+	case IB_WC_RNR_RETRY_EXC_ERR:
+		return 0x87;
 	case IB_WC_REM_ABORT_ERR:
 		return wc->receive ? 0x99 : 0;
 	default:

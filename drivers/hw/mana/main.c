@@ -17,6 +17,7 @@ static const struct srn_dump_segment mana_segments[] = {
 static const struct srn_backend srn_mana = {
 	.driver_id = MANA_DRIVER_ID,
 	.abi_version = MANA_ABI_VERSION,
+	.context_size = sizeof(struct mana_context),
 	.identity = {
 		.model = "Azure MANA",
 		.hca_type = "MANA",
@@ -27,12 +28,16 @@ static const struct srn_backend srn_mana = {
 		.part_id = 3,		/* the type of the card's RDMA function */
 		.link_width = IB_WIDTH_4X,
 		.link_speed = IB_SPEED_EDR,
+		.pcie_generation = 4,
+		.pcie_width = 16,
 		.gids = 16,
 	},
 	.numbering.qp_shift = MANA_TAG_BITS,
 	.device_flags = IB_DEVICE_RC_RNR_NAK_GEN,
+	.has_fixed_description = true,
+	.hides_dm_size = true,
 	.caps = {
-		.features = SRN_FEATURE_ERROR_CQES,
+		.features = SRN_FEATURE_ERROR_CQES | SRN_FEATURE_DEVICE_MEMORY,
 		.max_mr_size = U64_MAX,
 		.max_message = SZ_16M,
 		.max_mtu = 4096,
@@ -44,13 +49,11 @@ static const struct srn_backend srn_mana = {
 		.max_cqe = SZ_1M,
 		.max_pd = SZ_64K,
 		.max_mr = SZ_1M,
+		.max_dm_size = SZ_128K,
 	},
-	/*
-	 * Many releases of rdma-core 53 to 60 fill a longer SG list with copies
-	 * of its first SGE.
-	 */
-	.default_profile = "max_sge=1",
+	.optional_features = SRN_FEATURE_DMABUF,
 	.features_on_request = SRN_FEATURE_ERROR_CQES,
+	.counters = srn_mana_counters,
 	.segments = mana_segments,
 	.ops = {
 		.check_caps = mana_check_caps,

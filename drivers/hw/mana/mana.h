@@ -39,11 +39,17 @@ struct mana_ring {
 #define MANA_COOKIE_PSN_BEFORE		GENMASK_ULL(47, 24)
 #define MANA_COOKIE_AFTER_UNSIGNALED	BIT_ULL(48)
 
+struct mana_context {
+	bool lists_work;	/* the provider has posted an SG list with different entries */
+};
+
 struct mana_qp {
 	struct srn_wq wq;
 	struct mana_ring rings[MANA_RINGS];
+	struct mana_context *context;
 	u32 qpn;
-	u32 max_sge;
+	u32 max_send_sge;
+	u32 max_recv_sge;
 	bool error_cqes;
 
 	/* A move to RESET zeroes this state. */
@@ -85,5 +91,8 @@ struct srn_cq_ring *srn_mana_create_cq(struct srn_call *call, u32 cqn,
 				       const struct ib_cq_init_attr *attr);
 struct srn_wq *srn_mana_create_qp(struct srn_call *call, u32 qpn,
 				  struct ib_qp_init_attr *attr);
+
+/* counters.c */
+extern const struct srn_named_counter srn_mana_counters[];
 
 #endif

@@ -93,6 +93,24 @@ static void note_psns(struct mana_qp *qp, u32 first_psn, struct srn_send *send,
 		       (popped->unsignaled ? MANA_COOKIE_AFTER_UNSIGNALED : 0);
 }
 
+/*
+ * Many releases of rdma-core 53 to 60 fill an SG list with copies of its first SGE,
+ * which would move the wrong data. Such a list is refused, unless an earlier list
+ * has shown that the provider has no such fault.
+ */
+static int check_list(struct mana_qp *qp, const struct srn_sge *sges, u32 count,
+		      struct srn_error_info *errinfo)
+{
+	if (count < 2 || READ_ONCE(qp->context->lists_work))
+		return 0;
+	if (!memcmp(sges, sges + 1, (count - 1) * sizeof(*sges)))
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				     "its %u SGEs are all alike; libmana 53 to 60 may repeat a list's first SGE",
+				     count);
+	WRITE_ONCE(qp->context->lists_work, true);
+	return 0;
+}
+
 static int mana_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 			  struct srn_error_info *errinfo)
 {
@@ -114,7 +132,10 @@ static int mana_peek_send(struct srn_wq *wq, struct srn_parsed_wqe *parsed,
 		list = NULL;
 
 	peeked->sends += size;
-	peeked->last_psn = srn_mana_read_send(wqe, list, qp->max_sge, parsed, errinfo);
+	peeked->last_psn = srn_mana_read_send(wqe, list, qp->max_send_sge, parsed, errinfo);
+	if (parsed->send.opcode != SRN_OP_MALFORMED &&
+	    check_list(qp, parsed->sges, parsed->send.num_sge, errinfo))
+		parsed->send.opcode = SRN_OP_MALFORMED;
 	peeked->unsignaled = !(parsed->send.flags & SRN_SEND_SIGNALED);
 	parsed->send.index = qp->progress.send_count;
 	parsed->send.ring_bytes = size;
@@ -134,10 +155,22 @@ static void mana_pop_send(struct srn_wq *wq)
 static int receives_left(const struct mana_qp *qp)
 {
 	const struct mana_ring *ring = &qp->rings[MANA_RECEIVES];
-	struct mana_header largest = { .sges = qp->max_sge };
+	struct mana_header largest = { .sges = qp->max_recv_sge };
 
 	return min(READ_ONCE(ring->producer) - qp->progress.receives, ring->size) /
 	       srn_mana_recv_size(&largest);
+}
+
+/* The provider does not check the number of SGEs. */
+static int read_recv(struct mana_qp *qp, const struct mana_recv_wqe *wqe, struct srn_recv *recv,
+		     struct srn_error_info *errinfo)
+{
+	if (wqe->header.sges > qp->max_recv_sge)
+		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
+				     "receive wqe %u has %u SGEs, and max_recv_sge is %u",
+				     qp->progress.recv_count, wqe->header.sges, qp->max_recv_sge);
+	srn_mana_read_recv(wqe, recv);
+	return check_list(qp, recv->sges, recv->num_sge, errinfo);
 }
 
 static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
@@ -152,22 +185,14 @@ static int mana_take_recv(struct srn_wq *wq, struct srn_recv *recv,
 			sizeof(wqe), srn_mana_recv_size, errinfo);
 	if (size < 0)
 		return size;
-	/*
-	 * The provider does not check the number of SGEs. The first attempt to
-	 * take this receive fails the QP, and the second attempt lets the QP
-	 * flush the receive.
-	 */
-	if (wqe.header.sges > qp->max_sge) {
+	/* The first attempt to take a bad receive fails the QP, and the second lets it flush. */
+	if (read_recv(qp, &wqe, recv, errinfo)) {
 		if (!progress->refused_recv) {
 			progress->refused_recv = true;
-			return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
-					     "receive wqe %u has %u SGEs, and max_sge is %u",
-					     progress->recv_count, wqe.header.sges,
-					     qp->max_sge);
+			return -EINVAL;
 		}
-		wqe.header.sges = 0;
+		recv->num_sge = 0;
 	}
-	srn_mana_read_recv(&wqe, recv);
 	/* The provider drops a CQE that does not repeat all bits of the WQE's position. */
 	recv->cookie = progress->receives;
 	recv->index = progress->recv_count++;
@@ -250,7 +275,9 @@ struct srn_wq *srn_mana_create_qp(struct srn_call *call, u32 qpn,
 		return ERR_PTR(srn_no_memory(&call->errinfo));
 	qp->wq.ops = &mana_wq_ops;
 	qp->qpn = qpn;
-	qp->max_sge = call->caps->max_sge;
+	qp->context = (struct mana_context *)call->context->private;
+	qp->max_send_sge = max(attr->cap.max_send_sge, 1U);
+	qp->max_recv_sge = max(attr->cap.max_recv_sge, 1U);
 	qp->error_cqes = call->caps->features & SRN_FEATURE_ERROR_CQES;
 	err = srn_call_request(call, &request, sizeof(request)) ?:
 	      pin_ring(qp, call, &request, MANA_SENDS, "send ring", MANA_MAX_RING) ?:
@@ -267,7 +294,7 @@ struct srn_wq *srn_mana_create_qp(struct srn_call *call, u32 qpn,
 	 * provider ignores IBV_SEND_INLINE.
 	 */
 	attr->cap.max_recv_wr = max(attr->cap.max_recv_wr, 1U);
-	attr->cap.max_recv_sge = qp->max_sge;
+	attr->cap.max_recv_sge = qp->max_recv_sge;
 	attr->cap.max_inline_data = 0;
 	return &qp->wq;
 }

@@ -78,7 +78,8 @@ static s64 read_payload(const struct mana_send_wqe *wqe,
 	/* The provider does not check the number of SGEs. */
 	if (count > max_sge)
 		return srn_set_error(errinfo, -EINVAL, SRN_REASON_WQE_MALFORMED,
-				     "it has %d SGEs, and max_sge is %u", (int)count, max_sge);
+				     "it has %d SGEs, and max_send_sge is %u", (int)count,
+				     max_sge);
 	parsed->send.num_sge = count;
 	return convert_sges(sges, count, parsed->sges);
 }

@@ -20,14 +20,13 @@ struct mlx4_open_reply {
 
 static_assert(sizeof(struct mlx4_open_reply) == 16);
 
+#define MLX4_QUERY_HAS_CLOCK	BIT(0)
+
 struct mlx4_query_device_reply {
 	u32 comp_mask;
 	u32 length;
-	/*
-	 * These bytes describe the clock page, inline receives, RSS and TSO.
-	 * None is offered.
-	 */
-	u8 offloads[40];
+	u64 clock_offset;
+	u8 offloads[32];	/* inline receives, RSS and TSO, of which none is offered */
 };
 
 /* The request of create_cq and create_srq. The request of resize_cq has only @ring. */

@@ -6,6 +6,7 @@
 #define MLX4_UAR_SEND		0x14	/* the QP's number, above a zero byte */
 #define MLX4_UAR_ARM		0x20	/* the command and the CQ's number, then the index */
 #define MLX4_ARM_SOLICITED	BIT(24)
+#define MLX4_PAGE_CLOCK		3
 
 /* Without BlueFlame, each doorbell is a single store. */
 int srn_mlx4_open(struct srn_call *call)
@@ -18,13 +19,12 @@ int srn_mlx4_open(struct srn_call *call)
 	return srn_call_reply(call, &reply, sizeof(reply));
 }
 
-/*
- * The provider does not initialise its reply buffer, and a stray bit there
- * would make the provider map the clock page.
- */
+/* The provider does not initialise its reply buffer, so all of the reply is written. */
 int srn_mlx4_query_device(struct srn_call *call)
 {
 	struct mlx4_query_device_reply reply = {
+		.comp_mask = call->caps->features & SRN_FEATURE_TIMESTAMPS ?
+			     MLX4_QUERY_HAS_CLOCK : 0,
 		.length = min(sizeof(reply), call->udata->outlen),
 	};
 
@@ -33,6 +33,8 @@ int srn_mlx4_query_device(struct srn_call *call)
 
 int srn_mlx4_mmap(struct srn_call *call, struct vm_area_struct *vma)
 {
+	if (vma->vm_pgoff == MLX4_PAGE_CLOCK)
+		return srn_map_clock(call, vma);
 	return vma->vm_pgoff ? srn_map_nothing(call, vma) :
 			       srn_map_doorbell(call, vma);
 }

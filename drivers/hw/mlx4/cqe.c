@@ -42,6 +42,9 @@ void srn_mlx4_build_cqe(struct mlx4_cqe *cqe, const struct srn_completion *wc,
 		cqe->opcode = MLX4_CQE_ERROR;
 	} else {
 		cqe->length = cpu_to_be32(wc->length);
+		cqe->timestamp_high = cpu_to_be32(wc->timestamp >> 16);
+		cqe->timestamp_low[0] = wc->timestamp >> 8;
+		cqe->timestamp_low[1] = wc->timestamp;
 		cqe->opcode = wc->receive ? describe_receive(cqe, wc) :
 					    wc->cookie >> CX_COOKIE_OPCODE_SHIFT;
 	}

@@ -22,12 +22,14 @@ struct mlx4_cqe {
 	__be32 qpn;
 	__be32 immediate;	/* or the invalidated key */
 	__be32 source;		/* the source QPN, or the SRQ number for an XRC target */
-	u8 reserved0[8];
+	__be32 timestamp_high;	/* bits 47 to 16 */
+	u8 reserved0[4];
 	__be32 length;
 	__be16 wqe_index;
 	u8 vendor_syndrome;
 	u8 syndrome;
-	u8 reserved1[3];
+	u8 reserved1;
+	u8 timestamp_low[2];
 	u8 opcode;
 };
 

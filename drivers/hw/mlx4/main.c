@@ -22,6 +22,8 @@ static const struct srn_backend srn_mlx4 = {
 		.pci_device = 0x1007,
 		.link_width = IB_WIDTH_4X,
 		.link_speed = IB_SPEED_QDR,
+		.pcie_generation = 3,
+		.pcie_width = 8,
 		.gids = 128,
 	},
 	.numbering = {
@@ -30,13 +32,19 @@ static const struct srn_backend srn_mlx4 = {
 		.xrc_target_flag = MLX4_XRC_TARGET,
 	},
 	.device_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS,
+			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS |
+			IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR,
+	.has_port_counters = true,
+	.max_read_sge = 30,
+	.max_cq_period = U16_MAX,
+	.timestamp_mask = GENMASK_ULL(47, 0),
 	.default_profile = "min_ack_timeout=16",
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_ROCE_V1 |
 			    SRN_FEATURE_UC | SRN_FEATURE_UD | SRN_FEATURE_SRQ |
 			    SRN_FEATURE_XRC | SRN_FEATURE_WINDOWS |
-			    SRN_FEATURE_MULTICAST | SRN_FEATURE_BLOCK_LOOPBACK,
+			    SRN_FEATURE_MULTICAST | SRN_FEATURE_BLOCK_LOOPBACK |
+			    SRN_FEATURE_TIMESTAMPS | SRN_FEATURE_CQ_MODERATION,
 		.max_mr_size = U64_MAX,
 		.max_message = SZ_1G,
 		.max_mtu = 4096,
@@ -54,6 +62,7 @@ static const struct srn_backend srn_mlx4 = {
 		.max_groups = SZ_8K,
 		.max_group_members = 244,
 	},
+	.counters = srn_mlx4_counters,
 	.segments = mlx4_segments,
 	.ops = {
 		.check_caps = cx_check_caps,

@@ -25,4 +25,7 @@ struct srn_wq *srn_mlx4_create_qp(struct srn_call *call, u32 qpn,
 struct srn_srq_ring *srn_mlx4_create_srq(struct srn_call *call, u32 srqn,
 					 struct ib_srq_init_attr *attr);
 
+/* counters.c */
+extern const struct srn_named_counter srn_mlx4_counters[];
+
 #endif

@@ -30,6 +30,7 @@ struct mlx5_open_request {
 
 static_assert(offsetof(struct mlx5_open_request, library_caps) == 24);
 
+#define MLX5_OPEN_HAS_CLOCK		BIT(0)
 #define MLX5_OPEN_HAS_NULL_KEY		BIT(1)
 #define MLX5_OPEN_HAS_ECE		BIT(2)
 #define MLX5_OPEN_HAS_SQD2RTS		BIT(3)
@@ -70,6 +71,7 @@ static_assert(sizeof(struct mlx5_open_reply) == 72);
 
 #define MLX5_COMPRESSES_128_BYTE_CQES	BIT(0)
 #define MLX5_PADS_128_BYTE_CQES		BIT(1)
+#define MLX5_SCATTERS_FOR_DCTS		BIT(3)
 #define MLX5_COMPRESSION_FORMATS	GENMASK(2, 0)
 
 /* The reserved bytes describe raw packet offloads and DCI streams, which are not offered. */
@@ -279,6 +281,7 @@ enum mlx5_dm_type {
 };
 
 /* The page offsets for mmap. An offset for device memory has the index in bytes 0 and 2. */
+#define MLX5_PAGE_CLOCK		0x500
 #define MLX5_PAGE_CLOCK_INFO	0x700
 #define MLX5_PAGE_DM		0x800
 #define MLX5_PAGE_DM_INDEX	0xff00ffUL

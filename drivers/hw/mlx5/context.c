@@ -34,6 +34,8 @@ static void describe_context(struct srn_context *context,
 		.uars_per_page = 1,
 		.null_key = SRN_NULL_KEY,
 	};
+	if (caps->features & SRN_FEATURE_TIMESTAMPS)
+		reply->comp_mask |= MLX5_OPEN_HAS_CLOCK;
 	if (caps->features & SRN_FEATURE_DEVX)
 		reply->comp_mask |= MLX5_OPEN_HAS_SQD2RTS | MLX5_OPEN_HAS_KEY_TAG_UPDATE;
 }
@@ -114,6 +116,8 @@ int srn_mlx5_mmap(struct srn_call *call, struct vm_area_struct *vma)
 	if ((vma->vm_pgoff & ~MLX5_PAGE_DM_INDEX) == MLX5_PAGE_DM)
 		return srn_map_dm(call, vma, (vma->vm_pgoff >> 8 & 0xff00) |
 				  (vma->vm_pgoff & 0xff));
+	if (vma->vm_pgoff == MLX5_PAGE_CLOCK)
+		return srn_map_clock(call, vma);
 	if (vma->vm_pgoff == MLX5_PAGE_CLOCK_INFO)
 		return map_clock_info(call, vma);
 	/* With any errno but EINVAL, the provider would ask again for contiguous memory. */
@@ -126,7 +130,8 @@ int srn_mlx5_query_device(struct srn_call *call)
 		.length = min(sizeof(reply), call->udata->outlen),
 		.max_compressed_cqes = MLX5_MAX_COMPRESSED_CQES,
 		.compression_formats = MLX5_COMPRESSION_FORMATS,
-		.flags = MLX5_COMPRESSES_128_BYTE_CQES | MLX5_PADS_128_BYTE_CQES,
+		.flags = MLX5_COMPRESSES_128_BYTE_CQES | MLX5_PADS_128_BYTE_CQES |
+			 MLX5_SCATTERS_FOR_DCTS,
 	};
 
 	return srn_call_reply(call, &reply, sizeof(reply));

@@ -17,6 +17,19 @@ static void publish_collapsed(struct cx_cq *cq, struct mlx5_cqe *cqe)
 	smp_store_release((u32 *)(slot + body), last);	/* pairs with the program's poll */
 }
 
+/* A resize has kept the size of the slots, so there is room before the CQE. */
+static void scatter_before_cqe(struct cx_cq *cq, const struct srn_completion *wc)
+{
+	u32 slot = cq->collapsed ? 0 : cq->produced & cq->ring.capacity;
+
+	memcpy(srn_buffer_at(&cq->queue.ring, (u64)slot * cq->slot_size), wc->data, wc->length);
+}
+
+u8 srn_mlx5_max_scattered(struct srn_cq *cq, u32 wanted)
+{
+	return min(wanted, to_cx_cq(srn_cq_ring(cq))->slot_size / 2);
+}
+
 static int mlx5_cq_write(struct srn_cq_ring *ring,
 			 const struct srn_completion *wc, struct srn_wq *wq,
 			 struct srn_srq_ring *srq)
@@ -31,6 +44,8 @@ static int mlx5_cq_write(struct srn_cq_ring *ring,
 	else
 		srn_mlx5_build_cqe(&cqe, wc, wq ? srn_mlx5_qp_name(wq, srq) :
 						  srn_mlx5_srq_name(srq));
+	if (cqe.op_own & MLX5_CQE_SCATTER_64)
+		scatter_before_cqe(cq, wc);
 	if (unlikely(cq->collapsed))
 		publish_collapsed(cq, &cqe);
 	else
@@ -49,6 +64,10 @@ static struct srn_cq_ring *mlx5_cq_prepare_resize(struct srn_cq_ring *ring,
 	err = srn_call_request(call, &request, sizeof(request));
 	if (err)
 		return ERR_PTR(err);
+	if (request.cqe_size != to_cx_cq(ring)->slot_size)
+		return ERR_PTR(srn_set_error(&call->errinfo, -EINVAL, SRN_REASON_VERB_INVALID,
+					     "the CQE size cannot change from %u to %u",
+					     to_cx_cq(ring)->slot_size, request.cqe_size));
 	spare = srn_mlx5_alloc_cq(call, entries, request.cqe_size);
 	if (IS_ERR(spare))
 		return ERR_CAST(spare);

@@ -68,6 +68,14 @@ void srn_mlx5_build_cqe(struct mlx5_cqe *cqe, const struct srn_completion *wc,
 	}
 	cqe->op_own = opcode << MLX5_CQE_OPCODE_SHIFT |
 		      (wc->solicited ? MLX5_CQE_SOLICITED : 0);
+	if (!wc->data || wc->status != IB_WC_SUCCESS)
+		return;
+	if (wc->length > MLX5_SCATTERED_IN_CQE) {
+		cqe->op_own |= MLX5_CQE_SCATTER_64;
+	} else {
+		cqe->op_own |= MLX5_CQE_SCATTER_32;
+		memcpy(cqe, wc->data, wc->length);
+	}
 }
 
 #define MLX5_BAD_REF_TAG	BIT(11)

@@ -18,8 +18,12 @@ enum mlx5_cqe_opcode {
 };
 
 #define MLX5_CQE_OPCODE_SHIFT	4
+#define MLX5_CQE_SCATTER_64	0x8	/* the data is in the first half of a slot of 128 bytes */
+#define MLX5_CQE_SCATTER_32	0x4	/* the data replaces the first half of the CQE */
 #define MLX5_CQE_SOLICITED	0x2
 #define MLX5_CQE_OWNER		0x1
+
+#define MLX5_SCATTERED_IN_CQE	32
 
 struct mlx5_cqe {
 	u8 reserved0[24];

@@ -23,12 +23,21 @@ static const struct srn_backend srn_mlx5 = {
 		.pci_device = 0x1017,
 		.link_width = IB_WIDTH_4X,
 		.link_speed = IB_SPEED_EDR,
+		.link_gbps = 100,
+		.pcie_generation = 3,
+		.pcie_width = 16,
 		.gids = 256,
 	},
 	.device_flags = IB_DEVICE_PORT_ACTIVE_EVENT | IB_DEVICE_SYS_IMAGE_GUID |
-			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS,
+			IB_DEVICE_RC_RNR_NAK_GEN | IB_DEVICE_MEM_MGT_EXTENSIONS |
+			IB_DEVICE_BAD_PKEY_CNTR | IB_DEVICE_BAD_QKEY_CNTR,
 	.has_null_key = true,
 	.has_masked_atomics = true,
+	.has_port_counters = true,
+	.has_qp_counters = true,
+	.refuses_sqd = true,
+	.max_cq_period = 4095,
+	.timestamp_mask = S64_MAX,
 	.default_profile = "min_ack_timeout=16",
 	.caps = {
 		.features = SRN_FEATURE_ATOMICS | SRN_FEATURE_TIMESTAMPS |
@@ -37,7 +46,8 @@ static const struct srn_backend srn_mlx5 = {
 			    SRN_FEATURE_ODP | SRN_FEATURE_ODP_IMPLICIT |
 			    MLX5_ODP_SRQ_RECEIVE | SRN_FEATURE_ECE |
 			    SRN_FEATURE_DEVICE_MEMORY | SRN_FEATURE_DEVX | SRN_FEATURE_DC |
-			    SRN_FEATURE_MULTICAST | SRN_FEATURE_BLOCK_LOOPBACK,
+			    SRN_FEATURE_MULTICAST | SRN_FEATURE_BLOCK_LOOPBACK |
+			    SRN_FEATURE_CQ_MODERATION | SRN_FEATURE_SCATTER,
 		.max_mr_size = U64_MAX,
 		.max_message = SZ_1G,
 		.max_mtu = 4096,
@@ -61,8 +71,9 @@ static const struct srn_backend srn_mlx5 = {
 	 * The ECE option bit for selective retransmission is softrnic's own, so
 	 * a real card is offered that bit only if a profile asks for it.
 	 */
-	.optional_features = SRN_FEATURE_SELECTIVE,
+	.optional_features = SRN_FEATURE_SELECTIVE | SRN_FEATURE_DMABUF,
 	.features_on_request = MLX5_ODP_SRQ_RECEIVE,
+	.counters = srn_mlx5_counters,
 	.segments = mlx5_segments,
 	.ops = {
 		.check_caps = cx_check_caps,

@@ -87,11 +87,16 @@ int srn_mlx5_doorbell(struct srn_context *context, const struct srn_store *store
 
 /* cq.c and srq.c */
 struct cx_cq *srn_mlx5_alloc_cq(struct srn_call *call, u32 capacity, u32 slot_size);
+/* Returns the bytes of a message that a slot of @cq can hold, up to @wanted. */
+u8 srn_mlx5_max_scattered(struct srn_cq *cq, u32 wanted);
 struct srn_cq_ring *srn_mlx5_create_cq(struct srn_call *call, u32 cqn,
 				       const struct ib_cq_init_attr *attr);
 struct srn_srq_ring *srn_mlx5_create_srq(struct srn_call *call, u32 srqn,
 					 struct ib_srq_init_attr *attr);
 /* Returns the value that identifies an SRQ to the provider in a CQE. */
 u32 srn_mlx5_srq_name(struct srn_srq_ring *ring);
+
+/* counters.c */
+extern const struct srn_named_counter srn_mlx5_counters[];
 
 #endif

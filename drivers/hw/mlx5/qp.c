@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "cqe.h"
 #include "qp.h"
 #include "wqe.h"
 
-/*
- * The flags that allow scattering into the CQE are accepted, because a card may
- * choose not to scatter. The back end never does.
- */
 #define MLX5_QP_FLAGS (MLX5_QP_SIGNATURE | MLX5_QP_SCATTER_TO_CQE | \
 		       MLX5_QP_BFREG_INDEX | MLX5_QP_ALLOW_SCATTER_TO_CQE | \
 		       MLX5_QP_UAR_INDEX | MLX5_QP_DCT | MLX5_QP_DCI)
@@ -195,6 +192,24 @@ int srn_mlx5_driver_qp(struct srn_call *call, struct srn_qp_init *init)
 	return 0;
 }
 
+/* These are the rules of the vendor's driver. The provider cannot copy for a DC initiator. */
+static void choose_scattering(struct mlx5_qp *qp, u32 flags, const struct ib_qp_init_attr *attr)
+{
+	bool all_signaled = attr->sq_sig_type == IB_SIGNAL_ALL_WR;
+	u8 room;
+
+	if (!(flags & MLX5_QP_SCATTER_TO_CQE))
+		return;
+	if (qp->type == IB_QPT_RC && (all_signaled || flags & MLX5_QP_ALLOW_SCATTER_TO_CQE))
+		qp->wq.max_scattered_read = srn_mlx5_max_scattered(srn_cq_of(attr->send_cq),
+								   SRN_MAX_SCATTERED);
+	if (qp->type != IB_QPT_RC && qp->type != IB_QPT_UC && qp->type != SRN_QPT_DCT)
+		return;
+	room = srn_mlx5_max_scattered(srn_cq_of(attr->recv_cq), SRN_MAX_SCATTERED);
+	if (qp->type != SRN_QPT_DCT || room > MLX5_SCATTERED_IN_CQE)
+		qp->wq.max_scattered_recv = room;
+}
+
 /* The sizes come from the vendor's part of the request, and the provider has rounded them up. */
 struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 				  struct ib_qp_init_attr *attr)
@@ -216,6 +231,8 @@ struct srn_wq *srn_mlx5_create_qp(struct srn_call *call, u32 qpn,
 			       &request, &attr->cap);
 	if (IS_ERR(qp))
 		return ERR_CAST(qp);
+	if (call->caps->features & SRN_FEATURE_SCATTER)
+		choose_scattering(qp, request.flags, attr);
 	if (srn_mlx5_qp_size(qp))
 		err = cx_queue_pin(&qp->queue, call, request.ring, srn_mlx5_qp_size(qp),
 				   request.dbrec, CX_DBREC_SEND);

@@ -6,8 +6,8 @@
 #include "../connectx/wqe.h"
 
 #define MLX5_BLOCK		64	/* send WQE sizes are multiples of this */
-#define MLX5_MAX_UNITS		63
-#define MLX5_MAX_SEND_WQE	960	/* the most whole blocks in 63 units */
+#define MLX5_MAX_UNITS		64
+#define MLX5_MAX_SEND_WQE	(MLX5_MAX_UNITS * CX_UNIT)
 
 /* The opcodes that earlier generations lack. */
 enum mlx5_opcode {
@@ -27,7 +27,7 @@ struct mlx5_control {
 	u8 index[2];
 	u8 opcode;
 	u8 qpn[3];
-	u8 units;		/* in the low six bits */
+	u8 units;		/* in the low six bits, except for the largest size */
 	u8 signature;
 	u8 reserved[2];
 	u8 flags;
@@ -38,7 +38,9 @@ static_assert(sizeof(struct mlx5_control) == CX_UNIT);
 
 static inline u32 srn_mlx5_wqe_size(const struct mlx5_control *control)
 {
-	return (control->units & MLX5_MAX_UNITS) * CX_UNIT;
+	if (control->units == MLX5_MAX_UNITS)
+		return MLX5_MAX_SEND_WQE;
+	return control->units % MLX5_MAX_UNITS * CX_UNIT;
 }
 
 /*

@@ -18,12 +18,12 @@ EXAMPLES = """\
 actions:
   error status=S [delivered=yes]    delay_completion delay=10ms    rnr
   drop    duplicate    corrupt    delay delay=10ms    reject
-  refuse op=VERB errno=E
+  refuse op=VERB errno=E    count counter=NAME [amount=N]
   qp_fatal    cq_error    port_down    port_up    device_fatal
 what matches:   qp=N  nth_qp=N  pid=N  comm=NAME  peer=ADDRESS  op=OP
                 direction=send|receive|both
 when it fires:  nth=N  every=N  probability=P  seed=N  times=N
-                start=2s  duration=500ms
+                start=2s  duration=500ms  period=5s
 """
 
 

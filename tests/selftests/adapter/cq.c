@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Completion queues: sharing, resizing, overrun and timestamps. */
+/* Completion queues: sharing, resizing, overrun, timestamps and their clock. */
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -244,6 +244,45 @@ static void stamps_lie_between_post_and_poll(void)
 	CHECK(ticks_ns <= after[1] - before[0] + tolerance);
 }
 
+static u64 read_device_clock(void)
+{
+	struct ibv_values_ex values = { .comp_mask = IBV_VALUES_MASK_RAW_CLOCK };
+
+	CHECK_OK(ibv_query_rt_values_ex(near.ctx, &values));
+	return values.raw_clock.tv_nsec;
+}
+
+static void stamp_lies_between_two_readings_of_the_clock(void)
+{
+	struct ibv_values_ex values = { .comp_mask = IBV_VALUES_MASK_RAW_CLOCK };
+	struct ibv_device_attr_ex attr;
+	u64 before, after, stamp;
+	struct wait wait = {};
+	struct ibv_cq_ex *cq;
+
+	CHECK_OK(ibv_query_device_ex(near.ctx, NULL, &attr));
+	if (!attr.completion_timestamp_mask) {
+		CHECK_EQ(ibv_query_rt_values_ex(near.ctx, &values), EOPNOTSUPP);
+		skip("the device has no clock");
+	}
+	cq = create_extended((struct ibv_cq_init_attr_ex){
+		.cqe = 8, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP,
+	}, "timestamps");
+	before = read_device_clock();
+	settle();
+	post(&a, IBV_WR_RDMA_WRITE, 1, 0, 8);
+	while (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){}))
+		keep_waiting(&wait, "a completion");
+	stamp = ibv_wc_read_completion_ts(cq);
+	ibv_end_poll(cq);
+	after = read_device_clock();
+
+	step("read %lu, stamped %lu, read %lu", before, stamp, after);
+	stamp = (stamp - before) & attr.completion_timestamp_mask;
+	/* The clock is given in kHz, and settle() takes 20 ms. */
+	CHECK(stamp >= 20 * attr.hca_core_clock && stamp <= after - before);
+}
+
 const struct test_case test_cases[] = {
 	CASE(holds_as_many_as_it_reports),
 	CASE(destroying_a_qp_keeps_the_others_entries),
@@ -254,5 +293,6 @@ const struct test_case test_cases[] = {
 	CASE(overrun),
 	CASE(overrun_ignored_on_request),
 	CASE(stamps_lie_between_post_and_poll),
+	CASE(stamp_lies_between_two_readings_of_the_clock),
 	{}
 };

@@ -101,9 +101,7 @@ static void probe_memory(const struct ibv_device_attr_ex *attr)
 	add_flag("On-demand paging", attr->odp_caps.general_caps & IBV_ODP_SUPPORT);
 	add_flag("Implicit on-demand paging",
 		 attr->odp_caps.general_caps & IBV_ODP_SUPPORT_IMPLICIT);
-	add_flag("Device memory", attr->max_dm_size);
-	add_flag("dma-buf (GPU memory)",
-		 ibv_reg_dmabuf_mr(near.pd, 0, PAGE, 0, -1, 0) || errno != EOPNOTSUPP);
+	add_number("Reported device memory", "%lu", attr->max_dm_size);
 }
 
 static void probe_context(const struct ibv_device_attr_ex *attr)
@@ -113,6 +111,8 @@ static void probe_context(const struct ibv_device_attr_ex *attr)
 
 	add_flag("CQ resize", !ibv_resize_cq(MUST(ibv_create_cq(near.ctx, 1, NULL, NULL, 0)), 99));
 	add_flag("Completion timestamps", attr->completion_timestamp_mask);
+	add_flag("CQ moderation", attr->cq_mod_caps.max_cq_period);
+	add_flag("Port counters", read_sysfs(&near, "ports/1/counters/port_xmit_data"));
 	add_flag("Thread domains", ibv_alloc_td(near.ctx, &(struct ibv_td_init_attr){}));
 	add_flag("Parent domains", ibv_alloc_parent_domain(near.ctx, &parent));
 	add_flag("Context import", ibv_import_device(dup(near.ctx->cmd_fd)));

@@ -205,6 +205,28 @@ static void largest_message(void)
 	CHECK_EQ(((u8 *)target->addr)[size], 0);
 }
 
+/* A WQE has 1024 bytes, of which a QP keeps room for the headers of what it may post. */
+static void connectx5_inline_limits(void)
+{
+	struct ibv_qp_init_attr_ex attr;
+	struct work work;
+	struct end a, b;
+
+	need_mlx5();
+	CHECK_EQ(inline_up_to(829), 828);
+	end_prepare(&a, &near, CONFIG(.wr_api = true, .inline_size = 1005));
+	attr = end_qp_attr(&a);
+	attr.send_ops_flags = IBV_QP_EX_WITH_SEND;
+	CHECK_REFUSED(ibv_create_qp_ex(near.ctx, &attr), EINVAL);
+	attr.cap.max_inline_data = 1004;
+	a.qp = MUST(ibv_create_qp_ex(near.ctx, &attr));
+	end_open(&b, &far, CONFIG());
+	connect_ends(&a, &b);
+	work_init(&work, &a, IBV_WR_SEND, 1, 0, 1004);
+	work.wr.send_flags |= IBV_SEND_INLINE;
+	work_run(&work);
+}
+
 const struct test_case test_cases[] = {
 	CASE(connectx5_values),
 	CASE(active_ethernet_port),
@@ -212,6 +234,7 @@ const struct test_case test_cases[] = {
 	CASE(deepest_queues),
 	CASE(beyond_the_limits),
 	CASE(inline_limit_found_by_probing),
+	CASE(connectx5_inline_limits),
 	CASE(ring_counters_wrap),
 	CASE(largest_message),
 	{}

@@ -116,14 +116,14 @@ static void no_inline_data_is_granted(void)
 }
 
 /* The library does not check the limit, and many releases repeat a list's first SGE. */
-static void list_arrives_whole_or_fails(void)
+static void list_arrives_whole_or_fails(int second_length)
 {
 	struct work work;
 
 	need_back_end("mana");
 	connect_pair(&a, &b, CONFIG(.sges = near.attr.max_sge));
 	work_init(&work, &a, IBV_WR_RDMA_WRITE, 1, 0, 100);
-	work.sge[1] = sge_at(&a, PAGE, 2000);
+	work.sge[1] = sge_at(&a, PAGE, second_length);
 	work.wr.num_sge = 2;
 	if (near.attr.max_sge > 1 && library_has(LIB_SGE_LISTS))
 		return work_run(&work);
@@ -138,9 +138,9 @@ static void receive_with_too_many_sges_fails_the_qp(void)
 
 	need_back_end("mana");
 	connect_pair(&a, &b, CONFIG());
-	for (int i = 0; i <= far.attr.max_sge; i++)
+	for (int i = 0; i <= b.cap.max_recv_sge; i++)
 		sges[i] = sge_at(&b, 8 * i, 8);
-	post_recv_list(&b, 1, sges, far.attr.max_sge + 1);
+	post_recv_list(&b, 1, sges, b.cap.max_recv_sge + 1);
 	post(&a, IBV_WR_SEND, 1, 0, 8);
 	expect_failure(&b, b.recv_cq, 1, IBV_WC_WR_FLUSH_ERR);
 	expect_async(&far, IBV_EVENT_QP_FATAL, b.qp);
@@ -215,6 +215,31 @@ static void old_library_is_told_what_it_needs(int vendor_size)
 	expect_log(&near, mark, "RDMA needs rdma-core 53");
 }
 
+/* The application's CPU cannot reach this memory, and the driver does not tell its size. */
+static void device_memory_keeps_what_is_written(void)
+{
+	struct ibv_alloc_dm_attr attr = { .length = PAGE };
+	struct work work;
+	struct ibv_mr *mr;
+
+	need_back_end("mana");
+	need_library(LIB_DEVICE_MEMORY);
+	connect_pair(&a, &b, CONFIG());
+	mr = MUST(ibv_reg_dm_mr(b.pd, MUST(ibv_alloc_dm(far.ctx, &attr)), 0, PAGE,
+				FULL_ACCESS | IBV_ACCESS_ZERO_BASED));
+	for (int id = 0; id < 2; id++) {
+		enum ibv_wr_opcode op = id ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE;
+
+		work_init(&work, &a, op, id, id * PAGE, 3000);
+		work.wr.wr.rdma.remote_addr = 8;
+		work.wr.wr.rdma.rkey = mr->rkey;
+		work_post(&work);
+		expect_done(&a, op, id, 3000);
+	}
+	memcpy(a.model + PAGE, a.model, 3000);
+	check_memory(&a);
+}
+
 /* What the kernel's own driver reports. */
 static void identity_is_that_of_the_card(void)
 {
@@ -234,9 +259,11 @@ const struct test_case test_cases[] = {
 	CASE(old_cqe_completes_nothing_after_a_reset),
 	CASE(qp_numbers_are_multiples_of_four),
 	CASE(no_inline_data_is_granted),
-	CASE(list_arrives_whole_or_fails),
+	CASE_WITH(list_arrives_whole_or_fails, "equal_lengths", 100),
+	CASE_WITH(list_arrives_whole_or_fails, "other_lengths", 2000),
 	CASE(receive_with_too_many_sges_fails_the_qp),
 	CASE(refused_read_leaves_no_buffer_behind),
 	CASE(library_sees_an_overrun),
+	CASE(device_memory_keeps_what_is_written),
 	{}
 };

@@ -6,7 +6,7 @@
 source "$(dirname "$0")/lib/profile.sh"
 
 readonly SWITCHES=(atomics timestamps roce_v1 uc ud xrc srq memory_windows odp odp_implicit ece
-	device_memory multicast block_multicast_loopback devx dc)
+	device_memory multicast block_multicast_loopback devx dc cq_moderation scatter_to_cqe)
 
 # Other tests skip what a device does not report. This keeps that from hiding a loss.
 defaults_are_pinned() {
@@ -15,7 +15,7 @@ defaults_are_pinned() {
 		max_cq=16777216 max_cqe=4194303 max_srq=8388608 max_srq_wr=32767 max_srq_sge=31
 		max_pd=8388608 max_ah=8388608 max_mr=16777216 max_mr_size=18446744073709551615
 		max_msg_size=1073741824 max_mtu=4096 max_mcast_groups=8192 max_mcast_qp_attach=240
-		ece_options=0x0)
+		ece_options=0x0 dmabuf=off)
 
 	remove_adapter a
 	remove_profiles
@@ -73,7 +73,7 @@ need_mlx5_profiles
 add_cases defaults_are_pinned
 # The second group is what hides the first when it is off.
 add_case switches_off.details switched_off atomics timestamps uc xrc odp_implicit \
-	block_multicast_loopback dc
+	block_multicast_loopback dc cq_moderation scatter_to_cqe
 add_case switches_off.features switched_off roce_v1 srq memory_windows odp ece multicast \
 	device_memory devx
 add_case switches_off.ud switched_off ud

@@ -55,7 +55,8 @@ unknown_key_names_the_valid_ones() {
 	read_caps a
 	refused_line 'max_qps=5' max_qps
 	error=$(<"$FOLDER/error")
-	for key in "${!caps[@]}" min_ack_timeout ecn driver_asks set_caps_fails; do
+	for key in "${!caps[@]}" min_ack_timeout ecn pci numa_node own_counters driver_asks \
+		set_caps_fails; do
 		check_match "the error" "$error" "\<$key\>"
 	done
 }

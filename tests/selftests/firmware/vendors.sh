@@ -10,14 +10,15 @@ declare -rA DEFAULTS=(
 		multicast=on block_multicast_loopback=on max_qp=393144 max_qp_wr=16351 max_sge=32
 		max_cq=65408 max_cqe=4194303 max_srq=65472 max_srq_wr=16383 max_srq_sge=31
 		max_pd=32764 max_mr=524032 max_mr_size=18446744073709551615
-		max_msg_size=1073741824 max_mcast_groups=8192 max_mcast_qp_attach=244"
+		max_msg_size=1073741824 max_mcast_groups=8192 max_mcast_qp_attach=244
+		timestamps=on cq_moderation=on"
 	[bnxt]="$COMMON atomics=on roce_v1=on ud=on srq=on max_qp=65472 max_qp_wr=65407 max_sge=6
 		max_cq=131072 max_cqe=1048575 max_srq=8192 max_srq_wr=65535 max_srq_sge=6
 		max_pd=65536 max_ah=1048575 max_mr=262144 max_mr_size=1099511627776
-		max_msg_size=1073741824"
-	[mana]="$COMMON error_cqe=on max_qp=65536 max_qp_wr=32768 max_sge=1 max_cq=65536
+		max_msg_size=1073741824 dmabuf=off"
+	[mana]="$COMMON error_cqe=on max_qp=65536 max_qp_wr=32768 max_sge=15 max_cq=65536
 		max_cqe=1048576 max_pd=65536 max_mr=1048576 max_mr_size=18446744073709551615
-		max_msg_size=16777216")
+		max_msg_size=16777216 device_memory=on dmabuf=off")
 
 # Other tests skip what a device does not report. This keeps that from hiding a loss.
 defaults_are_pinned() {
@@ -56,13 +57,6 @@ error_cqes() {
 	program adapter/mana aa4 --only 'failure_is_never*|owner_gets*'
 }
 
-longer_lists() {
-	with_profile a max_sge=15
-	program adapter/mana aa4 --only 'list_arrives*|receive_with_too_many*'
-	program transport/transfer aa4 --only 'several_sges.classic|scattered*|empty_sge*'
-	program transport/posting aa4 --only rings_wrap.classic
-}
-
 failed_command_fails_the_link_add() {
 	remove_adapter a
 	write_profile a set_caps_fails=on
@@ -74,8 +68,8 @@ case $SELFTEST_BACKEND in
 mlx4)
 	add_case blocking.on switched block_multicast_loopback
 	add_case blocking.off switched block_multicast_loopback block_multicast_loopback=off
-	add_case switches_off switched 'atomics|roce_v1|uc|xrc|memory_windows|multicast' \
-		{atomics,roce_v1,uc,xrc,memory_windows,multicast}=off
+	add_case switches_off switched 'atomics|roce_v1|uc|xrc|memory_windows|multicast|cq_mod*' \
+		{atomics,roce_v1,uc,xrc,memory_windows,multicast,cq_moderation}=off
 	add_case no_odp refused odp=on 'unknown key "odp"'
 	;;
 bnxt)
@@ -87,7 +81,7 @@ mana)
 	add_case error_cqes.not_offered error_cqes 'off off off' error_cqe=off
 	add_case error_cqes.not_asked_for error_cqes 'on - off' driver_asks=off
 	add_case too_many_sges refused max_sge=16 '1 to 15'
-	add_cases longer_lists failed_command_fails_the_link_add
+	add_cases failed_command_fails_the_link_add
 	;;
 *)
 	SELFTEST_ONLY='' add_case other_vendors skip "this is for mlx4, bnxt and mana"

@@ -52,6 +52,10 @@ static const struct limit {
 	{ LIB_RESIZE_CQ, BNXT, { 46, 50 }, "bnxt_re_resize_cq_complete() keeps the old phase" },
 	{ LIB_REFUSED_RESIZE, BNXT, { 51, 53 }, "bnxt_re_resize_cq() frees the ring in use" },
 	{ LIB_FULL_CQ, BNXT, { 51, 53 }, "bnxt_re_poll_one() tells its index only twice a lap" },
+	{ LIB_DEVICE_MEMORY, MANA, { 0, 61 }, "it has no alloc_dm" },
+	{ LIB_DMABUF, MLX4, ANY, "it has no reg_dmabuf_mr" },
+	{ LIB_DMABUF, BNXT, { 0, 47 }, "it has no reg_dmabuf_mr" },
+	{ LIB_DMABUF, MANA, { 0, 56 }, "it has no reg_dmabuf_mr" },
 };
 
 enum vendor vendor_of(const struct node *node)

@@ -7,6 +7,11 @@ source "$(dirname "$0")/../firmware/lib/profile.sh"
 
 readonly WORKER_CPUS=/sys/devices/virtual/workqueue/cpumask
 all_cpus=$(<$WORKER_CPUS)
+declare -rA VENDORS_COUNTERS=([mlx5]='np_ecn_marked_roce_packets np_cnp_sent rp_cnp_handled'
+	[bnxt]='np_ecn_marked_roce_packets np_cnp_pkts rp_cnp_handled rx_ecn_marked_pkts
+		tx_cnp_pkts rx_cnp_pkts'
+	[mana]='received_cnps ../../../hw_counters/received_ecns ../../../hw_counters/sent_cnps
+		../../../hw_counters/received_cnp_count')
 
 after_case() {
 	local side
@@ -85,7 +90,8 @@ marks_are_answered_and_obeyed() {
 
 	shape netem delay 10ms
 	tc qdisc change dev stnet_a root netem delay 10ms loss 100% ecn
-	for name in ecn_marked_packets sent_cnp_packets received_cnp_packets; do
+	for name in ecn_marked_packets sent_cnp_packets received_cnp_packets \
+		${VENDORS_COUNTERS[$SELFTEST_BACKEND]-}; do
 		before[$name]=$(counted $name)
 	done
 	flow "$1"

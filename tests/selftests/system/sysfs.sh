@@ -27,12 +27,35 @@ looks_like_a_pci_function() {
 	check_attribute device/device "^0x$device\$"
 	check_attribute device/modalias "^pci:v0000${vendor^^}d0000${device^^}"
 	check_attribute device/numa_node '^(-1|[0-9]+)$'
+	check_attribute device/current_link_speed '^(8|16)\.0 GT/s PCIe$'
+	check_attribute device/current_link_width '^(8|16)$'
 	check_attribute device/local_cpus '^[0-9a-f,]*[1-9a-f][0-9a-f,]*$'
 	check_attribute hca_type "^$type\$"
 	check_attribute hw_rev '^(0x)?[0-9a-f]+$'
 	check_attribute fw_ver '^[0-9]+(\.[0-9]+){2,3}$'
 	# UCX goes up two levels instead of following the link.
 	[[ $(realpath "$ADAPTER")/../.. -ef $ADAPTER/device ]]
+}
+
+# NCCL takes parents whose paths differ only in the last four characters for one card.
+parents_are_different_cards() {
+	local a b
+
+	need_softrnic
+	add_adapter b
+	a=$(realpath "$ADAPTER/device") b=$(realpath /sys/class/infiniband/st_b/device)
+	[[ ${a%????} != "${b%????}" ]]
+}
+
+# rdma-ndd sets the description of every adapter at boot.
+description_is_writable() {
+	need_softrnic
+	if [[ $SELFTEST_BACKEND == mana ]]; then
+		not tee "$ADAPTER/node_desc" <<<host7
+	else
+		printf 'host7 st_a' >"$ADAPTER/node_desc"
+		check_attribute node_desc '^host7 st_a$'
+	fi
 }
 
 check_netdev_name() {
@@ -70,7 +93,8 @@ follows_a_renamed_netdev() {
 }
 
 add_cases says_that_it_is_softrnic looks_like_a_pci_function names_its_netdev \
-	resources_are_listed follows_a_renamed_netdev
+	parents_are_different_cards description_is_writable resources_are_listed \
+	follows_a_renamed_netdev
 create_network
 add_adapter a
 run_cases

@@ -160,7 +160,7 @@ static void mlx5_vendor_bytes(void)
 	for (int flaw = 0; flaw < 4; flaw++) {
 		static const struct { enum ibv_wc_status status; u32 byte; } want[] = {
 			{ IBV_WC_LOC_PROT_ERR, 0x52 }, { IBV_WC_REM_ACCESS_ERR, 0x88 },
-			{ IBV_WC_REM_INV_REQ_ERR, 0x8a }, { IBV_WC_REM_OP_ERR, 0 },
+			{ IBV_WC_REM_INV_REQ_ERR, 0x8a }, { IBV_WC_REM_OP_ERR, 0x89 },
 		};
 
 		reconnect_ends(&a, &b);
@@ -176,6 +176,12 @@ static void mlx5_vendor_bytes(void)
 		CHECK_EQ(expect_send_error(&a, 2, IBV_WC_WR_FLUSH_ERR).vendor_err, 0xf9);
 	}
 	CHECK_EQ(expect_recv_error(&b, 1, IBV_WC_LOC_PROT_ERR).vendor_err, 0x32);
+
+	a.cfg = *CONFIG(.timeout = 10, .retry_cnt = 0);
+	reconnect_ends(&a, &b);
+	end_move(&b, IBV_QPS_RESET);
+	post(&a, IBV_WR_SEND, 3, 0, 8);
+	CHECK_EQ(expect_send_error(&a, 3, IBV_WC_RETRY_EXC_ERR).vendor_err, 0x81);
 }
 
 /* Set before its QPs exist, a rule finds the second one that this command makes. */

@@ -132,6 +132,81 @@ static void arming_behind_fires_at_once(void)
 	expect_cq_event(&a, a.recv_cq);
 }
 
+static void moderate(struct end *end, u16 count, u16 period_us)
+{
+	struct ibv_modify_cq_attr attr = { IBV_CQ_ATTR_MODERATE, { count, period_us } };
+	int err;
+
+	need_one_machine("moderating a CQ");
+	err = ibv_modify_cq(end->send_cq, &attr);
+	if (vendor_of(&near) != MLX5 && vendor_of(&near) != MLX4) {
+		CHECK_EQ(err, EOPNOTSUPP);
+		skip("the vendor's driver has no CQ moderation");
+	}
+	CHECK_OK(err);
+}
+
+/* Returns the seconds from the post of @count requests to their one event. */
+static double time_to_event(struct end *end, int count)
+{
+	struct work works[count];
+	double start, end_time;
+
+	CHECK_OK(ibv_req_notify_cq(end->send_cq, ANY));
+	for (int id = 0; id < count; id++)
+		work_init(&works[id], end, IBV_WR_RDMA_WRITE, id, 0, 8);
+	work_chain(works, count);
+	start = now();
+	work_post(works);
+	expect_cq_event(end, end->send_cq);
+	end_time = now();
+	for (int id = 0; id < count; id++)
+		expect_done(end, IBV_WR_RDMA_WRITE, id, 8);
+	return end_time - start;
+}
+
+static void expect_event_within(struct end *end, int count, double seconds)
+{
+	struct wait wait = {};
+
+	while (time_to_event(end, count) >= seconds)
+		keep_waiting(&wait, "an event before the period's end");
+}
+
+static void moderation_delays_the_event(void)
+{
+	const u16 period_us = vendor_of(&near) == MLX4 ? 30000 : 4095;
+	const double period = period_us / 1e6;
+	struct end a, b;
+
+	connect_pair(&a, &b, CONFIG(.events = true));
+	moderate(&a, 3, period_us);
+	for (int round = 0; round < 10; round++)
+		CHECK(time_to_event(&a, 1 + round % 2) >= period);
+	expect_no_cq_event(&a);
+	if (machine_is_slow())
+		skip("a request takes this machine as long as the longest period");
+	step("the count is reached");
+	expect_event_within(&a, 3, period);
+	step("moderation is off again");
+	moderate(&a, 0, 0);
+	expect_event_within(&a, 1, period);
+}
+
+static void cq_is_destroyed_while_its_event_waits(void)
+{
+	struct end a, b;
+
+	for (int round = 0; round < 10; round++) {
+		connect_pair(&a, &b, CONFIG(.events = true, .size = PAGE));
+		moderate(&a, 100, 400 * (round + 1));
+		CHECK_OK(ibv_req_notify_cq(a.send_cq, ANY));
+		transfer(&a, IBV_WR_RDMA_WRITE, 0, 8);
+		end_close(&a);
+		end_close(&b);
+	}
+}
+
 const struct test_case test_cases[] = {
 	CASE(one_event_per_arming),
 	CASE(arming_an_idle_cq_is_silent),
@@ -143,5 +218,7 @@ const struct test_case test_cases[] = {
 	CASE_WITH(wider_arming_wins, "solicited_first", SOLICITED),
 	CASE(no_wakeup_is_lost),
 	CASE(arming_behind_fires_at_once),
+	CASE(moderation_delays_the_event),
+	CASE(cq_is_destroyed_while_its_event_waits),
 	{}
 };

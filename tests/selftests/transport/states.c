@@ -42,6 +42,34 @@ static void query_returns_what_was_set(void)
 	CHECK_EQ(init.sq_sig_all, 1);
 }
 
+static void query_returns_the_path(void)
+{
+	struct ibv_qp_attr attr, found;
+	struct ibv_qp_init_attr init;
+	struct end a, b;
+	int mask;
+
+	need_softrnic();
+	need_library(LIB_QUERY_QP);
+	open_pair(&a, &b, CONFIG(.service_level = 3, .traffic_class = 0x68));
+	end_move(&a, IBV_QPS_INIT);
+	mask = end_transition(&a, IBV_QPS_RTR, &attr);
+	attr.ah_attr.static_rate = IBV_RATE_10_GBPS;
+	attr.ah_attr.grh.flow_label = 0x12345;
+	CHECK_OK(ibv_modify_qp(a.qp, &attr, mask));
+	mask = end_transition(&a, IBV_QPS_RTS, &attr);
+	attr.path_mig_state = IBV_MIG_REARM;
+	CHECK_OK(ibv_modify_qp(a.qp, &attr, mask | IBV_QP_PATH_MIG_STATE));
+
+	CHECK_OK(ibv_query_qp(a.qp, &found, ALL_ATTRIBUTES, &init));
+	CHECK_EQ(found.ah_attr.sl, 3);
+	CHECK_EQ(found.ah_attr.static_rate, IBV_RATE_10_GBPS);
+	CHECK_EQ(found.ah_attr.grh.traffic_class, 0x68);
+	CHECK_EQ(found.ah_attr.grh.flow_label, 0x12345);
+	CHECK_EQ(found.ah_attr.grh.hop_limit, HOP_LIMIT);
+	CHECK_EQ(found.path_mig_state, IBV_MIG_REARM);
+}
+
 static void climb(struct end *end, enum ibv_qp_state top)
 {
 	for (enum ibv_qp_state state = IBV_QPS_RESET; state <= top; state++) {
@@ -207,12 +235,29 @@ static void reset_forgets_posted_work(void)
 	transfer_each(&b);
 }
 
+static void need_drain(void)
+{
+	if (vendor_of(&near) == MLX5)
+		skip("mlx5's driver moves no QP to SQD");
+}
+
+static void mlx5_refuses_to_drain(void)
+{
+	struct end a, b;
+
+	need_mlx5();
+	connect_pair(&a, &b, CONFIG());
+	expect_refused(&a, &(struct ibv_qp_attr){ .qp_state = IBV_QPS_SQD }, IBV_QP_STATE);
+	transfer_each(&a);
+}
+
 /* Work posted in SQD waits for RTS, while the receive side goes on. */
 static void send_queue_drain(void)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1 };
 	struct end a, b;
 
+	need_drain();
 	need_library(LIB_POST_IN_DRAIN);
 	connect_pair(&a, &b, CONFIG());
 	post_applied(&a, IBV_WR_RDMA_WRITE, 1, 0, 60 * KIB);
@@ -242,6 +287,7 @@ static void drain_waits_for_started_work(void)
 	struct ibv_qp_init_attr init;
 	struct end a, b;
 
+	need_drain();
 	need_library(LIB_QUERY_QP);
 	open_pair(&a, &b, CONFIG(.timeout = 15));
 	climb(&a, IBV_QPS_RTS);
@@ -264,6 +310,7 @@ static void drain_waits_for_started_work(void)
 
 const struct test_case test_cases[] = {
 	CASE(query_returns_what_was_set),
+	CASE(query_returns_the_path),
 	CASE_WITH(error_and_reset_from_anywhere, "rc", IBV_QPT_RC),
 	CASE_WITH(error_and_reset_from_anywhere, "ud", IBV_QPT_UD),
 	CASE(illegal_transitions),
@@ -274,6 +321,7 @@ const struct test_case test_cases[] = {
 	CASE(rtr_receives_into_buffers_posted_in_init),
 	CASE(init_ignores_packets),
 	CASE(reset_forgets_posted_work),
+	CASE(mlx5_refuses_to_drain),
 	CASE(send_queue_drain),
 	CASE(drain_waits_for_started_work),
 	{}

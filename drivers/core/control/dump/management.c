@@ -26,16 +26,15 @@ static void srn_get_drvinfo(struct net_device *ndev, struct ethtool_drvinfo *inf
 
 static int srn_get_sset_count(struct net_device *ndev, int set)
 {
-	return set == ETH_SS_STATS ? SRN_COUNTER_COUNT : -EOPNOTSUPP;
+	return set == ETH_SS_STATS ? SRN_OWN_COUNTERS : -EOPNOTSUPP;
 }
 
 static void srn_get_strings(struct net_device *ndev, u32 set, u8 *strings)
 {
 	unsigned int i;
 
-	for (i = 0; i < SRN_COUNTER_COUNT; i++)
-		strscpy(strings + i * ETH_GSTRING_LEN, srn_counter_name(i),
-			ETH_GSTRING_LEN);
+	for (i = 0; i < SRN_OWN_COUNTERS; i++)
+		strscpy(strings + i * ETH_GSTRING_LEN, srn_own_counters[i].name, ETH_GSTRING_LEN);
 }
 
 static void srn_get_ethtool_stats(struct net_device *ndev,
@@ -43,8 +42,8 @@ static void srn_get_ethtool_stats(struct net_device *ndev,
 {
 	unsigned int i;
 
-	for (i = 0; i < SRN_COUNTER_COUNT; i++)
-		values[i] = srn_counter_read(device_of_netdev(ndev), i);
+	for (i = 0; i < SRN_OWN_COUNTERS; i++)
+		values[i] = srn_counter_read(device_of_netdev(ndev), SRN_FIRST_OWN_COUNTER + i);
 }
 
 /* ethtool shows only the errno, so the explanation goes to the event log. */

@@ -11,7 +11,7 @@
 
 #define MLX5_MIN_MAILBOX	16
 #define MLX5_MAX_REPLY		272	/* the bytes that may be other than zero */
-#define MLX5_LOG_MAX_ENTRIES	16	/* of an indirect key */
+#define MLX5_LOG_MAX_ENTRIES	16	/* of an indirect key; an ioctl carries only 4078 */
 
 enum mlx5_command_opcode {
 	MLX5_QUERY_HCA_CAP	= 0x100,
@@ -66,7 +66,7 @@ enum mlx5_object_kind {
 };
 
 struct mlx5_cqc {
-	u64 cqe_sz, cc, oi, log_cq_size, uar_page, c_eqn;
+	u64 cqe_sz, cc, oi, log_cq_size, uar_page, c_eqn, cq_period, cq_max_count;
 	u64 dbr_umem_id, dbr_addr, cq_umem_id, cq_umem_offset;
 	u64 producer_counter;
 };
@@ -83,7 +83,7 @@ enum mlx5_rq_type { MLX5_OWN_RQ, MLX5_SHARED_RQ, MLX5_NO_RQ = 3 };
 /* The context of a DC target is a part of that of a QP, but at other places. */
 struct mlx5_qpc {
 	u64 state, st, pd, uar_page, user_index, cqn_snd, cqn_rcv, srqn_rmpn_xrqn;
-	u64 rq_type, log_rq_size, log_rq_stride, no_sq, log_sq_size;
+	u64 rq_type, log_rq_size, log_rq_stride, no_sq, log_sq_size, cs_req, cs_res;
 	u64 dbr_umem_id, dbr_addr, wq_umem_id, wq_umem_offset;
 
 	u64 opt_param_mask, opt_param_mask_95_32;

@@ -62,6 +62,9 @@ int srn_mlx5_devx_create_cq(struct mlx5_exchange *exchange, struct mlx5_object *
 		srn_cq_destroy(object->cq);
 		return PTR_ERR(ring);
 	}
+	/* The field cannot hold a period that is too long. */
+	if (call->caps->features & SRN_FEATURE_CQ_MODERATION)
+		srn_cq_moderate(object->cq, cqc->cq_max_count, cqc->cq_period, &call->errinfo);
 	object->number = srn_cq_number(object->cq);
 	srn_cq_publish(object->cq, ring);
 	return 0;
@@ -187,6 +190,12 @@ static struct srn_qp *create_core_qp(struct mlx5_exchange *exchange, struct srn_
 	return qp;
 }
 
+/* In both fields, bit 0 asks for up to 32 bytes in the CQE, and bit 1 for up to 64. */
+static u8 max_scattered(struct srn_cq *cq, u8 field)
+{
+	return srn_mlx5_max_scattered(cq, field & 2 ? SRN_MAX_SCATTERED : (field & 1) * 32);
+}
+
 static int publish_qp(struct mlx5_exchange *exchange, struct srn_qp *core_qp,
 		      struct srn_qp_init *init)
 {
@@ -202,6 +211,10 @@ static int publish_qp(struct mlx5_exchange *exchange, struct srn_qp *core_qp,
 
 	if (IS_ERR(qp))
 		return PTR_ERR(qp);
+	if (exchange->call.caps->features & SRN_FEATURE_SCATTER && init->type != IB_QPT_UD) {
+		qp->wq.max_scattered_read = max_scattered(init->send_cq, qpc->cs_req);
+		qp->wq.max_scattered_recv = max_scattered(init->recv_cq, qpc->cs_res);
+	}
 	if (srn_mlx5_qp_size(qp))
 		err = srn_mlx5_view_queue(exchange, &qp->queue,
 					  PLACE("wq_umem_id", qpc->wq_umem_id, qpc->wq_umem_offset),

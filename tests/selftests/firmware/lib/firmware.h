@@ -16,6 +16,8 @@ u64 number_after(const char *text, const char *label);
 /* The last column of the caps file. A switch is 0 or 1. */
 u64 current_cap(const struct node *node, const char *key);
 struct ibv_device_attr_ex query_device(const struct node *node);
+/* The names of softrnic's own counters, which end with NULL. */
+char **own_counters(const struct node *node);
 
 /* paging.c: ends whose buffers are paged on demand */
 

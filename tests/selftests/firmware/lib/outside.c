@@ -55,3 +55,18 @@ struct ibv_device_attr_ex query_device(const struct node *node)
 	CHECK_OK(ibv_query_device_ex(node->ctx, NULL, &attr));
 	return attr;
 }
+
+char **own_counters(const struct node *node)
+{
+	static char *names[256];
+	int count = 0;
+	char *text;
+
+	if (*names)
+		return names;
+	text = command_output(node, "nsenter --net=%s ethtool -S $ADAPTER | sed -n 's/: [0-9]*$//p'",
+			      node_setting(node, "NETNS") ?: "/proc/self/ns/net");
+	while ((names[count] = strtok(count ? NULL : text, " \n")))
+		CHECK(++count < ARRAY_SIZE(names));
+	return names;
+}

@@ -2,9 +2,7 @@
 /*
  * One case for each reason of reason_table.h. The table at the end names the
  * reason, the adapter that must give it, and a function that provokes it.
- * Requests go from a to b, and forged packets from b's address to a.
  */
-#include <dirent.h>
 #include <fnmatch.h>
 #include <net/if.h>
 #include <sched.h>
@@ -16,12 +14,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "causes.h"
 #include "devx.h"
 #include "firmware.h"
 #include "forge.h"
 
-/* The entries of hw_counters that are no reasons. */
-#define NOT_REASONS "@(.|..|lifespan|@(sent|received)_@(packets|bytes)|local_packets|" \
+/* The counters of softrnic's own that are no reasons. */
+#define NOT_REASONS "@(@(sent|received)_@(packets|bytes)|local_packets|" \
 		    "@(sent|received)_cnp_packets|ecn_marked_packets|late_requests|" \
 		    "sent_batches|resent_packets|page_@(faults|invalidations|prefetches))"
 /* The reasons that the plain log leaves out. */
@@ -29,10 +28,6 @@
 #define CGROUP		"/sys/fs/cgroup/st_reasons"
 #define WINDOW		256
 
-enum { SEND_FIRST, SEND_LAST = 2, SEND_ONLY = 4, READ = 12, ACK = 17, RESERVED = 24, UC = 0x20 };
-
-static struct end a, b;
-static struct work work;
 static struct ring ring;
 static char *undo_command;
 
@@ -52,18 +47,6 @@ static void change(const char *command, char *opposite)
 	CHECK_OK(system(command));
 	undo_command = opposite;
 	atexit(undo);
-}
-
-static void prepare(const struct config *cfg, enum ibv_wr_opcode op, u32 len)
-{
-	connect_pair(&a, &b, cfg);
-	work_init(&work, &a, op, 1, 0, len);
-}
-
-static void post_and_expect(enum ibv_wc_status status)
-{
-	work_post(&work);
-	expect_send_error(&a, 1, status);
 }
 
 /* The same IPv6 address in another network, to which no route leads. */
@@ -227,59 +210,27 @@ static void oversized_datagram(void)
 	post_and_expect(IBV_WC_LOC_LEN_ERR);
 }
 
-static void never_poll(void)
-{
-	end_open(&a, &near, CONFIG(.send_cq = MUST(ibv_create_cq(near.ctx, 1, NULL, NULL, 0))));
-	end_open(&b, &far, CONFIG());
-	connect_ends(&a, &b);
-	for (int id = 0; id < 8; id++)
-		post(&a, IBV_WR_RDMA_WRITE, id, 0, 8);
-	expect_async(&near, IBV_EVENT_CQ_ERR, a.send_cq);
-}
-
-static void post_in_error_state(void)
-{
-	prepare(CONFIG(), IBV_WR_RDMA_WRITE, 8);
-	end_move(&a, IBV_QPS_ERR);
-	post_and_expect(IBV_WC_WR_FLUSH_ERR);
-}
-
 /* Memory keys */
-
-static void write_with_wrong_rkey(void)
-{
-	prepare(CONFIG(), IBV_WR_RDMA_WRITE, 8);
-	work_aim(&work, 0, b.mr->rkey ^ OTHER_TAG);
-	post_and_expect(IBV_WC_REM_ACCESS_ERR);
-}
-
-static void write_to_region(struct ibv_pd *pd, size_t size, int access)
-{
-	prepare(CONFIG(), IBV_WR_RDMA_WRITE, 8);
-	work_aim(&work, 0, ((struct ibv_mr *)MUST(ibv_reg_mr(pd, b.buf, size, access)))->rkey);
-	post_and_expect(IBV_WC_REM_ACCESS_ERR);
-}
-
-static void write_to_other_pd(void)
-{
-	write_to_region(MUST(ibv_alloc_pd(far.ctx)), 8, FULL_ACCESS);
-}
-
-static void write_to_read_only(void)
-{
-	write_to_region(far.pd, 8, IBV_ACCESS_REMOTE_READ);
-}
-
-static void write_past_region(void)
-{
-	write_to_region(far.pd, 7, FULL_ACCESS);
-}
 
 static void invalidate_region(void)
 {
 	prepare(CONFIG(), IBV_WR_LOCAL_INV, 0);
 	work.wr.invalidate_rkey = a.mr->rkey;
 	post_and_expect(IBV_WC_MW_BIND_ERR);
+}
+
+/* The region's address for the adapter is that of other memory of the process. */
+static void receive_into_moved_region(void)
+{
+	struct ibv_sge sge;
+	struct ibv_mr *mr;
+
+	prepare(CONFIG(), IBV_WR_SEND, 8);
+	sge = sge_at(&b, 0, 8);
+	mr = MUST(ibv_reg_mr_iova(b.pd, b.buf + PAGE, PAGE, sge.addr, FULL_ACCESS));
+	sge.lkey = mr->lkey;
+	post_recv_list(&b, 2, &sge, 1);
+	post_and_expect(IBV_WC_SUCCESS);
 }
 
 static void write_from_unmapped_page(enum ibv_qp_type type)
@@ -303,85 +254,9 @@ static void paging_without_page(void)
 
 /* Requester and responder */
 
-static void transfer_despite(struct node *node, const char *rule, enum ibv_wr_opcode op, u32 len)
-{
-	connect_pair(&a, &b, CONFIG(.timeout = 15));
-	add_rule(node, "%s; nth=1", rule);
-	transfer(&a, op, 0, len);
-}
-
-static void lose_only_packet(void)
-{
-	transfer_despite(&near, "action=drop", IBV_WR_RDMA_WRITE, 8);
-}
-
-static void lose_first_packet(void)
-{
-	transfer_despite(&near, "action=drop", IBV_WR_RDMA_WRITE, 2000);
-}
-
-static void corrupt_first_packet(void)
-{
-	transfer_despite(&near, "action=corrupt", IBV_WR_RDMA_WRITE, 2000);
-}
-
-static void lose_first_response(void)
-{
-	transfer_despite(&far, "action=drop; op=response", IBV_WR_RDMA_READ, 2000);
-}
-
-static void repeat_request(void)
-{
-	transfer_despite(&near, "action=duplicate", IBV_WR_RDMA_WRITE, 8);
-}
-
 static void repeat_ack(void)
 {
 	transfer_despite(&far, "action=duplicate; op=ack", IBV_WR_RDMA_WRITE, 8);
-}
-
-static void send_without_receive(void)
-{
-	prepare(CONFIG(.rnr_retry = 0), IBV_WR_SEND, 8);
-	post_and_expect(IBV_WC_RNR_RETRY_EXC_ERR);
-}
-
-static void write_to_reset_qp(void)
-{
-	prepare(CONFIG(.timeout = 10, .retry_cnt = 0), IBV_WR_RDMA_WRITE, 8);
-	end_move(&b, IBV_QPS_RESET);
-	post_and_expect(IBV_WC_RETRY_EXC_ERR);
-}
-
-static void write_to_closed_qp(void)
-{
-	prepare(CONFIG(.access = 0), IBV_WR_RDMA_WRITE, 8);
-	post_and_expect(IBV_WC_REM_INV_REQ_ERR);
-}
-
-static void receive_with_wrong_lkey(void)
-{
-	struct ibv_sge sge;
-
-	prepare(CONFIG(), IBV_WR_SEND, 8);
-	sge = sge_at(&b, 0, 8);
-	sge.lkey ^= OTHER_TAG;
-	post_recv_list(&b, 2, &sge, 1);
-	post_and_expect(IBV_WC_REM_OP_ERR);
-}
-
-static void overfill_receive(void)
-{
-	prepare(CONFIG(), IBV_WR_SEND, 8);
-	post_recv(&b, 2, 0, 7);
-	post_and_expect(IBV_WC_REM_INV_REQ_ERR);
-}
-
-static void atomic_at_odd_address(void)
-{
-	prepare(CONFIG(), IBV_WR_ATOMIC_FETCH_AND_ADD, 8);
-	work_aim(&work, 1, b.mr->rkey);
-	post_and_expect(IBV_WC_REM_INV_REQ_ERR);
 }
 
 static void send_to_absent_srq(void)
@@ -417,62 +292,6 @@ static void delay_too_much(void)
 
 /* Forged packets */
 
-struct forgery {
-	u8 opcode;
-	u16 pkey;
-	u32 qpn;
-	u32 psn;
-	u8 rest[16];	/* what follows the BTH */
-	u32 length;	/* of that */
-};
-
-/* By default, an empty SEND that a would accept. */
-#define FORGERY(...) (&(struct forgery) { \
-	.opcode = SEND_ONLY, .pkey = 0xffff, .qpn = a.qp->qp_num, .psn = b.cfg.psn, __VA_ARGS__ })
-
-static void forge(const struct forgery *forgery)
-{
-	u8 packet[BTH + sizeof(forgery->rest) + ICRC], *to = packet;
-	u32 size = BTH + forgery->length + ICRC;
-
-	to = put(to, 4, (u32)forgery->opcode << 24 | forgery->pkey);
-	to = put(to, 4, forgery->qpn);
-	to = put(to, 4, forgery->psn & PSN_MASK);
-	memcpy(to, forgery->rest, forgery->length);
-	seal(packet, size, 0);
-	send_forged(packet, size, 1);
-}
-
-static void start_forging(void)
-{
-	connect_pair(&a, &b, CONFIG(.timeout = 0));
-	end_move(&b, IBV_QPS_RESET);
-	open_sender();
-}
-
-static void nak_with_reserved_code(void)
-{
-	u64 before = read_counter(&near, "sent_packets");
-
-	start_forging();
-	post(&a, IBV_WR_RDMA_WRITE, 1, 0, 8);
-	expect_counter_above(&near, "sent_packets", before);
-	forge(FORGERY(.opcode = ACK, .psn = a.cfg.psn, .rest = { 0x7f }, .length = 4));
-	expect_send_error(&a, 1, IBV_WC_BAD_RESP_ERR);
-}
-
-static void last_without_first(void)
-{
-	start_forging();
-	forge(FORGERY(.opcode = SEND_LAST, .length = 4));
-}
-
-static void short_first_packet(void)
-{
-	start_forging();
-	forge(FORGERY(.opcode = SEND_FIRST, .length = 4));
-}
-
 /* Each READ takes so long to answer that the first is still open when the last comes. */
 static void read_beyond_the_limit(void)
 {
@@ -488,30 +307,6 @@ static void read_beyond_the_limit(void)
 		read->psn += length / (128 << a.cfg.mtu);
 	}
 	expect_state(&a, IBV_QPS_ERR);
-}
-
-static void ack_without_aeth(void)
-{
-	start_forging();
-	forge(FORGERY(.opcode = ACK));
-}
-
-static void reserved_opcode(void)
-{
-	start_forging();
-	forge(FORGERY(.opcode = RESERVED));
-}
-
-static void other_partition(void)
-{
-	start_forging();
-	forge(FORGERY(.pkey = 0x8001));
-}
-
-static void send_to_absent_qp(void)
-{
-	start_forging();
-	forge(FORGERY(.qpn = a.qp->qp_num ^ 0x800000));
 }
 
 static void uc_packet_to_rc_qp(void)
@@ -655,19 +450,14 @@ static bool has_case(const char *reason)
 static void every_reason_has_a_case(void)
 {
 	unsigned int reasons = 0, missing = 0;
-	struct dirent *entry;
-	char *path;
-	DIR *dir;
 
-	CHECK(asprintf(&path, "%s/ports/%d/hw_counters", near.device->ibdev_path, PORT) > 0);
-	dir = MUST(opendir(path));
-	while ((entry = readdir(dir))) {
-		if (!fnmatch(NOT_REASONS, entry->d_name, FNM_EXTMATCH))
+	for (char **name = own_counters(&near); *name; name++) {
+		if (!fnmatch(NOT_REASONS, *name, FNM_EXTMATCH))
 			continue;
 		reasons++;
-		if (has_case(entry->d_name))
+		if (has_case(*name))
 			continue;
-		note("no case provokes %s: add a REASON() row to %s", entry->d_name, __FILE__);
+		note("no case provokes %s: add a REASON() row to %s", *name, __FILE__);
 		missing++;
 	}
 	CHECK(reasons);
@@ -705,6 +495,7 @@ const struct test_case test_cases[] = {
 	REASON(key_wrong_state, near, invalidate_region),
 	REASON(odp_not_negotiated, near, paging_on_uc),
 	REASON(odp_unmapped, near, paging_without_page),
+	REASON(scatter_bad_address, far, receive_into_moved_region),
 	REASON(signature_mismatch, near, read_unsigned_block),
 
 	REASON(ack_timeout, near, lose_only_packet),

@@ -59,10 +59,43 @@ static void timestamps(void)
 		.cqe = 1,
 		.wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP,
 	};
+	struct ibv_values_ex clock = { .comp_mask = IBV_VALUES_MASK_RAW_CLOCK };
 	bool on = is_on("timestamps");
 
 	CHECK_EQ(query_device(&near).completion_timestamp_mask != 0, on);
 	expect_offered(on, ibv_create_cq_ex(near.ctx, &attr));
+	CHECK_EQ(ibv_query_rt_values_ex(near.ctx, &clock), on ? 0 : EOPNOTSUPP);
+}
+
+static void cq_moderation(void)
+{
+	struct ibv_modify_cq_attr attr = { IBV_CQ_ATTR_MODERATE, { 10, 4095 } };
+	struct ibv_cq *cq = MUST(ibv_create_cq(near.ctx, 1, NULL, NULL, 0));
+	bool on = is_on("cq_moderation");
+
+	CHECK_EQ(query_device(&near).cq_mod_caps.max_cq_period, on ? 4095 : 0);
+	CHECK_EQ(ibv_modify_cq(cq, &attr), on ? 0 : EOPNOTSUPP);
+	attr.moderate.cq_period++;
+	CHECK_EQ(ibv_modify_cq(cq, &attr), on ? EINVAL : EOPNOTSUPP);
+}
+
+static void scatter_to_cqe(void)
+{
+	bool on = is_on("scatter_to_cqe");
+	struct end a, b;
+
+	connect_pair(&a, &b, CONFIG(.size = PAGE));
+	post_recv(&b, 1, 0, 8);
+	post(&a, IBV_WR_SEND, 1, 0, 8);
+	expect_done(&a, IBV_WR_SEND, 1, 8);
+	CHECK_EQ(!memcmp(b.buf, a.buf, 8), !on);
+}
+
+/* This is how NCCL and UCX ask. */
+static void dmabuf(void)
+{
+	CHECK_REFUSED(ibv_reg_dmabuf_mr(near.pd, 0, PAGE, 0, -1, 0),
+		      is_on("dmabuf") ? EBADF : EOPNOTSUPP);
 }
 
 /* A path can name only what the table has. */
@@ -209,6 +242,9 @@ static void dc(void)
 const struct test_case test_cases[] = {
 	CASE(atomics),
 	CASE(timestamps),
+	CASE(cq_moderation),
+	CASE(scatter_to_cqe),
+	CASE(dmabuf),
 	CASE(roce_v1),
 	CASE(uc),
 	CASE(ud),

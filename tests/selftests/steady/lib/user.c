@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Unprivileged processes, and the refusals that they cause. */
-#include <dirent.h>
 #include <fnmatch.h>
 #include <grp.h>
 #include <signal.h>
@@ -9,9 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "firmware.h"
 #include "steady.h"
 
-#define NO_REASONS "@(.*|lifespan|*_packets|*_bytes|*_batches|flushed|feature_probed|late_requests)"
+#define NO_REASONS "@(*_packets|*_bytes|*_batches|flushed|feature_probed|late_requests)"
 
 void become_user(uid_t uid)
 {
@@ -49,17 +49,10 @@ bool has_finished(pid_t pid, bool wait)
 
 u64 count_reasons(const struct node *node)
 {
-	struct dirent *entry;
 	u64 sum = 0;
-	char *path;
-	DIR *dir;
 
-	CHECK(asprintf(&path, "%s/ports/%d/hw_counters", node->device->ibdev_path, PORT) > 0);
-	dir = MUST(opendir(path));
-	while ((entry = readdir(dir)))
-		if (fnmatch(NO_REASONS, entry->d_name, FNM_EXTMATCH))
-			sum += read_counter(node, entry->d_name);
-	closedir(dir);
-	free(path);
+	for (char **name = own_counters(node); *name; name++)
+		if (fnmatch(NO_REASONS, *name, FNM_EXTMATCH))
+			sum += read_counter(node, *name);
 	return sum;
 }
