@@ -74,7 +74,8 @@ static void divert_doorbells(void)
 	while ((line = strsep(&maps, "\n"))) {
 		void *page = (void *)strtoul(line, NULL, 16);
 
-		if (!strstr(line, "softrnic-doorbell"))
+		/* The page of the clock has the same name, but cannot be written. */
+		if (!strstr(line, "softrnic-doorbell") || strchr(line, ' ')[2] != 'w')
 			continue;
 		CHECK(page_count < MAX_AREAS);
 		pages[page_count].real = map_memory(PAGE);
