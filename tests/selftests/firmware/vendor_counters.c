@@ -175,6 +175,13 @@ static void flush_send(void)
 	end_move(&a, IBV_QPS_ERR);
 }
 
+static void bad_response(void)
+{
+	if (vendor_of(&near) == MANA)
+		skip("mana has no status and no counter for a bad response");
+	nak_with_reserved_code();
+}
+
 static void overrun(void)
 {
 	need_library(LIB_OVERRUN_EVENT);
@@ -287,7 +294,7 @@ const struct test_case test_cases[] = {
 	CAUSE(send_protection_error, FAILS(SEND_PROTECTION)),
 	CAUSE(bind_error, FAILS(BIND_FAILED)),
 	CAUSE(overrun, E(OVERRUN), 0, FAILS(SEND_FLUSHED)),
-	CAUSE(nak_with_reserved_code, FAILS(BAD_RESPONSE), E(NO_QP)),
+	CAUSE(bad_response, FAILS(BAD_RESPONSE), E(NO_QP)),
 	CAUSE(last_without_first, E(INVALID) | E(WRONG_ORDER), 0, E(NO_QP)),
 	CAUSE(short_first_packet, E(INVALID) | E(WRONG_LENGTH), 0, E(NO_QP)),
 	CAUSE(ack_without_aeth, E(MALFORMED)),

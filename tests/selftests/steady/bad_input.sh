@@ -17,7 +17,7 @@ add_case anothers_doorbell tool scribble aa4 anothers_doorbell
 add_case devx_commands tool commands aa4 beside_another_user
 # On the debug kernel this takes longer than all the rest, so it runs only by its name.
 if [[ ${SELFTEST_ONLY-} == a_million_commands ]]; then
-	add_case a_million_commands tool commands aa4 beside_another_user --count 1000000
+	add_case a_million_commands program_with_figures steady/tools/commands aa4 --count 1000000
 fi
 add_case anothers_keys tool trespass aa4 anothers_keys
 add_case anothers_keys.wire tool trespass ba6 anothers_keys

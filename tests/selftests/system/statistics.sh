@@ -57,14 +57,11 @@ after_case() {
 automatic_mode() {
 	local before sets
 
-	if [[ $SELFTEST_BACKEND != mlx5 ]]; then
-		not rdma statistic qp set link st_a/1 auto type on
-		return
-	fi
+	need_mlx5
 	before=$(port_value rx_write_requests)
 	rdma statistic qp set link st_a/1 auto type on
 	hold idle aa4
-	sets=$(rdma statistic qp show link st_a/1)
+	sets=$(rdma statistic qp show link st_a/1 | xargs | sed 's/ link /\n/g')
 	check_eq "the WRITEs on RC" "$(grep 'qp-type RC' <<<"$sets" | value rx_write_requests)" 6
 	check_eq "the WRITEs on UD" "$(grep 'qp-type UD' <<<"$sets" | value rx_write_requests)" 0
 	check_eq "the port's WRITEs" $(($(port_value rx_write_requests) - before)) 6

@@ -177,6 +177,7 @@ static void beside_another_user(void)
 {
 	u64 refusals = count_reasons(&near), exchanges = 0;
 	u32 total = rounds(4000, 100000);
+	double start = now();
 	struct ring ring;
 
 	need_devx();
@@ -203,8 +204,8 @@ static void beside_another_user(void)
 	}
 	expect_no_async(&near);
 	expect_no_async(&far);
-	note("of %u commands, %lu were refused, beside %lu exact exchanges", total,
-	     count_reasons(&near) - refusals, exchanges);
+	note("of %u commands in %.0f s, %lu were refused, beside %lu exact exchanges", total,
+	     now() - start, count_reasons(&near) - refusals, exchanges);
 }
 
 const struct test_case test_cases[] = {
