@@ -2,3 +2,4 @@
 /* The peer needs these stateless parts of the core, which the core does not export. */
 #include "lib/copy.c"
 #include "proto/burst.c"
+#include "proto/header.c"
