@@ -46,21 +46,24 @@ static ssize_t modalias_show(struct device *dev, struct device_attribute *attr, 
 }
 static DEVICE_ATTR_RO(modalias);
 
-static ssize_t link_speed_show(struct device *dev, struct device_attribute *attr, char *buf)
+static ssize_t max_link_speed_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	static const char * const speeds[] = { "2.5", "5.0", "8.0", "16.0", "32.0" };
 
 	return sysfs_emit(buf, "%s GT/s PCIe\n", speeds[identity_of(dev)->pcie_generation - 1]);
 }
-static DEVICE_ATTR(current_link_speed, 0444, link_speed_show, NULL);
-static DEVICE_ATTR(max_link_speed, 0444, link_speed_show, NULL);
+static DEVICE_ATTR_RO(max_link_speed);
 
-static ssize_t link_width_show(struct device *dev, struct device_attribute *attr, char *buf)
+static ssize_t max_link_width_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
 	return sysfs_emit(buf, "%u\n", identity_of(dev)->pcie_width);
 }
-static DEVICE_ATTR(current_link_width, 0444, link_width_show, NULL);
-static DEVICE_ATTR(max_link_width, 0444, link_width_show, NULL);
+static DEVICE_ATTR_RO(max_link_width);
+
+static struct device_attribute dev_attr_current_link_speed =
+	__ATTR(current_link_speed, 0444, max_link_speed_show, NULL);
+static struct device_attribute dev_attr_current_link_width =
+	__ATTR(current_link_width, 0444, max_link_width_show, NULL);
 
 static ssize_t numa_node_show(struct device *dev, struct device_attribute *attr, char *buf)
 {

@@ -1,24 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "device/counters.h"
 
-#define OWN(counter, name) [(counter) - SRN_FIRST_OWN_COUNTER] = { name, { counter } }
-
+/* The order is that of enum srn_counter. */
 const struct srn_named_counter srn_own_counters[SRN_OWN_COUNTERS + 1] = {
-	OWN(SRN_SENT_PACKETS, "sent_packets"),
-	OWN(SRN_SENT_BYTES, "sent_bytes"),
-	OWN(SRN_RECEIVED_PACKETS, "received_packets"),
-	OWN(SRN_RECEIVED_BYTES, "received_bytes"),
-	OWN(SRN_LOOPBACK_PACKETS, "local_packets"),
-	OWN(SRN_SENT_BATCHES, "sent_batches"),
-	OWN(SRN_RESENT_PACKETS, "resent_packets"),
-	OWN(SRN_ECN_MARKED_PACKETS, "ecn_marked_packets"),
-	OWN(SRN_SENT_CNP_PACKETS, "sent_cnp_packets"),
-	OWN(SRN_RECEIVED_CNP_PACKETS, "received_cnp_packets"),
-	OWN(SRN_LATE_REQUESTS, "late_requests"),
-	OWN(SRN_PAGE_FAULTS, "page_faults"),
-	OWN(SRN_PAGE_INVALIDATIONS, "page_invalidations"),
-	OWN(SRN_PAGE_PREFETCHES, "page_prefetches"),
-#define SRN_ERROR(id, text) OWN(SRN_FIRST_REASON + SRN_REASON_##id, #text),
+	{ "sent_packets", { SRN_SENT_PACKETS } },
+	{ "sent_bytes", { SRN_SENT_BYTES } },
+	{ "received_packets", { SRN_RECEIVED_PACKETS } },
+	{ "received_bytes", { SRN_RECEIVED_BYTES } },
+	{ "local_packets", { SRN_LOOPBACK_PACKETS } },
+	{ "sent_batches", { SRN_SENT_BATCHES } },
+	{ "resent_packets", { SRN_RESENT_PACKETS } },
+	{ "ecn_marked_packets", { SRN_ECN_MARKED_PACKETS } },
+	{ "sent_cnp_packets", { SRN_SENT_CNP_PACKETS } },
+	{ "received_cnp_packets", { SRN_RECEIVED_CNP_PACKETS } },
+	{ "late_requests", { SRN_LATE_REQUESTS } },
+	{ "page_faults", { SRN_PAGE_FAULTS } },
+	{ "page_invalidations", { SRN_PAGE_INVALIDATIONS } },
+	{ "page_prefetches", { SRN_PAGE_PREFETCHES } },
+#define SRN_ERROR(id, text) { #text, { SRN_FIRST_REASON + SRN_REASON_##id } },
 #define SRN_PACKET_EVENT SRN_ERROR
 #include <softrnic/reason_table.h>
 };

@@ -394,7 +394,8 @@ static int check_period(struct parser *p)
 		return 0;
 	if (!srn_rule_is_immediate(spec) ||
 	    (spec->action != SRN_DO_PORT_DOWN && spec->action != SRN_DO_COUNT))
-		return refuse_rule(p, "only port_down and count take period, and not with nth, every or probability");
+		return refuse_rule(p,
+				   "only port_down and count take period, and not with nth, every or probability");
 	if (spec->action == SRN_DO_PORT_DOWN &&
 	    (!spec->duration_ms || spec->duration_ms >= spec->period_ms))
 		return refuse_rule(p, "port_down with a period needs a shorter duration");

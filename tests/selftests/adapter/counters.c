@@ -201,7 +201,7 @@ static void narrow_counters_stop_at_their_maximum(void)
 static const char *some_error_counter(void)
 {
 	static const char * const names[] = {
-		"", "out_of_buffer", "rq_num_rnr", "rx_roce_errors", "general_hw_error",
+		[MLX5] = "out_of_buffer", "rq_num_rnr", "rx_roce_errors", "general_hw_error",
 	};
 
 	need_softrnic();

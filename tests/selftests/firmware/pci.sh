@@ -6,22 +6,26 @@
 source "$(dirname "$0")/lib/profile.sh"
 
 readonly PARENT=/sys/class/infiniband/st_a/device
+readonly FUNCTION=/sys/bus/pci/devices/5200:00:00.0
+readonly DRIVER=/sys/bus/pci/drivers/softrnic
 declare -rA VENDORS_DRIVER=([mlx5]=mlx5_core [mlx4]=mlx4_core [bnxt]=bnxt_en [mana]=mana)
 
-functions() {
-	find /sys/bus/pci/devices -mindepth 1 -name '52??:*' -printf '%f\n' | sort | xargs
+# check_functions [ADDRESS...]. Starting a program takes the debug kernel half a second.
+check_functions() {
+	local found=(/sys/bus/pci/devices/52??:*)
+
+	check_eq "the functions" "${found[*]##*/}" "${*:-52??:*}"
 }
 
 no_function_is_left() {
-	[[ ! $(functions) ]]
+	[[ ! -e $FUNCTION ]] && check_functions
 }
 
-# Sets "function" to the folder of the adapter's PCI function.
 plug_in() {
 	need_softrnic
 	modprobe "$LINK_TYPE"
 	with_profile a pci=on "$@"
-	function=/sys/bus/pci/devices/$(basename "$(realpath "$PARENT")")
+	[[ $PARENT -ef $FUNCTION ]]
 }
 
 rescan() {
@@ -44,19 +48,18 @@ has_the_files_of_a_card() {
 		expected+=("$(<"$PARENT/$name")")
 	done
 	plug_in numa_node=0
-	check_eq "the address" "${function##*/}" 5200:00:00.0
-	check_eq "the ids and the link" "$(cd "$function" && cat "${names[@]}" | xargs)" \
+	check_eq "the ids and the link" "$(cd "$FUNCTION" && cat "${names[@]}" | xargs)" \
 		"${expected[*]}"
-	check_eq "the class" "$(<"$function/class")" 0x020000
-	check_eq "the NUMA node" "$(<"$function/numa_node")" 0
+	check_eq "the class" "$(<"$FUNCTION/class")" 0x020000
+	check_eq "the NUMA node" "$(<"$FUNCTION/numa_node")" 0
 	# The Kubernetes plugin for shared devices reads these.
-	check_eq "the driver" "$(basename "$(realpath "$function/driver")")" softrnic
-	check_eq net "$(ls "$function/net")" stnet_a
-	check_eq infiniband "$(ls "$function/infiniband")" st_a
-	check_match infiniband_verbs "$(ls "$function/infiniband_verbs")" '^uverbs[0-9]+$'
+	[[ $FUNCTION/driver -ef $DRIVER ]]
+	check_eq net "$(ls "$FUNCTION/net")" stnet_a
+	check_eq infiniband "$(ls "$FUNCTION/infiniband")" st_a
+	check_match infiniband_verbs "$(ls "$FUNCTION/infiniband_verbs")" '^uverbs[0-9]+$'
 
 	with_profile b pci=on
-	check_eq "the functions" "$(functions)" '5200:00:00.0 5201:00:00.0'
+	check_functions 5200:00:00.0 5201:00:00.0
 }
 
 absent_node_is_refused() {
@@ -75,9 +78,9 @@ load_vendors_driver() {
 removal_unplugs_the_adapter() {
 	load_vendors_driver
 	plug_in
-	[[ ! -e $function/driver/unbind ]]
+	[[ ! -e $FUNCTION/driver/unbind ]]
 	hold busy_until_removed aa4
-	echo 1 >"$function/remove"
+	echo 1 >"$FUNCTION/remove"
 	not has_adapter st_a
 	hold_await removed
 	rescan
@@ -90,14 +93,15 @@ comes_and_goes() {
 
 	! is_full || rounds=100
 	load_vendors_driver
+	plug_in
 	for ((round = 0; round < rounds; round++)); do
-		plug_in
+		has_adapter st_a || add_adapter a
 		program transport/states aa4 --only rd_atomic_accepted.16
 		rescan
-		check_eq "the functions" "$(functions)" 5200:00:00.0
-		check_eq "the driver" "$(basename "$(realpath "$function/driver")")" softrnic
+		check_functions 5200:00:00.0
+		[[ $FUNCTION/driver -ef $DRIVER ]]
 		# Every other time, the function goes before its adapter.
-		((round % 2 == 0)) || echo 1 >"$function/remove"
+		((round % 2 == 0)) || echo 1 >"$FUNCTION/remove"
 		remove_adapter a
 		rescan
 		wait_for no_function_is_left

@@ -182,7 +182,7 @@ static void bad_response(void)
 	nak_with_reserved_code();
 }
 
-static void overrun(void)
+static void overrun_cq(void)
 {
 	need_library(LIB_OVERRUN_EVENT);
 	if (vendor_of(&near) == BNXT)
@@ -192,8 +192,11 @@ static void overrun(void)
 
 static void read_from_region(struct ibv_pd *pd, size_t size, int access, u32 tag)
 {
+	struct ibv_mr *mr;
+
 	prepare(CONFIG(), IBV_WR_RDMA_READ, 8);
-	work_aim(&work, 0, ((struct ibv_mr *)MUST(ibv_reg_mr(pd, b.buf, size, access)))->rkey ^ tag);
+	mr = MUST(ibv_reg_mr(pd, b.buf, size, access));
+	work_aim(&work, 0, mr->rkey ^ tag);
 	post_and_expect(IBV_WC_REM_ACCESS_ERR);
 }
 
@@ -261,7 +264,7 @@ static void write_from_down_port(void)
 #define CAUSE(provoke, ...) \
 	{ #provoke, .run_row = check_cause, .data = &(const struct cause){ provoke, __VA_ARGS__ } }
 #define FAILS(event)	(E(SEND_FAILED) | E(event))
-#define REFUSED(event)	FAILS(GOT_ACCESS_NAK), E(ACCESS) | E(event)
+#define REFUSAL(provoke, event) CAUSE(provoke, FAILS(GOT_ACCESS_NAK), E(ACCESS) | E(event))
 
 const struct test_case test_cases[] = {
 	CAUSE(good_traffic),
@@ -281,19 +284,19 @@ const struct test_case test_cases[] = {
 	      E(RECV_FAILED) | E(RECV_PROTECTION)),
 	CAUSE(receive_operation_error, FAILS(GOT_OPERATION_NAK),
 	      E(RECV_FAILED) | E(RECV_OPERATION)),
-	CAUSE(write_with_wrong_rkey, REFUSED(WRITE_KEY)),
-	CAUSE(write_to_other_pd, REFUSED(WRITE_DOMAIN)),
-	CAUSE(write_to_read_only, REFUSED(WRITE_RIGHTS)),
-	CAUSE(write_past_region, REFUSED(WRITE_RANGE)),
-	CAUSE(read_with_wrong_rkey, REFUSED(READ_KEY)),
-	CAUSE(read_from_other_pd, REFUSED(READ_DOMAIN)),
-	CAUSE(read_without_rights, REFUSED(READ_RIGHTS)),
-	CAUSE(read_past_region, REFUSED(READ_RANGE)),
+	REFUSAL(write_with_wrong_rkey, WRITE_KEY),
+	REFUSAL(write_to_other_pd, WRITE_DOMAIN),
+	REFUSAL(write_to_read_only, WRITE_RIGHTS),
+	REFUSAL(write_past_region, WRITE_RANGE),
+	REFUSAL(read_with_wrong_rkey, READ_KEY),
+	REFUSAL(read_from_other_pd, READ_DOMAIN),
+	REFUSAL(read_without_rights, READ_RIGHTS),
+	REFUSAL(read_past_region, READ_RANGE),
 	CAUSE(send_length_error, FAILS(SEND_LENGTH)),
 	CAUSE(send_operation_error, FAILS(SEND_OPERATION)),
 	CAUSE(send_protection_error, FAILS(SEND_PROTECTION)),
 	CAUSE(bind_error, FAILS(BIND_FAILED)),
-	CAUSE(overrun, E(OVERRUN), 0, FAILS(SEND_FLUSHED)),
+	CAUSE(overrun_cq, E(OVERRUN), 0, FAILS(SEND_FLUSHED)),
 	CAUSE(bad_response, FAILS(BAD_RESPONSE), E(NO_QP)),
 	CAUSE(last_without_first, E(INVALID) | E(WRONG_ORDER), 0, E(NO_QP)),
 	CAUSE(short_first_packet, E(INVALID) | E(WRONG_LENGTH), 0, E(NO_QP)),

@@ -85,13 +85,13 @@ stack_that_drops_everything() {
 
 # Marks every packet that is markable, and drops the others.
 marks_are_answered_and_obeyed() {
-	local name
+	local name names
 	local -A before
 
 	shape netem delay 10ms
 	tc qdisc change dev stnet_a root netem delay 10ms loss 100% ecn
-	for name in ecn_marked_packets sent_cnp_packets received_cnp_packets \
-		${VENDORS_COUNTERS[$SELFTEST_BACKEND]-}; do
+	read -rd '' -a names <<<"${VENDORS_COUNTERS[$SELFTEST_BACKEND]-}" || true
+	for name in ecn_marked_packets sent_cnp_packets received_cnp_packets "${names[@]}"; do
 		before[$name]=$(counted $name)
 	done
 	flow "$1"

@@ -64,9 +64,9 @@ char **own_counters(const struct node *node)
 
 	if (*names)
 		return names;
-	text = command_output(node, "nsenter --net=%s ethtool -S $ADAPTER | sed -n 's/: [0-9]*$//p'",
+	text = command_output(node, "nsenter --net=%s ethtool -S $ADAPTER | sed -n 's/: .*//p'",
 			      node_setting(node, "NETNS") ?: "/proc/self/ns/net");
-	while ((names[count] = strtok(count ? NULL : text, " \n")))
+	while ((names[count] = strtok(count ? NULL : text, "\n ")))
 		CHECK(++count < ARRAY_SIZE(names));
 	return names;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Random and mutated DEVX commands from one user, beside the traffic of another. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "devx.h"
 #include "steady.h"
@@ -199,7 +200,8 @@ static void beside_another_user(void)
 			transfer_each(&own_a);
 			transfer_each(&own_b);
 			exchanges++;
-			settle();
+			/* The commands must get most of the CPUs, also where this is slow. */
+			usleep(machine_is_slow() ? 500000 : 20000);
 		} while (!has_finished(pid, false));
 	}
 	expect_no_async(&near);
