@@ -61,7 +61,7 @@ def _card(rig):
     profile = Path("/sys/kernel/config/softrnic/sim8/profile")
     profile.parent.mkdir()
     try:
-        profile.write_text("backend=mlx5; pci=on; numa_node=0")
+        profile.write_text("backend=mlx5\npci=on\nnuma_node=0\n")
         with rigs.rig(rig.backend, False, 4) as card:
             yield card.server
     finally:
