@@ -2,19 +2,20 @@
 """Parses the command line and runs one subcommand."""
 
 import argparse
+import importlib
 import os
 import signal
 import sys
+from collections.abc import Iterable
+from types import ModuleType
 
 from . import Error, output
-from .commands import (caps, collect, down, dump, fault, list_, log, restore,
-                       sanitize, up)
 
 # A subcommand is a module with a one-line docstring, EXAMPLES,
 # add_arguments(parser) and run(arguments).
-COMMANDS = {"up": up, "down": down, "restore": restore, "list": list_,
-            "log": log, "caps": caps, "fault": fault, "dump": dump,
-            "collect": collect, "sanitize": sanitize}
+COMMANDS = {"up": "up", "down": "down", "restore": "restore", "list": "list_",
+            "log": "log", "caps": "caps", "fault": "fault", "dump": "dump",
+            "collect": "collect", "sanitize": "sanitize"}
 
 EXAMPLES = """\
   sudo softrnic up                     one adapter on a private link
@@ -30,13 +31,19 @@ EXAMPLES = """\
 """
 
 
-def _parser() -> argparse.ArgumentParser:
+def _module(command: str) -> ModuleType:
+    return importlib.import_module(f".commands.{COMMANDS[command]}",
+                                   __package__)
+
+
+def _parser(names: Iterable[str]) -> argparse.ArgumentParser:
     raw = argparse.RawDescriptionHelpFormatter
     parser = argparse.ArgumentParser(
         prog="softrnic", formatter_class=raw, epilog=f"examples:\n{EXAMPLES}",
         description="Make and inspect RoCE adapters that are all software.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    for name, module in COMMANDS.items():
+    for name in names:
+        module = _module(name)
         command = commands.add_parser(
             name, help=module.__doc__, description=module.__doc__,
             formatter_class=raw, epilog=f"examples:\n{module.EXAMPLES}")
@@ -50,13 +57,14 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.environ["PATH"] = os.environ.get("PATH", os.defpath) + ":/usr/sbin"
-    parser = _parser()
+    # Loading every subcommand takes an emulated CPU over a second.
+    parser = _parser(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)
     arguments = parser.parse_args()
     if not arguments.command:
         parser.print_help(sys.stderr)
         sys.exit(2)
     try:
-        COMMANDS[arguments.command].run(arguments)
+        _module(arguments.command).run(arguments)
     except (Error, OSError) as error:
         output.warn(str(error))
         sys.exit(1)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from .. import Error
+from ..sanitizer import runner
 
 EXAMPLES = """\
   softrnic sanitize -- ./my-rdma-test
@@ -34,9 +35,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(given: argparse.Namespace) -> None:
-    # The other subcommands should not pay for loading all that.
-    from ..sanitizer import runner
-
     program = given.program[given.program[:1] == ["--"]:]
     if not program:
         raise Error("name the command to run, after --")

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Regions of a udmabuf, on adapters with dmabuf=on. */
+/* Regions of a dma-buf, on adapters with dmabuf=on. */
 #include <fcntl.h>
+#include <linux/dma-heap.h>
 #include <linux/udmabuf.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -67,6 +68,19 @@ static void traffic(int close_first)
 	check_memory(&b);
 }
 
+static void system_heap(void)
+{
+	struct dma_heap_allocation_data heap = { .len = SIZE, .fd_flags = O_RDWR };
+
+	connect_pair(&a, &b, CONFIG(.size = SIZE));
+	CHECK_OK(ioctl(open("/dev/dma_heap/system", O_RDONLY), DMA_HEAP_IOCTL_ALLOC, &heap));
+	b.buf = MUST(mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, heap.fd, 0));
+	scramble(&b, 0, SIZE);
+	b.mr = MUST(ibv_reg_dmabuf_mr(b.pd, 0, SIZE, (uintptr_t)b.buf, heap.fd, FULL_ACCESS));
+	transfer(&a, IBV_WR_RDMA_WRITE, 0, SIZE);
+	transfer(&a, IBV_WR_RDMA_READ, 0, SIZE);
+}
+
 static u64 size_of_dmabufs(void)
 {
 	char *total = strstr(MUST(read_text("/sys/kernel/debug/dma_buf/bufinfo")), " objects, ");
@@ -113,6 +127,7 @@ const struct test_case test_cases[] = {
 	CASE(library),
 	CASE_WITH(traffic, "while_open", false),
 	CASE_WITH(traffic, "after_closing", true),
+	CASE(system_heap),
 	CASE(region_holds_the_dmabuf),
 	CASE(refusals),
 	{}
