@@ -79,5 +79,6 @@ def test_pci_function(rig):
                sh("lstopo-no-graphics"))
         expect(rf"System device: {card.device}",
                sh("env", f"UCX_NET_DEVICES={card.device}:1", "ucx_info", "-d"))
-        expect(r"domain_id: 20992",
+        # Debian's libfabric 2.1 shows no address; that came with 2.4.
+        expect(r"device_id: 0x1017",
                sh("fi_info", "-p", "verbs", "-d", card.device, "-v"))
