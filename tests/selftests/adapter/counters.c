@@ -208,7 +208,7 @@ static const char *some_error_counter(void)
 	return names[vendor_of(&near)];
 }
 
-static void rule_counts_for_each_request(void)
+static void rule_counts_requests(void)
 {
 	const char *name = some_error_counter();
 	u64 before = read_fresh(name);
@@ -249,7 +249,7 @@ const struct test_case test_cases[] = {
 	CASE(objects_are_counted),
 	CASE(agent_answers_a_peer),
 	CASE(narrow_counters_stop_at_their_maximum),
-	CASE(rule_counts_for_each_request),
+	CASE(rule_counts_requests),
 	CASE(rule_counts_in_periods),
 	CASE(rule_flaps_the_link),
 	{}

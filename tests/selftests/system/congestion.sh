@@ -92,7 +92,7 @@ marks_are_answered_and_obeyed() {
 	tc qdisc change dev stnet_a root netem delay 10ms loss 100% ecn
 	read -rd '' -a names <<<"${VENDORS_COUNTERS[$SELFTEST_BACKEND]-}" || true
 	for name in ecn_marked_packets sent_cnp_packets received_cnp_packets "${names[@]}"; do
-		before[$name]=$(counted $name)
+		before[$name]=$(counted "$name")
 	done
 	flow "$1"
 	for name in "${!before[@]}"; do
