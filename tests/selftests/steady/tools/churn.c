@@ -103,6 +103,14 @@ static bool post_random(struct session *s, int slot)
 	return !ibv_post_send(s->a.qp, &request->work.wr, &bad);
 }
 
+/* libmlx5 copies such a message from its CQE, when the receive is polled. */
+static bool is_scattered(const struct session *s, int slot)
+{
+	const struct work *work = &s->requests[slot].work;
+
+	return vendor_of(&far) == MLX5 && is_send(work->wr.opcode) && work->sge[0].length <= 32;
+}
+
 static void check_data(const struct session *s, int slot)
 {
 	const struct request *request = &s->requests[slot];
@@ -167,7 +175,8 @@ static void collect_requests(struct session *s, bool with_receives)
 		s->error = s->error ?: wc.status;
 		if (wc.status)
 			continue;
-		check_data(s, slot);
+		if (!is_scattered(s, slot))
+			check_data(s, slot);
 		/* Once a QP has failed, libmana flushes even what its CQ holds unread. */
 		if (with_receives && consumes_receive(s->requests[slot].work.wr.opcode) &&
 		    !collect_receive(s) && vendor_of(&far) != MANA)
@@ -221,6 +230,19 @@ static void post_batch(struct session *s)
 				 MADV_DONTNEED));
 }
 
+static bool adapter_has_written(const struct session *s, const struct end *end, const u8 *before)
+{
+	for (int slot = 0; slot < BATCH; slot++) {
+		bool polled = end == &s->b && slot < s->posted && is_scattered(s, slot);
+		size_t skipped = polled ? s->requests[slot].work.sge[0].length : 0;
+		size_t start = slot * SLOT + skipped;
+
+		if (memcmp(before + start, end->buf + start, SLOT - skipped))
+			return true;
+	}
+	return false;
+}
+
 static void run_batch(struct session *s, enum wreck wreck)
 {
 	struct end *closed, *silent;
@@ -245,7 +267,7 @@ static void run_batch(struct session *s, enum wreck wreck)
 		expect_no_more(s->b.recv_cq);
 	}
 
-	if (closed && memcmp(last_seen, closed->buf, BATCH * SLOT))
+	if (closed && adapter_has_written(s, closed, last_seen))
 		BROKEN("memory changed after wreck %d had returned", wreck);
 	free(last_seen);
 	if (!wreck && (s->error || s->posted < BATCH))
