@@ -129,7 +129,9 @@ objects() {
 	rdma resource show | cut -d ' ' -f 2- | sort
 }
 
+# Each CPU keeps a part of these counts to itself, until they are refreshed.
 pinned_pages() {
+	echo 1 >/proc/sys/vm/stat_refresh
 	awk '/^nr_foll_pin_acquired/ { n += $2 } /^nr_foll_pin_released/ { n -= $2 }
 		END { print n }' /proc/vmstat
 }
