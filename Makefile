@@ -7,10 +7,11 @@ PREFIX ?= /usr/local
 KDIR ?= /lib/modules/$(KVER)/build
 
 # These come from make's command line only; environments often hold a DEBUG.
-$(foreach name,BACKEND DEBUG DEV FULL KERNEL MINUTES PEER RDMA_CORE RECORD \
-	SEED TESTS TIMEOUT TIMING,$(eval $(name) :=))
+$(foreach name,BACKEND DEBUG DEV FULL GUEST_ARCH KERNEL MINUTES PEER RDMA_CORE \
+	RECORD SEED TESTS TIMEOUT TIMING,$(eval $(name) :=))
 
 CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
+	$(if $(GUEST_ARCH),--arch '$(GUEST_ARCH)') \
 	$(if $(BACKEND),--backend '$(BACKEND)') \
 	$(if $(RDMA_CORE),--rdma-core '$(RDMA_CORE)') \
 	$(if $(TIMEOUT),--timeout '$(TIMEOUT)') \
@@ -19,9 +20,9 @@ CHECK = scripts/launch check $(if $(KERNEL),--kernel '$(KERNEL)') \
 	$(if $(DEBUG),--debug) $(if $(FULL),--full)
 CHECKS = bench demo guest-modules lint selftests test test-all test-command \
 	test-debug test-harness test-install test-outside test-sanitize test-unit \
-	fuzz soak test-check compile_commands.json
+	fuzz soak test-arm64 test-check compile_commands.json
 
-.PHONY: modules clean headers install uninstall purge deb check help $(CHECKS)
+.PHONY: modules clean headers install uninstall purge deb rpm check help $(CHECKS)
 
 modules clean: headers
 	$(if $(word 2,$(CURDIR)),$(error The kernel cannot build modules in a folder whose path has a space))
@@ -36,8 +37,8 @@ install: headers
 uninstall purge:
 	@scripts/packaging/install $@ '$(PREFIX)'
 
-deb:
-	@scripts/packaging/deb
+deb rpm:
+	@scripts/packaging/$@
 
 check:
 	@tests/check/run $(if $(DEV),--dev '$(DEV)') $(if $(PEER),--peer '$(PEER)') \
@@ -58,6 +59,7 @@ For this machine (Documentation/install.md):
   uninstall      remove them
   purge          remove them, and /etc/softrnic
   deb            build the Debian package into build/
+  rpm            build the RPM package into build/
   check          test an RDMA device of this machine (Documentation/check.md)
 
 These load modules only in a QEMU guest (CONTRIBUTING.md has their times):
@@ -72,6 +74,7 @@ These load modules only in a QEMU guest (CONTRIBUTING.md has their times):
   soak           disturbed traffic and failed allocations, on the debug kernel
   test-outside   rdma-core's tests, perftest, UCX, NVMe and others
   test-sanitize  those of them that are applications, under "softrnic sanitize"
+  test-arm64     selftests and outside suites on arm64, with both page sizes
   test-command   the softrnic command
   test-check     "make check", between two guests
   test-harness   the guest runner and the other scripts
@@ -92,6 +95,7 @@ Variables for this machine:
 
 Variables for guests and tests, taken from the command line only:
   KERNEL=SERIES  6.1, 6.12 (the default) or 7.3
+  GUEST_ARCH=A   x86-64, arm64 or arm64-16k (default: this machine's)
   BACKEND=NAME   one back end, or rxe as a control
   RDMA_CORE=N    44, 56 (the default) or latest
   TIMING=MODE    immediate, sampled (the default) or late

@@ -328,10 +328,9 @@ struct srn_backend_ops {
  * struct srn_backend - the description of one emulated card
  * @driver_id: the id of the vendor's driver, by which libibverbs selects the
  *   provider
- * @conflicting_driver: the name of the vendor's module if, on old kernels,
+ * @conflicting_driver: the name of the vendor's module if, on this kernel,
  *   unloading that module unregisters every device with @driver_id; otherwise
- *   NULL. On those kernels, the core keeps the module and a device from
- *   coexisting.
+ *   NULL. The core keeps that module and a device from coexisting.
  * @abi_version: the version of the vendor's user ABI
  * @ioctls: the vendor's uverbs objects, methods and attributes, or NULL
  * @context_size: the size of &srn_context.private, in bytes

@@ -14,9 +14,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from . import cache
+from .arch import HOST, Arch
 from .process import Error, run
 
 KEYRING = "usr/share/keyrings/debian-archive-keyring.gpg"
+# Debian's public key for the oldest suite. A host's own keys may be too old.
+FIRST_KEY = Path(__file__).with_name("debian-12.asc")
 MIRROR_TEMPLATE = Path("/usr/share/python-apt/templates/Debian.info")
 OLDEST_SUITE = "bookworm"
 LISTS_MAX_AGE = 3600
@@ -28,8 +31,8 @@ CONFIG = """\
 #clear APT::Architectures;
 #clear APT::Default-Release;
 #clear AptCli::Hooks;
-APT::Architecture "amd64";
-APT::Architectures {{ "amd64"; }};
+APT::Architecture "{arch}";
+APT::Architectures {{ "{arch}"; }};
 APT::Install-Recommends "false";
 APT::Sandbox::User "root";
 APT::Update::Error-Mode "any";
@@ -62,10 +65,9 @@ def mirror() -> str:
 
 
 def keyring(suite: str) -> Path:
-    """A host's keys may predate the newer suites; the oldest one has theirs.
-    """
+    """The oldest suite has the keys of the newer ones."""
     if suite == OLDEST_SUITE:
-        return Path("/", KEYRING)
+        return FIRST_KEY
 
     def fill(folder: Path) -> None:
         with archive(OLDEST_SUITE) as oldest:
@@ -78,8 +80,9 @@ def keyring(suite: str) -> Path:
 class Archive:
     """One suite. A backports suite includes the suite that it extends."""
 
-    def __init__(self, suite: str, home: Path) -> None:
+    def __init__(self, suite: str, arch: Arch, home: Path) -> None:
         self.suite = suite
+        self.arch = arch
         self.home = home
 
     def _apt(self, program: str, arguments: Sequence[str], purpose: str,
@@ -94,8 +97,9 @@ class Archive:
             return
         for name in "lists/partial", "archives/partial", "keys", "empty":
             (self.home / name).mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(keyring(self.suite), self.home / "keys/debian.gpg")
-        (self.home / "apt.conf").write_text(CONFIG.format(home=self.home))
+        shutil.copy(keyring(self.suite), self.home / "keys")
+        (self.home / "apt.conf").write_text(
+            CONFIG.format(home=self.home, arch=self.arch.debian))
         suites = sorted({self.suite, self.suite.removesuffix("-backports")})
         (self.home / "sources.list").write_text(
             "".join(f"deb {mirror()} {suite} main\n" for suite in suites))
@@ -130,9 +134,9 @@ class Archive:
 
 
 @contextmanager
-def archive(suite: str) -> Iterator[Archive]:
-    home = cache.root() / "apt" / suite
+def archive(suite: str, arch: Arch = HOST) -> Iterator[Archive]:
+    home = cache.root() / "apt" / f"{suite}-{arch.debian}"
     with cache.locked(home):
-        opened = Archive(suite, home)
+        opened = Archive(suite, arch, home)
         opened.update()
         yield opened

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from . import CHECKOUT, cache, chroot, image, tree
+from .arch import Arch
 from .kernel import MOUNT as KERNEL_MOUNT, Kernel
 from .process import Command, Error, say
 
@@ -17,8 +18,8 @@ from .process import Command, Error, say
 MOUNT = "/softrnic"
 SOURCES = ("Kbuild", "*.[ch]", "include/**/*", "drivers/**/*")
 SOURCE_SUFFIXES = {"", ".c", ".h", ".mk", ".sh"}
-TEST_TOOLS = (*tree.BASE, "make", "gcc", "libc6-dev", "libibverbs-dev",
-              "librdmacm-dev")
+TEST_TOOLS = (*tree.BASE, "make")
+TEST_LIBRARIES = ("libc6-dev", "libibverbs-dev", "librdmacm-dev")
 
 
 def sources(top: Path) -> set[str]:
@@ -63,7 +64,8 @@ def kbuild(kernel: Kernel, top: Path, folder: Path,
     return _make(chroot.command(
         kernel.compiler,
         ["make", "-sk", chroot.JOBS, "-C", kernel.kdir, f"M={MOUNT}", "W=1",
-         "CONFIG_DEBUG_INFO_BTF_MODULES=", *arguments, "modules"],
+         "CONFIG_DEBUG_INFO_BTF_MODULES=",
+         f"CROSS_COMPILE={kernel.cross_prefix}", *arguments, "modules"],
         {KERNEL_MOUNT: kernel.folder, MOUNT: folder, **(binds or {})}),
         f"the modules for Linux {kernel.release}")
 
@@ -103,15 +105,17 @@ def modules(kernel: Kernel, top: Path = CHECKOUT,
         yield built_modules(folder)
 
 
-def programs(source: str, rdma_core: str, target: Path) -> None:
+def programs(source: str, rdma_core: str, arch: Arch, target: Path) -> None:
     """Compile a folder of C tests for a guest, and copy the result."""
     suite = image.SUITES[rdma_core]
-    compiler = tree.get("test-tools", suite, TEST_TOOLS)
-    with cache.build_folder(f"{Path(source).name}-{compiler.name}") as folder:
+    compiler = tree.get("test-tools", suite, (*TEST_TOOLS, arch.compiler()))
+    libraries = tree.get("test-libraries", suite, TEST_LIBRARIES, arch)
+    with cache.build_folder(f"{Path(source).name}-{libraries.name}") as folder:
         say(f"compiling {source} for Debian {suite}")
         _make(chroot.command(
             compiler,
-            ["make", "-sk", chroot.JOBS, "-C", f"/src/{source}", "O=/build"],
-            {"/src": CHECKOUT, "/build": folder}), source)
+            ["make", "-sk", chroot.JOBS, "-C", f"/src/{source}", "O=/build",
+             f"CC={arch.triplet}-gcc --sysroot=/guest"],
+            {"/src": CHECKOUT, "/build": folder, "/guest": libraries}), source)
         shutil.copytree(folder, target,
                         ignore=shutil.ignore_patterns("*.o", "*.d"))

@@ -3,13 +3,14 @@
 
 import argparse
 import math
+import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from . import (CHECKOUT, GUEST_FILES, build, compile_commands, fuzzing, guest,
-               image, installing, kernel, process, results, suites, two_guests,
-               vm)
+from . import (CHECKOUT, GUEST_FILES, arch, build, compile_commands, fuzzing,
+               guest, image, installing, kernel, process, results, suites,
+               two_guests, vm)
 from .results import Outcome
 from .suites import Options
 
@@ -43,16 +44,37 @@ def lint(options: Options) -> Plan:
     yield suites.modules, options
 
 
+def _quick(options: Options, backend: str) -> Options:
+    own = [path.stem for path
+           in CHECKOUT.glob(f"tests/selftests/adapter/{backend}*.c")]
+    return replace(_with_errors(options, backend),
+                   tests=(*QUICK_SELFTESTS, *own))
+
+
+def test_arm64(options: Options) -> Plan:
+    first = options.backends[0]
+    for each in arch.ARM64, arch.ARM64_16K:
+        on = replace(options, tests=(), job=replace(options.job, arch=each))
+        yield suites.selftests, on
+        yield suites.outside, replace(on, full=True, tests=(
+            "--alone", "pingpong",
+            *("rdma-core", "rdma-core-mlx5", "ucx") * (first == "mlx5")))
+        for backend in options.backends[1:]:
+            yield suites.selftests, _quick(on, backend)
+            yield suites.outside, replace(on.on(backend=backend),
+                                          tests=["pingpong"])
+
+
 def test(options: Options) -> Plan:
     options = replace(options, tests=())
     yield from lint(options)
+    yield suites.modules, replace(options, job=replace(
+        options.job, arch=arch.ARM64_16K if options.job.arch == arch.X86_64
+        else arch.X86_64))
     for suite in suites.unit, suites.harness, suites.selftests, suites.outside:
         yield suite, options
     for backend in options.backends[1:]:
-        own = [path.stem for path
-               in CHECKOUT.glob(f"tests/selftests/adapter/{backend}.c")]
-        yield suites.selftests, replace(_with_errors(options, backend),
-                                        tests=(*QUICK_SELFTESTS, *own))
+        yield suites.selftests, _quick(options, backend)
     if options.job.backend != "rxe":
         yield suites.command, replace(options, tests=QUICK_COMMAND_TESTS)
 
@@ -97,6 +119,7 @@ def test_all(options: Options) -> Plan:
     # Only there does rxe work across namespaces.
     yield suites.selftests, options.on(series="7.3", backend="rxe")
     yield two_guests.check, options
+    yield from test_arm64(options)
     yield from test_outside(options)
     yield suites.sanitized, options
     late = replace(options, job=replace(options.job, timing="late"))
@@ -119,6 +142,7 @@ PLANS: dict[str, Callable[[Options], Plan]] = {
     "soak": soak,
     "test": test,
     "test-all": test_all,
+    "test-arm64": test_arm64,
     "test-check": only(two_guests.check),
     "test-command": only(suites.command),
     "test-debug": lambda options: only(suites.selftests)(
@@ -132,7 +156,8 @@ PLANS: dict[str, Callable[[Options], Plan]] = {
 
 
 def _title(suite: Suite, job: guest.Job) -> str:
-    linux = f"Linux {job.kernel}{' debug' if job.debug else ''}"
+    linux = (f"Linux {job.kernel}" + " debug" * job.debug
+             + f" for {job.arch.name}" * (job.arch != arch.HOST))
     if suite in (suites.modules, installing.install, suites.command):
         return f"{suite.__name__} ({linux})"
     if suite in (suites.selftests, suites.outside, suites.sanitized):
@@ -186,7 +211,7 @@ def bench(options: Options) -> int:
 
 
 def guest_modules(options: Options) -> int:
-    linux = guest.get_kernel(options.job.kernel, options.job.debug)
+    linux = guest.get_kernel(options.job)
     process.say(f"headers: {linux.headers}")
     with build.modules(linux) as built:
         print(*built, sep="\n")
@@ -194,8 +219,7 @@ def guest_modules(options: Options) -> int:
 
 
 def for_clangd(options: Options) -> int:
-    compile_commands.write(guest.get_kernel(options.job.kernel,
-                                            options.job.debug))
+    compile_commands.write(guest.get_kernel(options.job))
     return 0
 
 
@@ -213,7 +237,9 @@ def main() -> int:
     parser.set_defaults(backend=None)
     given = parser.parse_intermixed_args()
     backends = [given.backend] if given.backend else guest.VENDORS
-    job = guest.Job(kernel=given.kernel, debug=given.debug,
+    # The tests' counts and time limits are made for an emulated CPU.
+    os.environ["ACCEL"] = os.environ.get("ACCEL") or "tcg"
+    job = guest.Job(arch=given.arch, kernel=given.kernel, debug=given.debug,
                     rdma_core=given.rdma_core, backend=backends[0],
                     timing=given.timing, timeout=given.timeout or math.inf)
     options = Options(job, given.full, given.tests, backends, given.seed,

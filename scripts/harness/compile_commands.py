@@ -54,7 +54,8 @@ def write(kernel: Kernel) -> None:
             if saved.exists() and not source.name.endswith(".mod.c"):
                 entries.append({
                     "directory": str(CHECKOUT), "file": str(source),
-                    "arguments": ["clang", *_flags(saved, kernel, folder),
+                    "arguments": ["clang", f"--target={kernel.arch.triplet}",
+                                  *_flags(saved, kernel, folder),
                                   *WARNINGS, "-c", str(source)]})
     TARGET.write_text(json.dumps(entries, indent=1) + "\n")
     say(f"wrote {TARGET.name}, with {len(entries)} files")

@@ -17,7 +17,8 @@ SIGNS = (
      r"suspicious RCU|bad unlock|held lock|lock held|.* lock order|"
      r".*still has locks held)|\[ BUG: Invalid wait|"
      r"INFO: trying to register non-static key"),
-    ("crashed", r"Oops|Kernel panic|kernel BUG at|general protection fault|"
+    ("crashed", r"Oops|Internal error:|Unable to handle kernel|"
+                r"Kernel panic|kernel BUG at|general protection fault|"
                 r"BUG: (?:unable to handle|kernel NULL)|"
                 r"[\w ]+: [0-9a-f]{4} \[#\d+\]"),
     ("had a kernel warning", r"WARNING:|BUG[: ]|ODEBUG:|kmemleak: .*disabled"),

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from . import GUEST_FILES, apt, cache, chroot, tree
+from .arch import X86_64, Arch
 from .kernel import MOUNT, SUITES, Kernel
 from .process import Error, run, say
 
@@ -61,7 +62,10 @@ def _build(series: str, compiler: Path, folder: Path) -> None:
                                if path.name not in KEEP))
 
 
-def get(series: str) -> Kernel:
+def get(series: str, arch: Arch) -> Kernel:
+    if arch != X86_64 or arch.is_foreign:
+        raise Error("the debug kernel is only for an x86-64 guest on an "
+                    "x86-64 host; use the stock kernel here")
     compiler = tree.get("kernel-tools",
                         SUITES[series].removesuffix("-backports"), TOOLS)
     folder = cache.entry(f"linux-{series}-debug", _options(CONFIG),

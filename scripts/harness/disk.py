@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import qemu, tree
+from .arch import HOST
 from .process import STATUS_TIMEOUT, Command, Error, run
 
 SIZE = "8G"
@@ -107,10 +108,11 @@ class Disk:
         the emulator's false oops, which takes two.
         """
         done = subprocess.run([
-            "timeout", "--foreground", f"{seconds:g}", *qemu.emulator(),
+            "timeout", "--foreground", f"{seconds:g}", *qemu.emulator(HOST),
             "-m", "1G", "-kernel", self._extract(f"vmlinuz-{release}"),
             "-initrd", self._extract(f"initrd.img-{release}"),
-            "-append", f"{qemu.KERNEL_OPTIONS} {KERNEL_OPTIONS} {options}",
+            "-append", f"{qemu.kernel_options(HOST)} {KERNEL_OPTIONS} "
+                       f"{options}",
             "-drive", f"if=virtio,format=raw,cache=unsafe,"
                       f"file={self.image.name}",
             "-device", "virtio-net-pci,romfile=",

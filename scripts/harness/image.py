@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from . import GUEST_FILES, cache, chroot, tree
+from .arch import Arch
 from .kernel import Kernel
 from .process import Error, run, say
 
@@ -28,11 +29,24 @@ ETC = {
     "group": "root:x:0:\nnogroup:x:65534:\n",
 }
 # Part of each image's name: raise it when _configure() changes.
-REVISION = 1
+REVISION = 2
 
 
-def _busybox() -> Path:
-    return tree.tools() / "usr/bin/busybox"
+def _busybox(arch: Arch) -> Path:
+    return (tree.get("busybox", "trixie", ["busybox-static"], arch)
+            / "usr/bin/busybox")
+
+
+def _work_on(folder: Path, suite: str, script: str, *packages: str) -> None:
+    """Run the host's build of a suite's Python, with the folder as /guest."""
+    tools = tree.get("python", suite, (*tree.BASE, "python3", *packages))
+    run(chroot.command(tools, ["sh", "-c", script], {"/guest": folder}),
+        "prepare the guest's files")
+
+
+def compile_python(folder: Path, rdma_core: str) -> None:
+    """Compiling takes an emulated CPU several times as long as running."""
+    _work_on(folder, SUITES[rdma_core], "python3 -m compileall -q /guest")
 
 
 def initramfs(kernel: Kernel) -> Path:
@@ -42,7 +56,7 @@ def initramfs(kernel: Kernel) -> Path:
         root = folder / "root"
         for name in "bin", "dev", "modules", "root":
             (root / name).mkdir(parents=True)
-        shutil.copy(_busybox(), root / "bin/sh")
+        shutil.copy(_busybox(kernel.arch), root / "bin/sh")
         for name in "insmod", "mkdir", "mount", "switch_root":
             (root / "bin" / name).symlink_to("sh")
         shutil.copy(init, root / "init")
@@ -53,7 +67,8 @@ def initramfs(kernel: Kernel) -> Path:
         for index, module in enumerate(dict.fromkeys(
                 re.findall(r"^insmod (.*\.ko)", needed, re.M))):
             shutil.copy(module, root / f"modules/{index:02}.ko")
-        run([_busybox(), "cpio", "-o", "-H", "newc", "-F", "../initramfs"],
+        run([tree.tools() / "usr/bin/busybox", "cpio", "-o", "-H", "newc",
+             "-F", "../initramfs"],
             "pack the initramfs", cwd=root, text="".join(
                 f"{path.relative_to(root)}\n" for path in root.rglob("*")))
 
@@ -62,17 +77,21 @@ def initramfs(kernel: Kernel) -> Path:
                        fill) / "initramfs"
 
 
-def _configure(root: Path) -> None:
+def _configure(root: Path, suite: str, arch: Arch) -> None:
     for name, text in ETC.items():
         (root / "etc" / name).write_text(text)
     (root / "tmp").chmod(0o1777)
     (root / "var/tmp").chmod(0o1777)
     (root / "usr/lib/softrnic").mkdir()
-    shutil.copy(_busybox(), root / "usr/lib/softrnic/mount")
-    # Some packages ship Python that is not meant to compile.
-    run(chroot.command(root, ["sh", "-c", """
-        python3 -m compileall -qq -j0 /usr/lib/python3*
-        ln -sfn /run /var/run && ldconfig"""], {}), "prepare the root image")
+    shutil.copy(_busybox(arch), root / "usr/lib/softrnic/mount")
+    emulator = f"qemu-{arch.machine}" * arch.is_foreign
+    # Some packages ship Python that is not meant to compile. Only the guest's
+    # own ldconfig knows its libraries.
+    _work_on(root, suite, f"""
+        python3 -m compileall -qq -j0 /guest/usr/lib/python3*
+        ln -sfn /run /guest/var/run &&
+        {emulator} /guest/sbin/ldconfig -r /guest
+        """, *["qemu-user"] * arch.is_foreign)
 
 
 def _package(name: str) -> tuple[str, str]:
@@ -87,19 +106,19 @@ def _package(name: str) -> tuple[str, str]:
     return name, name
 
 
-def root_image(rdma_core: str, extra: Sequence[str]) -> Path:
+def root_image(rdma_core: str, arch: Arch, extra: Sequence[str]) -> Path:
     suite = SUITES[rdma_core]
     packages = dict(map(_package, extra))
 
     def fill(folder: Path) -> None:
         say(f"making a root image from Debian {suite}")
         root = folder / "root"
-        tree.populate(root, suite, [*PACKAGES, *packages])
-        _configure(root)
+        tree.populate(root, suite, [*PACKAGES, *packages], arch)
+        _configure(root, suite, arch)
         tree.make_ext4(folder / "root.img", "16G", "-d", root)
         shutil.move(root / "packages.txt", folder)
         shutil.rmtree(root)
 
-    return cache.entry(f"root-{suite}",
+    return cache.entry(f"root-{suite}-{arch.debian}",
                        (PACKAGES, sorted(packages.values()), ETC, REVISION),
                        fill) / "root.img"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import CHECKOUT, apt, cache, console, kernel, results, tree
+from .arch import X86_64
 from .disk import Disk
 from .process import Command, Error, run, say
 from .results import Outcome
@@ -46,7 +47,7 @@ def _pool(series: str) -> Pool:
         say(f"fetching Debian {kernel.SUITES[series]} with its cloud kernel")
         with apt.archive(kernel.SUITES[series]) as archive:
             # With just one cloud kernel on offer, come from the generic one.
-            *_, old, new = (kernel.releases(archive, series)[-1],
+            *_, old, new = (kernel.releases(archive, series, "amd64")[-1],
                             *kernel.releases(archive, series, "cloud-amd64"))
             for deb in archive.closure([
                     *tree.BASE, *BASE, *AVAILABLE,
@@ -113,6 +114,8 @@ def run_stage(disk: Disk, pool: Pool, script: str,
 
 
 def install(options: Options) -> list[Outcome]:
+    if X86_64.is_foreign:
+        return [Outcome("run", "skip", "its system needs an x86-64 host")]
     if unknown := set(options.tests) - SCENARIOS.keys():
         raise Error(f"there is no scenario {min(unknown)!r}; choose from: "
                     f"{', '.join(SCENARIOS)}")

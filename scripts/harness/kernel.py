@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import apt, cache, tree
-from .process import Error, say
+from .arch import HOST, Arch
+from .process import Error, run, say
 
 SUITES = {"6.1": "bookworm", "6.12": "trixie", "7.3": "trixie-backports"}
 DEFAULT = "6.12"
@@ -20,7 +21,8 @@ TOOLS = (*tree.BASE, "make", "gcc", "perl")
 # Hardware that no guest has. Every boot indexes the modules that remain.
 UNUSED = re.compile(
     r"sound/|drivers/(?!block/|char/|infiniband/|md/|net/|nvme/|virtio/|"
-    r"configfs|pps/|ptp/|dca/|vfio/|scsi/scsi_|target/|pci/|hv/|fwctl/)|"
+    r"configfs|pps/|ptp/|dca/|vfio/|scsi/(scsi_|sd_mod|libiscsi)|target/|"
+    r"pci/|hv/|fwctl/)|"
     r"drivers/net/(wireless|usb|can|dsa|wan|phy)/|"
     r"drivers/net/ethernet/(?!mellanox|broadcom|microsoft)")
 
@@ -31,6 +33,7 @@ class Kernel:
 
     folder: Path
     compiler: Path  # the tree in which modules are built, with folder bound
+    arch: Arch = HOST
 
     @property
     def release(self) -> str:
@@ -53,17 +56,20 @@ class Kernel:
             return "/" / real.relative_to(self.compiler)
         return Path(MOUNT, "headers")
 
+    @property
+    def cross_prefix(self) -> str:
+        return f"{self.arch.triplet}-" * self.arch.is_foreign
 
-def releases(archive: apt.Archive, series: str,
-             flavour: str = "amd64") -> list[str]:
+
+def releases(archive: apt.Archive, series: str, flavour: str) -> list[str]:
     """Oldest first. The meta package of backports leaves a series behind."""
     found = [
         match[1] for name in archive.names(f"linux-image-{series}.")
         if (match := re.fullmatch(
             rf"linux-image-([\d.]+(-\d+|\+deb[\d+]+)-{flavour})", name))]
     if not found:
-        raise Error(f"Debian {archive.suite} no longer has Linux {series} "
-                    f"for {flavour}")
+        raise Error(f"Debian {archive.suite} has no Linux {series} for "
+                    f"{flavour}; choose another kernel")
     return sorted(found,
                   key=lambda text: [int(n) for n in re.findall(r"\d+", text)])
 
@@ -86,10 +92,24 @@ def _copy_modules(source: Path, target: Path) -> None:
         shutil.copy(index, target)
 
 
-def _fetch(series: str, folder: Path) -> None:
-    say(f"fetching Linux {series} from Debian {SUITES[series]}")
-    with apt.archive(SUITES[series]) as archive:
-        release = releases(archive, series)[-1]
+def _fetch_headers(suite: str, arch: Arch, package: str, root: Path) -> None:
+    """Foreign headers get the host's Kbuild tools and a cross compiler."""
+    if not arch.is_foreign:
+        tree.populate(root, suite, [*TOOLS, package])
+        return
+    with apt.archive(suite, arch) as archive:
+        deb, = archive.download([package])
+    needs = run(["dpkg-deb", "--field", deb, "Depends"], f"read {package}")
+    tree.populate(root, suite, [
+        *TOOLS, *re.findall(r"linux-(?:kbuild-|headers-)[^\s,]+", needs),
+        *map(arch.compiler, re.findall(r"gcc-\d+", needs))], extra=[deb])
+
+
+def _fetch(series: str, arch: Arch, folder: Path) -> None:
+    say(f"fetching Linux {series} for {arch.name} from Debian "
+        f"{SUITES[series]}")
+    with apt.archive(SUITES[series], arch) as archive:
+        release = releases(archive, series, arch.flavour)[-1]
         debs = archive.download([
             name for part in ("image", "binary", "modules", "base")
             if (name := f"linux-{part}-{release}") in archive.names(name)])
@@ -102,12 +122,13 @@ def _fetch(series: str, folder: Path) -> None:
     _copy_modules(modules, folder / "lib/modules" / release)
     shutil.rmtree(image)
     tree.depmod(folder, release)
-    tree.populate(folder / "root", SUITES[series],
-                  [*TOOLS, f"linux-headers-{release}"])
+    _fetch_headers(SUITES[series], arch, f"linux-headers-{release}",
+                   folder / "root")
     (folder / "headers").symlink_to(f"root/usr/src/linux-headers-{release}")
 
 
-def stock(series: str) -> Kernel:
-    folder = cache.entry(f"linux-{series}", (UNUSED.pattern, TOOLS),
-                         lambda folder: _fetch(series, folder))
-    return Kernel(folder, folder / "root")
+def stock(series: str, arch: Arch = HOST) -> Kernel:
+    folder = cache.entry(f"linux-{series}-{arch.flavour}",
+                         (UNUSED.pattern, TOOLS),
+                         lambda folder: _fetch(series, arch, folder))
+    return Kernel(folder, folder / "root", arch)

@@ -32,7 +32,8 @@ def _symbols(kernel: Kernel, option: str, folder: Path,
              modules: Iterable[Path]) -> set[str]:
     return set(run(
         chroot.command(kernel.compiler,
-                       ["xargs", "-0", "nm", "--just-symbols", option],
+                       ["xargs", "-0", f"{kernel.cross_prefix}nm",
+                        "--just-symbols", option],
                        {MOUNT: folder}, MOUNT),
         "list the modules' symbols",
         text="\0".join(str(path.relative_to(folder)) for path in modules)

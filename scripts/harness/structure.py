@@ -98,9 +98,9 @@ def upward_symbols(top: Path, kernel: Kernel, folder: Path) -> Iterator[str]:
         yield f"{folder} has no object of the core"
         return
     symbols = [line.split()[:3] for line in run(chroot.command(
-        kernel.compiler, ["nm", "--portability", "--print-file-name",
-                          "--extern-only", *objects], {MOUNT: folder}, MOUNT),
-        "list the core's symbols").splitlines()]
+        kernel.compiler, [f"{kernel.cross_prefix}nm", "--portability",
+                          "--print-file-name", "--extern-only", *objects],
+        {MOUNT: folder}, MOUNT), "list the core's symbols").splitlines()]
     homes = {name: Path(file[:-1]) for file, name, kind in symbols
              if kind not in "Uvw"}
     for file, name, _ in symbols:

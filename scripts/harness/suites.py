@@ -78,7 +78,8 @@ def style(_: Options) -> list[Outcome]:
 
 
 def modules(options: Options) -> list[Outcome]:
-    return module_checks.check(kernel.stock(options.job.kernel))
+    return module_checks.check(kernel.stock(options.job.kernel,
+                                            options.job.arch))
 
 
 def unit(_: Options) -> list[Outcome]:

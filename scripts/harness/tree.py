@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from . import apt, cache
+from .arch import HOST, Arch
 from .process import Command, Error, run, say
 
 BASE = ("?essential", "mawk")
@@ -46,33 +47,37 @@ def unpack(debs: Iterable[Path], root: Path) -> None:
         _link_alternatives(deb, root)
 
 
-def populate(root: Path, suite: str, packages: Sequence[str]) -> None:
-    with apt.archive(suite) as archive:
-        debs = archive.closure(packages)
+def populate(root: Path, suite: str, packages: Sequence[str],
+             arch: Arch = HOST, extra: Sequence[Path] = ()) -> None:
+    """The extra .deb files come without their dependencies."""
+    with apt.archive(suite, arch) as archive:
+        debs = [*archive.closure(packages), *extra]
     unpack(debs, root)
     (root / "packages.txt").write_text(
         "".join(sorted(f"{deb.name}\n" for deb in debs)))
 
 
-def get(name: str, suite: str, packages: Sequence[str]) -> Path:
+def get(name: str, suite: str, packages: Sequence[str],
+        arch: Arch = HOST) -> Path:
+    name += f"-{arch.debian}" * arch.is_foreign
+
     def fill(root: Path) -> None:
         say(f"fetching {name} from Debian {suite}")
-        populate(root, suite, packages)
+        populate(root, suite, packages, arch)
 
     return cache.entry(f"{name}-{suite}", packages, fill)
 
 
 def program(root: Path, path: str) -> Command:
     """Start a tree's program with the tree's libraries, outside a chroot."""
-    libraries = root / "usr/lib/x86_64-linux-gnu"
-    return [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries,
-            root / path]
+    libraries = root / "usr/lib" / HOST.triplet
+    return [libraries / HOST.loader, "--library-path", libraries, root / path]
 
 
-def tools() -> Path:
+def tools(guest: Arch = HOST) -> Path:
     """What makes and runs guests. Older QEMUs crash SMP guests far more."""
     return get("qemu", "trixie",
-               ["qemu-system-x86", "busybox-static", "e2fsprogs", "kmod"])
+               [guest.qemu_package, "busybox-static", "e2fsprogs", "kmod"])
 
 
 def depmod(base: Path, release: str) -> None:

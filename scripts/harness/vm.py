@@ -6,16 +6,19 @@ import math
 import re
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
-from . import guest, image, kernel, process
+from softrnic_cli.plan import MAX_NODES, NAME, NAME_RULE
+
+from . import arch, attach, guest, image, kernel, process
 
 DESCRIPTION = """\
 Run a command, or a shell, in a throw-away QEMU guest. It has the adapter sim0
 (192.0.2.1, 2001:db8::1) and shares the current folder, writable."""
 EPILOG = """\
 The status is the command's; 124 if the time ran out; 125 if the guest could
-not be made, crashed, warned, leaked or ran out of memory. ACCEL=kvm uses KVM
-instead of emulation, and DEBIAN_MIRROR names a mirror."""
+not be made, crashed, warned, leaked or ran out of memory. KVM is used where
+it is available, unless ACCEL=tcg is set. DEBIAN_MIRROR names a mirror."""
 COMMAND_TIMEOUT = 1800
 MIN_MEMORY_MIB = 256
 
@@ -42,10 +45,34 @@ def _memory(text: str) -> int:
     return mib
 
 
+def _arch(text: str) -> arch.Arch:
+    for each in arch.KNOWN.values():
+        if text.lower() in (each.name, each.machine, each.debian):
+            return each
+    raise argparse.ArgumentTypeError(
+        f"{text!r} is none of {', '.join(arch.KNOWN)}")
+
+
+def _folder(text: str) -> Path:
+    if not Path(text).is_dir():
+        raise argparse.ArgumentTypeError(f"{text!r} is not a folder")
+    return Path(text).resolve()
+
+
+def _name(text: str) -> str:
+    if text and not NAME.fullmatch(text):
+        raise argparse.ArgumentTypeError(NAME_RULE)
+    return text
+
+
 seconds = _number(0, 1 << 30)
 
 
 def add_guest_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--arch", type=_arch, default=arch.HOST,
+                        metavar=f"{{{','.join(arch.KNOWN)}}}",
+                        help="the last has pages of 16 KiB (default: this "
+                             "machine's)")
     parser.add_argument("--kernel", choices=kernel.SUITES,
                         default=kernel.DEFAULT,
                         help="Linux series (default: %(default)s)")
@@ -65,7 +92,7 @@ def add_guest_options(parser: argparse.ArgumentParser) -> None:
                              "profile says so (default: sampled)")
 
 
-def parse(argv: list[str] | None = None) -> guest.Job:
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/vm", usage="%(prog)s [OPTION]... [-- COMMAND [ARG]...]",
         description=DESCRIPTION, epilog=EPILOG, allow_abbrev=False)
@@ -73,6 +100,13 @@ def parse(argv: list[str] | None = None) -> guest.Job:
     parser.add_argument("--package", action="append", default=[],
                         dest="packages", metavar="DEB",
                         help="add a Debian package, by name or as a .deb file")
+    parser.add_argument("--share", action="append", default=[], type=_folder,
+                        dest="shares", metavar="DIR",
+                        help="share this folder too, writable")
+    parser.add_argument("--nodes", type=_number(2, MAX_NODES), default=0,
+                        metavar="N",
+                        help="make N hosts on one switch, each with an "
+                             "adapter, and start on node0")
     parser.add_argument("--memory", type=_memory, default="2G",
                         dest="memory_mib", metavar="SIZE",
                         help="default: %(default)s")
@@ -84,15 +118,35 @@ def parse(argv: list[str] | None = None) -> guest.Job:
                         help="limit from boot, 0 for none (default: "
                              f"{COMMAND_TIMEOUT} for a command, none for a "
                              "shell)")
+    parser.add_argument("--name", type=_name, default="",
+                        help="for --attach (default: the first free number)")
+    parser.add_argument("--attach", action="store_true",
+                        help="use a guest that is running, not a new one")
     parser.add_argument("command", nargs="*", help=argparse.SUPPRESS)
-    options = parser.parse_args(argv)
-    if not options.command and not sys.stdin.isatty():
+    return parser
+
+
+def main() -> int:
+    parser = _parser()
+    options = vars(parser.parse_args())
+    command = options["command"]
+    if not command and not sys.stdin.isatty():
         parser.error("a shell needs a terminal; give a command after --")
-    if options.timeout is None and options.command:
-        options.timeout = COMMAND_TIMEOUT
-    options.timeout = options.timeout or math.inf
-    return guest.Job(**vars(options))
+    if options.pop("attach"):
+        if any(options[key] != value for key, value
+               in vars(parser.parse_args([])).items()
+               if key not in ("attach", "command", "name")):
+            parser.error("the guest is made already, so --attach takes only "
+                         "--name")
+        return attach.run(options["name"], command)
+    if options["nodes"] and options["backend"] not in guest.VENDORS:
+        parser.error("--nodes needs one of these back ends: "
+                     f"{', '.join(guest.VENDORS)}")
+    if options["timeout"] is None and command:
+        options["timeout"] = COMMAND_TIMEOUT
+    options["timeout"] = options["timeout"] or math.inf
+    return guest.run(guest.Job(**options, reads_input=True)).status
 
 
 if __name__ == "__main__":
-    process.main(lambda: guest.run(parse()).status)
+    process.main(main)

@@ -10,6 +10,7 @@ from . import backend
 NAME = re.compile(r"\w[\w.-]{0,62}", re.ASCII)
 NAME_RULE = ("a name has up to 63 ASCII letters, digits, '_', '.' and '-', "
              "and starts with neither of the last two")
+MAX_NODES = 64
 
 
 @dataclass(frozen=True)

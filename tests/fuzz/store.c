@@ -3,7 +3,7 @@
 #include <Zydis/Zydis.h>
 #include <fnmatch.h>
 
-#include "doorbell/decode.h"
+#include "doorbell/decode_x86.h"
 #include "fuzz.h"
 
 static struct pt_regs regs;

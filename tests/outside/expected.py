@@ -46,7 +46,7 @@ PASS = Entry("pass")
 
 def release():
     """Of rdma-core, from the name libibverbs.so.1.MINOR.RELEASE.PATCH."""
-    library = Path("/usr/lib/x86_64-linux-gnu/libibverbs.so.1").resolve()
+    library = next(Path("/usr/lib").glob("*/libibverbs.so.1")).resolve()
     number = library.name.split(".")[-2]
     return number if number in ("44", "56") else "latest"
 

@@ -10,7 +10,8 @@ LDLIBS := -libverbs -lmlx5 -pthread \
 	  $(shell sed -n 's/^typeof(\(.*\)) .*/-Wl,--wrap=\1/p' lib/remote_verbs.c)
 
 programs := $(patsubst %.c,$(O)/%,$(wildcard adapter/*.c transport/*.c tools/*.c))
-library := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c))
+machine := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+library := $(patsubst %.c,$(O)/%.o,$(wildcard lib/*.c lib/$(machine)/*.c))
 firmware_programs := $(patsubst %.c,$(O)/%,$(wildcard firmware/*.c firmware/tools/*.c))
 firmware_library := $(patsubst %.c,$(O)/%.o,$(wildcard firmware/lib/*.c))
 steady_programs := $(patsubst %.c,$(O)/%,$(wildcard steady/tools/*.c))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "doorbell/decode.h"
+#include "doorbell/decode_x86.h"
 #include "stores_x86.h"
 #include "unit.h"
 

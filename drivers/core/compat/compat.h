@@ -7,18 +7,26 @@
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
 #include <linux/sched/task.h>
-#include <linux/version.h>
+#include <linux/timer.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
 #include "compat/features.h"
 
 #ifndef SRN_HAVE_BASELINE
-#error "softrnic needs the RDMA and page fault interfaces of Linux 6.1, which these headers lack"
+#error "softrnic needs the RDMA and page fault interfaces of Linux 6.1, which these headers lack; use a newer kernel, or a guest (scripts/vm)"
 #endif
 
 #ifndef __uninitialized
 #define __uninitialized
+#endif
+
+#ifndef SRN_HAVE_TIMER_DELETE
+#define timer_delete del_timer
+#endif
+
+#ifndef SRN_HAVE_TIMER_DELETE_SYNC
+#define timer_delete_sync del_timer_sync
 #endif
 
 #ifndef SRN_HAVE_UMEM_GET_VA
@@ -70,11 +78,5 @@ static inline void srn_release_opener(struct ib_ucontext *ibcontext)
 		put_task_struct(ibcontext->res.task);
 	ibcontext->res.task = NULL;
 }
-
-/*
- * Before Linux 6.3, a vendor's own driver may call ib_unregister_driver() when
- * it is unloaded. No header shows that, so a build probe cannot detect it.
- */
-#define SRN_DRIVERS_UNREGISTER_BY_ID (LINUX_VERSION_MAJOR == 6 && LINUX_VERSION_PATCHLEVEL < 3)
 
 #endif

@@ -10,6 +10,7 @@
 #include <linux/eventfd.h>
 #include <linux/hrtimer.h>
 #include <linux/mm.h>
+#include <linux/timer.h>
 #include <rdma/ib_umem.h>
 #include <rdma/ib_verbs.h>
 
@@ -18,7 +19,17 @@ static const struct ib_device_ops ops __maybe_unused;
 #define DECLARED(name) static_assert(sizeof(__typeof__(name) *))
 
 #ifdef PROBE_BASELINE
-static_assert(VM_FAULT_COMPLETED && IBK_ALLOW_USER_UNREG);
+DECLARED(VM_FAULT_COMPLETED);
+DECLARED(IBK_ALLOW_USER_UNREG);
+DECLARED(mas_find);
+#endif
+
+#ifdef PROBE_TIMER_DELETE
+DECLARED(timer_delete);
+#endif
+
+#ifdef PROBE_TIMER_DELETE_SYNC
+DECLARED(timer_delete_sync);
 #endif
 
 #ifdef PROBE_CREATE_CQ_BUNDLE

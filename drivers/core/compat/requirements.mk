@@ -4,12 +4,8 @@
 # Cleaning reads the Kbuild files without the kernel's configuration.
 ifdef CONFIG_CC_VERSION_TEXT
 
-ifndef CONFIG_X86_64
-$(error softrnic runs on x86-64 only, and this kernel is built for $(SRCARCH))
-endif
-
-ifeq ($(shell [ $$(($(VERSION) * 1000 + $(PATCHLEVEL))) -lt 6001 ] && echo old),old)
-$(error softrnic needs Linux 6.1 or later, and this kernel is $(VERSION).$(PATCHLEVEL))
+ifneq ($(CONFIG_X86_64)$(CONFIG_ARM64)$(CONFIG_CPU_BIG_ENDIAN),y)
+$(error softrnic runs on x86-64 and little-endian arm64, and this kernel is for neither; use a guest (scripts/vm))
 endif
 
 srn-options := MODULES INET IPV6 NETFILTER CRC32 CRC_T10DIF CONFIGFS_FS EVENTFD PCI \
@@ -17,7 +13,7 @@ srn-options := MODULES INET IPV6 NETFILTER CRC32 CRC_T10DIF CONFIGFS_FS EVENTFD 
 	       INFINIBAND_ON_DEMAND_PAGING
 srn-missing := $(strip $(foreach o,$(srn-options),$(if $(CONFIG_$(o)),,CONFIG_$(o))))
 ifneq ($(srn-missing),)
-$(error softrnic needs a kernel built with $(srn-missing), which this one lacks)
+$(error softrnic needs a kernel built with $(srn-missing), which this one lacks; use another kernel, or a guest (scripts/vm))
 endif
 
 endif

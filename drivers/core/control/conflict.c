@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Before Linux 6.3, a vendor's own driver may call ib_unregister_driver() when
+ * On older kernels, a vendor's own driver may call ib_unregister_driver() when
  * it is unloaded, which removes every device with its driver id, including
  * ours. On those kernels the conflicting driver and a softrnic device therefore
  * exclude each other, and whichever comes second is refused.
@@ -9,17 +9,11 @@
 
 #include <linux/rtnetlink.h>
 
-#include "compat/compat.h"
 #include "control/control.h"
-
-static const char *conflicting_driver_of(const struct srn_backend *backend)
-{
-	return SRN_DRIVERS_UNREGISTER_BY_ID ? backend->conflicting_driver : NULL;
-}
 
 int srn_conflict_check(const struct srn_backend *backend, const char *name)
 {
-	const char *driver = conflicting_driver_of(backend);
+	const char *driver = backend->conflicting_driver;
 	struct kobject *loaded;
 
 	ASSERT_RTNL();
@@ -42,7 +36,7 @@ static int module_event(struct notifier_block *block, unsigned long state, void 
 		return NOTIFY_DONE;
 	rtnl_lock();
 	list_for_each_entry(sdev, &srn_devices, link) {
-		if (strcmp(conflicting_driver_of(sdev->backend) ?: "", module->name))
+		if (strcmp(sdev->backend->conflicting_driver ?: "", module->name))
 			continue;
 		pr_err("cannot load %s: on this kernel it would remove %s when unloaded; delete that adapter first\n",
 		       module->name, sdev->ibdev.name);

@@ -17,7 +17,7 @@
 #define SRN_EXPRESS		0x40	/* the offset of the PCI Express capability */
 
 struct srn_pci_function {
-	struct pci_sysdata sysdata;
+	struct srn_pci_sysdata sysdata;
 	struct pci_host_bridge *bridge;
 	struct ib_device *ibdev;	/* with a reference */
 	bool removed;			/* guarded by the lock against rescans */
@@ -148,13 +148,12 @@ static struct srn_pci_function *alloc_function(struct srn_device *sdev)
 	function->bridge = bridge;
 	function->ibdev = &sdev->ibdev;
 	get_device(&sdev->ibdev.dev);
-	function->sysdata.node = sdev->firmware.numa_node;
 	INIT_WORK(&function->destroy_work, srn_pci_destroy_work);
 	fill_config(function->config, &sdev->backend->identity);
 	return function;
 }
 
-static int plug_in(struct srn_pci_function *function, struct device **dev)
+static int plug_in(struct srn_pci_function *function, int node, struct device **dev)
 {
 	struct pci_host_bridge *bridge = function->bridge;
 	int domain = SRN_FIRST_DOMAIN, err;
@@ -163,14 +162,18 @@ static int plug_in(struct srn_pci_function *function, struct device **dev)
 	while (pci_find_bus(domain, 0))
 		if (++domain > SRN_LAST_DOMAIN)
 			return -ENOSPC;
-	function->sysdata.domain = domain;
+	srn_pci_place(bridge, domain, node);
 	err = pci_scan_root_bus_bridge(bridge);
 	if (err)
 		return err;
 
 	pdev = list_first_entry_or_null(&bridge->bus->devices, struct pci_dev, bus_list);
-	if (pdev && !srn_pci_reserve_for(pdev, srn_pci_driver.name))
+	if (pdev && !srn_pci_reserve_for(pdev, srn_pci_driver.name)) {
+		/* Some architectures know a bus's node only from their firmware. */
+		set_dev_node(&bridge->bus->dev, node);
+		set_dev_node(&pdev->dev, node);
 		pci_bus_add_devices(bridge->bus);
+	}
 	if (!pdev || !pdev->dev.driver) {
 		remove_bridge(bridge);
 		return -ENOMEM;
@@ -189,7 +192,7 @@ struct srn_pci_function *srn_pci_create(struct srn_device *sdev, struct device *
 	/* A device that is deleted and added again should get the same address. */
 	flush_workqueue(srn_pci_workqueue);
 	pci_lock_rescan_remove();
-	err = plug_in(function, dev);
+	err = plug_in(function, sdev->firmware.numa_node, dev);
 	if (!err)
 		return function;
 	pci_unlock_rescan_remove();

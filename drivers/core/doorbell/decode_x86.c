@@ -2,7 +2,7 @@
 /* The stores that compilers emit on x86-64: mov, movnti, movbe, xchg, and those of SSE and AVX. */
 #include <linux/string.h>
 
-#include "doorbell/decode.h"
+#include "doorbell/decode_x86.h"
 
 #define REX_B	0x1
 #define REX_X	0x2

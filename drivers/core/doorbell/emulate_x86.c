@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <asm/fpu/api.h>
+#include <linux/sched/signal.h>
 #include <linux/sched/task_stack.h>
 #include <linux/uaccess.h>
 
+#include "doorbell/decode_x86.h"
 #include "doorbell/emulate.h"
 
 struct srn_vector {
@@ -27,6 +29,42 @@ static void write_vector(u8 number, const struct srn_vector *value)
 		     : : "m" (*value), [number] "q" (number) : "cc");
 }
 
+/* A short read is fine: the code may end just before an unmapped page. */
+static bool fetch_instruction(struct srn_trap *trap, struct pt_regs *regs)
+{
+	static_assert(sizeof(trap->code) == SRN_MAX_INSTRUCTION);
+	trap->code_size = sizeof(trap->code) -
+		copy_from_user(trap->code, (void __user *)regs->ip, sizeof(trap->code));
+	return user_64bit_mode(regs);
+}
+
+/*
+ * The CPU raises its single-step trap only after an instruction that it has run
+ * itself. No exported function forces a signal with a code, which debuggers read.
+ */
+static void report_single_step(struct pt_regs *regs)
+{
+	kernel_siginfo_t info;
+	sigset_t trap;
+
+	clear_siginfo(&info);
+	info.si_signo = SIGTRAP;
+	info.si_code = TRAP_TRACE;
+	info.si_addr = (void __user *)regs->ip;
+	siginitset(&trap, sigmask(SIGTRAP));
+	sigprocmask(SIG_UNBLOCK, &trap, NULL);
+	send_sig_info(SIGTRAP, &info, current);
+}
+
+static void step_over(struct pt_regs *regs, const struct srn_decoded *decoded)
+{
+	regs->ip += decoded->length;
+	/* The fault has set this flag, which would hide a breakpoint on the next instruction. */
+	regs->flags &= ~X86_EFLAGS_RF;
+	if (unlikely(regs->flags & X86_EFLAGS_TF))
+		report_single_step(regs);
+}
+
 static void add_store(struct srn_trap *trap, struct pt_regs *regs,
 		      const struct srn_decoded *decoded)
 {
@@ -41,7 +79,7 @@ static void add_store(struct srn_trap *trap, struct pt_regs *regs,
 	store->width = decoded->width;
 	if (decoded->loaded)
 		*decoded->loaded = 0;
-	regs->ip += decoded->length;
+	step_over(regs, decoded);
 }
 
 static bool is_plain(const struct srn_decoded *decoded)
@@ -66,7 +104,7 @@ static bool follow_copy(struct srn_trap *trap, struct pt_regs *regs, const u8 *c
 	    copy_from_user_nofault(&value, u64_to_user_ptr(next.address), sizeof(value)))
 		return false;
 	write_vector(next.vector, &value);
-	regs->ip += next.length;
+	step_over(regs, &next);
 	return true;
 }
 
@@ -92,7 +130,7 @@ bool srn_emulate_store(struct srn_trap *trap)
 	struct pt_regs *regs = current_pt_regs();
 	struct srn_decoded decoded;
 
-	if (!user_64bit_mode(regs) ||
+	if (!fetch_instruction(trap, regs) ||
 	    !srn_decode_store(trap->code, trap->code_size, regs, &decoded))
 		return false;
 	if (decoded.segment_relative)
@@ -125,12 +163,13 @@ bool srn_emulate_load(struct srn_trap *trap, const u8 contents[8])
 	struct srn_decoded load;
 	u64 value = 0;
 
-	if (!user_64bit_mode(regs) || !srn_decode_load(trap->code, trap->code_size, regs, &load) ||
+	if (!fetch_instruction(trap, regs) ||
+	    !srn_decode_load(trap->code, trap->code_size, regs, &load) ||
 	    !is_plain(&load) || load.address != trap->address)
 		return false;
 	for (i = 0; offset < 8 && i < load.width; i++)
 		value |= (u64)contents[offset + i] << 8 * (load.swapped ? load.width - 1 - i : i);
 	*load.loaded = value;
-	regs->ip += load.length;
+	step_over(regs, &load);
 	return true;
 }

@@ -11,23 +11,12 @@
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/sched/signal.h>
-#include <linux/sched/task_stack.h>
-#include <linux/uaccess.h>
 
 #include "compat/compat.h"
 #include "device/log.h"
 #include "device/trace.h"
 #include "doorbell/emulate.h"
 #include "doorbell/page.h"
-
-/* A short read is fine: the code may end just before an unmapped page. */
-static void fetch_instruction(struct srn_trap *trap)
-{
-	unsigned long ip = instruction_pointer(current_pt_regs());
-
-	trap->code_size = sizeof(trap->code) -
-		copy_from_user(trap->code, (void __user *)ip, sizeof(trap->code));
-}
 
 static void ring(struct srn_context *context, const struct srn_store *store)
 {
@@ -50,7 +39,7 @@ static void report_refusal(struct srn_context *context, const struct srn_trap *t
 		   task_pid_nr(current), clock ? "clock" : "doorbell",
 		   offset_in_page(trap->address), trap->code_size, trap->code,
 		   clock ? "load of 4 or 8 bytes" :
-			   "store of 4 or 8 bytes, or of an SSE or AVX register");
+			   "store of 4 or 8 bytes, or of a vector register of up to 32");
 }
 
 static bool emulate_clock_load(struct srn_trap *trap)
@@ -64,7 +53,6 @@ static __always_inline vm_fault_t handle_trap(struct vm_fault *vmf, bool clock)
 {
 	const unsigned int needed = FAULT_FLAG_USER | FAULT_FLAG_ALLOW_RETRY;
 	struct srn_trap trap = { .address = vmf->real_address };
-	bool write = vmf->flags & FAULT_FLAG_WRITE;
 	struct srn_context *context;
 	struct file *file;
 	unsigned int i;
@@ -82,8 +70,7 @@ static __always_inline vm_fault_t handle_trap(struct vm_fault *vmf, bool clock)
 	file = get_file(vmf->vma->vm_file);
 	release_fault_lock(vmf);
 
-	fetch_instruction(&trap);
-	supported = clock ? emulate_clock_load(&trap) : write && srn_emulate_store(&trap);
+	supported = clock ? emulate_clock_load(&trap) : srn_emulate_store(&trap);
 	context = srn_ref_get(file->private_data);
 	if (context) {
 		for (i = 0; i < trap.count; i++)

@@ -153,4 +153,8 @@ void srn_sink_flush(struct srn_sink *sink)
 	store_in_order(sink->to - sink->pending.length, sink->pending.bits,
 		       sink->pending.length);
 	sink->pending = (struct srn_partial_word) {};
+	/* On a weakly ordered CPU, the stores of the next message could overtake these. */
+	smp_wmb();
+	/* Its loads could too, so that a fenced READ would see older data than the one before. */
+	smp_rmb();
 }

@@ -2,6 +2,7 @@
 #include <linux/hash.h>
 #include <net/ipv6.h>
 
+#include "compat/compat.h"
 #include "net/tx_queue.h"
 
 /* One pass of a task fits, so a link that keeps up stops nobody. */

@@ -129,7 +129,9 @@ static struct srn_stack *copy_stack(struct srn_session *session, struct srn_mapp
 	stack->pid = get_task_pid(current, PIDTYPE_TGID);
 	get_task_comm(stack->command, current->group_leader);
 	stack->fingerprint = 0;
-	stack->registers = *current_pt_regs();
+	/* What follows the program's registers is the kernel's own. */
+	memcpy_and_pad(&stack->registers, sizeof(stack->registers), current_pt_regs(),
+		       MAX_REG_OFFSET + sizeof(long), 0);
 	copy_stack_memory(stack);
 	return stack;
 }
@@ -200,13 +202,15 @@ static bool is_code(const struct srn_mappings *mappings, unsigned long address)
  */
 u32 srn_stack_fingerprint(struct srn_stack *stack)
 {
+	/* With pointer authentication, a return address has a signature in its upper bits. */
+	unsigned long mask = roundup_pow_of_two(TASK_SIZE_MAX) - 1;
 	u32 hash, i;
 
 	if (!stack || stack->fingerprint)
 		return stack ? stack->fingerprint : 0;
 	hash = instruction_pointer(&stack->registers);
 	for (i = 0; i < ARRAY_SIZE(stack->memory); i++)
-		if (stack->memory[i] && is_code(stack->mappings, stack->memory[i]))
+		if (stack->memory[i] && is_code(stack->mappings, stack->memory[i] & mask))
 			hash = jhash_2words(stack->memory[i], i, hash);
 	stack->fingerprint = hash | 1;
 	return stack->fingerprint;

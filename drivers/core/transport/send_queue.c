@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Fetches WQEs from the send ring, and validates each WQE just before it is executed. */
+#include <linux/irqflags.h>
 #include <linux/local_lock.h>
 
 #include "compat/compat.h"

@@ -38,7 +38,7 @@ static void report_limits(const struct srn_backend *backend, const struct srn_ca
 			  struct ib_device_attr *attr)
 {
 	attr->max_mr_size = caps->max_mr_size;
-	attr->page_size_cap = PAGE_MASK;
+	attr->page_size_cap = ~(u64)(SZ_4K - 1);
 	attr->max_qp = caps->max_qp;
 	attr->max_qp_wr = caps->max_qp_wr;
 	attr->max_send_sge = caps->max_sge;

@@ -38,7 +38,7 @@ static const struct srn_dump_segment bnxt_segments[] = {
 
 static const struct srn_backend srn_bnxt = {
 	.driver_id = RDMA_DRIVER_BNXT_RE,
-	.conflicting_driver = "bnxt_re",
+	.conflicting_driver = __is_defined(SRN_BNXT_RE_UNREGISTERS_BY_ID) ? "bnxt_re" : NULL,
 	.abi_version = BNXT_ABI_VERSION,
 	.context_size = sizeof(struct bnxt_context),
 	.identity = {

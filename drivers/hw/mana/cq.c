@@ -35,8 +35,8 @@ static int publish(struct mana_cq *cq, const struct mana_cqe *cqe)
 	 * The application polls this word, so the payload and the rest of the
 	 * CQE must be visible first.
 	 */
-	smp_wmb();
-	WRITE_ONCE(slot->queue, cqe->queue | cpu_to_le32(lap << MANA_CQE_OWNER_SHIFT));
+	smp_store_release((__force u32 *)&slot->queue,
+			  (__force u32)(cqe->queue | cpu_to_le32(lap << MANA_CQE_OWNER_SHIFT)));
 	return 1;
 }
 

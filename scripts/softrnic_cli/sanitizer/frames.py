@@ -17,8 +17,13 @@ from typing import Any
 from .session import Mapping, Snapshot
 
 MAX_FRAMES = 64
-# Where struct pt_regs has each register of x86-64, in DWARF's order.
-DWARF_REGISTERS = (10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16)
+# Where struct pt_regs has each register, in DWARF's order, and the program
+# counter.
+REGISTERS = {
+    "x86_64": ((10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16), 16),
+    "aarch64": (tuple(range(32)), 32)}
+# Above an address, pointer authentication keeps a signature.
+ADDRESS_MASK = (1 << 48) - 1
 ELF_HEADER = struct.Struct("=4s28xQ14xHH")
 PROGRAM_HEADER = struct.Struct("=IIQQ")
 PT_LOAD, PF_X = 1, 1
@@ -72,17 +77,21 @@ def _walk(dwfl: c_void_p, snapshot: Snapshot) -> list[int]:
     """libdw asks for registers and memory, and names each frame in turn."""
     libdw, addresses = _libdw(), []
     saved = memoryview(snapshot.registers).cast("Q")
-    registers = (c_uint64 * len(DWARF_REGISTERS))(
-        *(saved[index] for index in DWARF_REGISTERS))
+    order, counter = REGISTERS[os.uname().machine]
+    registers = (c_uint64 * len(order))(
+        *(saved[index] & ADDRESS_MASK for index in order))
 
     def read_word(_dwfl: int, address: int, word: Any, _data: int) -> bool:
         offset = address - snapshot.pointer
         if not 0 <= offset <= len(snapshot.memory) - 8:
             return False
-        (word[0],) = struct.unpack_from("=Q", snapshot.memory, offset)
+        (value,) = struct.unpack_from("=Q", snapshot.memory, offset)
+        word[0] = value & ADDRESS_MASK
         return True
 
     def set_registers(thread: int, _data: int) -> bool:
+        libdw.dwfl_thread_state_register_pc(c_void_p(thread),
+                                            c_uint64(saved[counter]))
         return bool(libdw.dwfl_thread_state_registers(
             c_void_p(thread), 0, len(registers), registers) & 0xff)
 

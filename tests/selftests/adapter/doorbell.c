@@ -3,125 +3,15 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <sys/uio.h>
-#include <unistd.h>
+#include <sys/wait.h>
 
 #include "mlx5_ring.h"
-
-typedef void access_fn(void *reg, u64 value);
+#include "stores.h"
 
 static struct end a, b;
 static struct ring ring;
-
-static void store_indirect(void *reg, u64 value)
-{
-	asm volatile("movq %1, (%0)" : : "D"(reg), "S"(value) : "memory");
-}
-
-static void store_disp8(void *reg, u64 value)
-{
-	asm volatile("movq %1, -8(%0)" : : "a"(reg + 8), "d"(value) : "memory");
-}
-
-static void store_disp32(void *reg, u64 value)
-{
-	asm volatile("movq %1, 0x12345(%0)" : : "b"(reg - 0x12345), "c"(value) : "memory");
-}
-
-/* r13 as a base needs a displacement, and r12 as an index looks like "no index". */
-static void store_indexed_rex(void *reg, u64 value)
-{
-	asm volatile("movq %0, %%r13; movq $5, %%r12; movq %1, %%r9; movq %%r9, (%%r13, %%r12, 8)"
-		     : : "D"(reg - 40), "S"(value) : "r9", "r12", "r13", "memory");
-}
-
-static void store_prefixed(void *reg, u64 value)
-{
-	asm volatile(".byte 0x3e; movq %1, (%0)" : : "D"(reg), "S"(value) : "memory");
-}
-
-static void store_halves(void *reg, u64 value)
-{
-	asm volatile("movl %k1, (%0); movl %k2, 4(%0)"
-		     : : "D"(reg), "S"(value), "d"(value >> 32) : "memory");
-}
-
-static void store_movbe(void *reg, u64 value)
-{
-	if (!__builtin_cpu_supports("movbe"))
-		skip("the CPU has no movbe");
-	asm volatile("movbeq %1, (%0)" : : "D"(reg), "S"(be64toh(value)) : "memory");
-}
-
-static void store_movnti(void *reg, u64 value)
-{
-	asm volatile("movntiq %1, (%0); sfence" : : "D"(reg), "S"(value) : "memory");
-}
-
-static void store_xchg(void *reg, u64 value)
-{
-	asm volatile("xchgq %0, (%1)" : "+S"(value) : "D"(reg) : "memory");
-}
-
-/* Runs code that ends at the end of a page, with nothing mapped behind it. */
-static void run_code(const void *code, size_t len, void *reg, u64 value)
-{
-	void *page = map_memory(2 * PAGE);
-	access_fn *function = memcpy(page + PAGE - len, code, len);
-
-	CHECK_OK(mprotect(page, PAGE, PROT_READ | PROT_EXEC));
-	CHECK_OK(munmap(page + PAGE, PAGE));
-	function(reg, value);
-}
-
-static void store_at_page_end(void *reg, u64 value)
-{
-	static const u8 code[] = { 0x48, 0x89, 0x37, 0xc3 };	/* mov %rsi, (%rdi); ret */
-
-	run_code(code, sizeof(code), reg, value);
-}
-
-static void store_immediates(void *reg, u64 value)
-{
-	/* movl $low, (%rdi); movl $high, 4(%rdi); ret */
-	u8 code[] = { 0xc7, 0x07, [6] = 0xc7, 0x47, 0x04, [13] = 0xc3 };
-
-	memcpy(code + 2, &value, 4);
-	memcpy(code + 9, (u8 *)&value + 4, 4);
-	run_code(code, sizeof(code), reg, value);
-}
-
-static void load(void *reg, u64 value)
-{
-	asm volatile("movq (%1), %0" : "=a"(value) : "D"(reg) : "memory");
-}
-
-static void add_to_memory(void *reg, u64 value)
-{
-	asm volatile("addq %1, (%0)" : : "D"(reg), "S"(value) : "memory", "cc");
-}
-
-static void store_byte(void *reg, u64 value)
-{
-	asm volatile("movb %%al, (%0)" : : "D"(reg), "a"(value) : "memory");
-}
-
-static void store_vector(void *reg, u64 value)
-{
-	asm volatile("movq %1, %%xmm0; movups %%xmm0, (%0)"
-		     : : "D"(reg), "S"(value) : "xmm0", "memory");
-}
-
-static void store_low_half(void *reg, u64 value)
-{
-	asm volatile("movq %1, %%xmm9; movq %%xmm9, (%0)"
-		     : : "D"(reg), "S"(value) : "xmm9", "memory");
-}
-
-static void store_high_half(void *reg, u64 value)
-{
-	asm volatile("movhps %%xmm0, (%0)" : : "D"(reg) : "memory");
-}
 
 static void set_up(void)
 {
@@ -154,16 +44,10 @@ static void expect_not_written(void)
 
 static void every_store_encoding_rings(void)
 {
-	static access_fn * const stores[] = {
-		store_indirect, store_disp8, store_disp32, store_indexed_rex, store_prefixed,
-		store_movnti, store_xchg, store_at_page_end, store_halves, store_immediates,
-		store_movbe, store_vector, store_low_half,
-	};
-
 	set_up();
-	for (int i = 0; i < ARRAY_SIZE(stores); i++) {
+	for (int i = 0; supported_stores[i].run; i++) {
 		step("encoding %d", i);
-		stores[i](ring.qp.bf.reg, queue_write());
+		supported_stores[i].run(ring.qp.bf.reg, queue_write());
 		expect_written();
 	}
 }
@@ -172,8 +56,52 @@ static void every_store_encoding_rings(void)
 static void second_register_rings(void)
 {
 	set_up();
-	store_indirect(ring.qp.bf.reg + 0x100, queue_write());
+	supported_stores[WHOLE].run(ring.qp.bf.reg + 0x100, queue_write());
 	expect_written();
+}
+
+static const char *step_once(pid_t child)
+{
+	struct __ptrace_syscall_info state;
+	siginfo_t info;
+	int status;
+
+	CHECK_OK(ptrace(PTRACE_SINGLESTEP, child, NULL, NULL));
+	CHECK_EQ(waitpid(child, &status, 0), child);
+	CHECK(WIFSTOPPED(status) && WSTOPSIG(status) == SIGTRAP);
+	CHECK(ptrace(PTRACE_GET_SYSCALL_INFO, child, sizeof(state), &state) > 0);
+	CHECK_OK(ptrace(PTRACE_GETSIGINFO, child, NULL, &info));
+	/* With another code, a debugger would take the stop for one of its breakpoints. */
+	if (state.instruction_pointer == (uintptr_t)after_store)
+		CHECK_EQ(info.si_code, TRAP_TRACE);
+	return (const char *)state.instruction_pointer;
+}
+
+static void single_step_runs_one_instruction(void)
+{
+	sigset_t all;
+	pid_t child;
+	u64 value;
+
+	set_up();
+	value = queue_write();
+	child = fork();
+	if (!child) {
+		CHECK_OK(ptrace(PTRACE_TRACEME, 0, NULL, NULL));
+		sigfillset(&all);
+		sigprocmask(SIG_BLOCK, &all, NULL);
+		raise(SIGSTOP);
+		store_between_labels(ring.qp.bf.reg, value);
+		_exit(0);
+	}
+	CHECK_EQ(waitpid(child, NULL, 0), child);
+	while (step_once(child) != before_store)
+		continue;
+	expect_not_written();
+	CHECK_EQ(step_once(child) - after_store, 0);
+	expect_written();
+	CHECK(step_once(child) > after_store);
+	CHECK_OK(kill(child, SIGKILL));
 }
 
 static sigjmp_buf after_sigbus;
@@ -185,15 +113,6 @@ static void on_sigbus(int signal)
 
 static void other_accesses_get_sigbus(void)
 {
-	static const struct {
-		access_fn *access;
-		const char *logged;
-	} refused[] = {
-		{ load, "" },
-		{ add_to_memory, ".*48 ?01 ?37" },
-		{ store_byte, ".*88 ?07" },
-		{ store_high_half, ".*0f ?17 ?07" },
-	};
 	static u64 value;
 	static char *mark;
 	static int i;
@@ -201,13 +120,13 @@ static void other_accesses_get_sigbus(void)
 	set_up();
 	value = queue_write();
 	signal(SIGBUS, on_sigbus);
-	for (i = 0; i < ARRAY_SIZE(refused); i++) {
+	for (i = 0; refused_accesses[i].run; i++) {
 		mark = log_mark(&near);
 		if (!sigsetjmp(after_sigbus, true)) {
-			refused[i].access(ring.qp.bf.reg, value);
+			refused_accesses[i].run(ring.qp.bf.reg, value);
 			FAIL("access %d raised no SIGBUS", i);
 		}
-		expect_log(&near, mark, "doorbell%s", refused[i].logged);
+		expect_log(&near, mark, "doorbell.*instruction %s", refused_accesses[i].logged);
 	}
 	expect_not_written();
 	ring_doorbell(&ring, value);
@@ -259,7 +178,7 @@ static void random_stores_are_harmless(void)
 	set_up();
 	page = (void *)((uintptr_t)ring.qp.bf.reg & ~(PAGE - 1));
 	for (size_t offset = 0; offset < PAGE; offset += 8)
-		store_indirect(page + offset, random_u64());
+		supported_stores[WHOLE].run(page + offset, random_u64());
 	expect_not_written();
 	ring_doorbell(&ring, queue_write());
 	expect_written();
@@ -297,6 +216,7 @@ static void store_after_the_context_is_gone(void)
 const struct test_case test_cases[] = {
 	CASE(every_store_encoding_rings),
 	CASE(second_register_rings),
+	CASE(single_step_runs_one_instruction),
 	CASE(other_accesses_get_sigbus),
 	CASE(kernel_accesses_get_efault),
 	CASE(reaches_only_its_own_context),

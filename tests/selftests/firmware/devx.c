@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* mlx5's DEVX: queues that are made by command, refusals, events, and the life of objects. */
-#include <emmintrin.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "devx.h"
+#include "stores.h"
 #include "firmware.h"
 
 #define LEN		3000
@@ -56,17 +56,13 @@ static void talks_to_a_verbs_qp(void)
 /* UCX copies the whole WQE to the register, and each store must leave its source as it was. */
 static void blueflame_copy_rings(void)
 {
-	__m128i *wqe, *reg, parts[4];
+	u8 *wqe, parts[MLX5_SEND_WQE_BB];
 
 	devx_connect(&a, &b);
 	for (int i = 0; i < 4; i++) {
 		wqe = a.ring.qp.sq.buf + i * MLX5_SEND_WQE_BB;
-		reg = a.ring.qp.bf.reg + i % 2 * 0x100;
 		queue_write(0);
-		for (int j = 0; j < 4; j++) {
-			parts[j] = _mm_load_si128(wqe + j);
-			asm volatile("movups %1, %0" : "=m"(reg[j]), "+x"(parts[j]) : : "memory");
-		}
+		store_vectors(a.ring.qp.bf.reg + i % 2 * 0x100, wqe, parts);
 		CHECK(!memcmp(parts, wqe, sizeof(parts)));
 		ring_expect_done(&a.ring, MLX5_OPCODE_RDMA_WRITE, i);
 		check_memory(&b);
@@ -192,7 +188,7 @@ static void refusals_name_the_opcode_and_field(void)
 	expect_status(NULL, devx_command(0x930, 0), BAD_OPCODE, "opcode 0x930");
 	expect_status(NULL, with(cq, F_CQ_LOG_SIZE, 31), BAD_PARAMETER,
 		      "CREATE_CQ.*log_cq_size is 31");
-	expect_status(NULL, with(cq, F_CQ_OFFSET, 3 * PAGE + 64), BAD_PARAMETER, "CREATE_CQ.*ring");
+	expect_status(NULL, with(cq, F_CQ_OFFSET, 12 * KIB + 64), BAD_PARAMETER, "CREATE_CQ.*ring");
 	expect_status(NULL, with(cq, F_CQ_OFFSET, -64), BAD_PARAMETER, "CREATE_CQ.*ring");
 	expect_status(NULL, with(cq, F_CQ_UMEM, 0), BAD_RESOURCE, "CREATE_CQ.*cq_umem_id");
 	expect_status(NULL, with(cq, F_CQ_UAR, 999), BAD_RESOURCE, "CREATE_CQ.*uar_page");

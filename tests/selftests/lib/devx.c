@@ -4,8 +4,10 @@
 #include "devx.h"
 
 /* What is where in an end's umem. */
-enum { SEND_RING, CQ_RING = PAGE, RMP_RING = 2 * PAGE, QP_RECORD = 3 * PAGE,
-	CQ_RECORD = QP_RECORD + 64, RMP_RECORD = CQ_RECORD + 64, UMEM_SIZE = 4 * PAGE };
+#define PART (4 * KIB)
+
+enum { SEND_RING, CQ_RING = PART, RMP_RING = 2 * PART, QP_RECORD = 3 * PART,
+	CQ_RECORD = QP_RECORD + 64, RMP_RECORD = CQ_RECORD + 64, UMEM_SIZE = 4 * PART };
 
 #define CONTEXT_SIZE	272
 #define NO_RQ		3
@@ -207,7 +209,7 @@ void devx_prepare(struct devx_end *devx, struct node *node, const struct config 
 	end_prepare(&devx->end, node, cfg);
 	devx->end.qp = &devx->number_only;
 	devx->pdn = pd_number(devx->end.pd);
-	memset(memory + CQ_RING, 0xff, PAGE);
+	memset(memory + CQ_RING, 0xff, PART);
 	devx->umem = MUST(mlx5dv_devx_umem_reg(node->ctx, memory, UMEM_SIZE,
 					       IBV_ACCESS_LOCAL_WRITE));
 	devx->uar = MUST(mlx5dv_devx_alloc_uar(node->ctx, MLX5DV_UAR_ALLOC_TYPE_BF));

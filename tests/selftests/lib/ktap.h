@@ -12,11 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define KIB			1024UL
 #define MIB			(1024 * KIB)
-#define PAGE			4096UL
+#define PAGE			((size_t)getpagesize())
 
 #define __printf(a, b)		__attribute((format(printf, a, b)))
 #define __noreturn		__attribute((noreturn))

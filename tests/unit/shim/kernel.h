@@ -33,6 +33,7 @@ typedef __s64 s64;
 #define READ_ONCE_NOCHECK	READ_ONCE
 #define WRITE_ONCE(x, value)	__atomic_store_n(&(x), value, __ATOMIC_RELAXED)
 #define smp_wmb()		__atomic_thread_fence(__ATOMIC_RELEASE) /* as the kernel's */
+#define smp_rmb()		__atomic_thread_fence(__ATOMIC_ACQUIRE) /* as the kernel's */
 
 #define cpu_to_be16		htobe16
 #define cpu_to_be32		htobe32
@@ -61,6 +62,10 @@ char *strreplace(char *text, char old, char new);
 struct pt_regs {
 	unsigned long r15, r14, r13, r12, bp, bx, r11, r10, r9, r8;
 	unsigned long ax, cx, dx, si, di, orig_ax, ip, cs, flags, sp, ss;
+};
+
+struct user_pt_regs {
+	u64 regs[31], sp, pc, pstate;
 };
 
 union ib_gid {

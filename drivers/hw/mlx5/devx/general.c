@@ -42,7 +42,7 @@ static noinline_for_stack void put_limits(void *reply, const struct srn_caps *ca
 		{ 0x14a, 6, reads },			/* log_max_ra_req_qp */
 		{ 0x15a, 6, reads },			/* log_max_ra_res_qp */
 		{ 0x1c3, 5, ilog2(caps->max_message) },	/* log_max_msg */
-		{ 0x258, 8, PAGE_SHIFT },		/* log_pg_sz */
+		{ 0x258, 8, ilog2(SZ_4K) },		/* log_pg_sz */
 		{ 0x26b, 5, 9 },			/* log_bf_reg_size */
 		{ 0x290, 16, MLX5_MAX_SEND_WQE },	/* max_wqe_sz_sq */
 		{ 0x2b0, 16, CX_MAX_RECV_WQE },		/* max_wqe_sz_rq */

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "steady.h"
+#include "stores.h"
 
 #define PAIRS		4
 #define MAX_AREAS	256
@@ -100,32 +101,19 @@ static void collect_stores(void)
 	}
 }
 
-enum { BY_MOV, BY_HALVES, BY_MOVNTI, BY_XCHG, BY_ADD, BY_VECTOR, BY_STRING, UNALIGNED, WAYS };
-
-static void ring(const struct store *store, int way)
+static const struct access *any_of(const struct access *accesses)
 {
-	void *reg = pages[store->page].real + store->offset;
-	u64 value = store->value;
+	int count = 0;
 
-	if (sigsetjmp(after_sigbus, false))
-		return;
-	if (way == BY_MOV)
-		asm volatile("movq %1, (%0)" : : "r"(reg), "r"(value) : "memory");
-	else if (way == BY_HALVES)
-		asm volatile("movl %k1, (%0); movl %k2, 4(%0)"
-			     : : "r"(reg), "r"(value), "r"(value >> 32) : "memory");
-	else if (way == BY_MOVNTI)
-		asm volatile("movntiq %1, (%0)" : : "r"(reg), "r"(value) : "memory");
-	else if (way == BY_XCHG)
-		asm volatile("xchgq %0, (%1)" : "+r"(value) : "r"(reg) : "memory");
-	else if (way == BY_ADD)
-		asm volatile("lock addq %1, (%0)" : : "r"(reg), "r"(value) : "memory", "cc");
-	else if (way == BY_VECTOR)
-		asm volatile("movq %%xmm0, (%0)" : : "r"(reg) : "memory");
-	else if (way == BY_STRING)
-		asm volatile("stosq" : "+D"(reg) : "a"(value) : "memory");
-	else
-		asm volatile("movl %k1, 1(%0)" : : "r"(reg), "r"(value) : "memory");
+	while (accesses[count].run)
+		count++;
+	return &accesses[random_below(count)];
+}
+
+static void ring(const struct store *store, const struct access *access)
+{
+	if (!sigsetjmp(after_sigbus, false))
+		access->run(pages[store->page].real + store->offset, store->value);
 }
 
 static void on_sigbus(int signal)
@@ -143,7 +131,7 @@ static void ring_at_random(void)
 		store.value = random_u64();
 	if (!random_below(16))
 		store.offset = random_below(PAGE / sizeof(u64)) * sizeof(u64);
-	ring(&store, random_below(random_below(4) ? BY_ADD : WAYS));
+	ring(&store, any_of(random_below(8) ? supported_stores : refused_accesses));
 }
 
 /* Most of a ring is zeros that nobody reads, so aim at a word in use. */
@@ -264,8 +252,8 @@ static void beside_another_user(void)
 
 static void ring_both_ways(const struct store *store)
 {
-	ring(store, BY_MOV);
-	ring(store, BY_HALVES);
+	ring(store, &supported_stores[WHOLE]);
+	ring(store, &supported_stores[IN_HALVES]);
 }
 
 static void replay_on_every_page(void)

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* Decodes the instruction that faulted on a doorbell page or on the clock's page. */
-#ifndef SRN_DOORBELL_DECODE_H
-#define SRN_DOORBELL_DECODE_H
+/* Decodes the x86-64 instruction that faulted on a doorbell page or on the clock's page. */
+#ifndef SRN_DOORBELL_DECODE_X86_H
+#define SRN_DOORBELL_DECODE_X86_H
 
 #include <linux/ptrace.h>
 #include <linux/types.h>
