@@ -27,6 +27,11 @@ jobs:
 
       - name: Make an adapter
         run: |
+          # Some runners have a real RDMA device, which programs would take in place of sim0.
+          for driver in mana_ib mlx5_ib; do
+            [ ! -d "/sys/module/$driver" ] || sudo modprobe -r "$driver"
+          done
+          # This runner's rdma-core 50 works with mlx5, mlx4 and bnxt. Test mana in the guest job.
           sudo softrnic up mlx5 --name sim0
 
       - name: Test

@@ -31,6 +31,7 @@ PORTS = {"wake": "pipe,path=attach/wake",
 # A script may attach at once to a guest that it has started in the background.
 START_SECONDS = 5
 POLL_SECONDS = 0.1
+FREE_ATTEMPTS = 30
 
 
 def _guests() -> Path:
@@ -94,13 +95,16 @@ def _find(wanted: str) -> Path:
 def _connect(folder: Path) -> socket.socket:
     # A socket's path has to be short.
     os.chdir(folder)
-    for slot in SLOTS:
-        with contextlib.suppress(FileExistsError):
-            Path(f"{slot}.busy").touch(exist_ok=False)
-            port = socket.socket(socket.AF_UNIX)
-            port.connect(slot)
-            Path("wake.in").write_text(f"{slot}\n")
-            return port
+    # The guest needs a moment to free the slot of a session that has ended.
+    for _ in range(FREE_ATTEMPTS):
+        for slot in SLOTS:
+            with contextlib.suppress(FileExistsError):
+                Path(f"{slot}.busy").touch(exist_ok=False)
+                port = socket.socket(socket.AF_UNIX)
+                port.connect(slot)
+                Path("wake.in").write_text(f"{slot}\n")
+                return port
+        time.sleep(POLL_SECONDS)
     raise Error(f"the guest has {len(SLOTS)} sessions, which is the limit")
 
 

@@ -11,7 +11,8 @@ from .process import Command, Error, run, say
 from .results import Outcome
 from .suites import Options
 
-TOOLS = (*tree.BASE, "clang", "libclang-rt-dev", "libzydis-dev", "make")
+TOOLS = (*tree.BASE, "clang", "libcapstone-dev", "libclang-rt-dev",
+         "libzydis-dev", "make")
 SOURCES = Path("tests/fuzz")
 FINDINGS = Path("build/fuzz-findings")
 MINUTES = 2

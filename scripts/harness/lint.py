@@ -17,6 +17,7 @@ CHECKPATCH_FILES = ("checkpatch.pl", "const_structs.checkpatch",
                     "spelling.txt")
 CHECKPATCH = ("-n4", "-P2", "env", "GIT_DIR=/none",
               "/checkpatch/checkpatch.pl", "--terse", "--no-summary", "--file")
+MYPY = ("mypy", "--cache-dir=/dev/null", "--scripts-are-modules")
 # User space has uint32_t and PRIx64, as in the kernel's own tools/.
 USER_SPACE = "PREFER_KERNEL_TYPES,CAMELCASE"
 # This file fills in a table of file operations at run time.
@@ -73,8 +74,11 @@ def style() -> list[Outcome]:
         "shellcheck": (["shellcheck", "-x", "-P", "SCRIPTDIR", "-f", "gcc"],
                        list(_files("shell"))),
         "flake8": (["flake8", "--jobs=1"], python),
-        "mypy": (["mypy", "--cache-dir=/dev/null", "--scripts-are-modules"],
+        "mypy": (MYPY,
                  [name for name in python if not name.startswith("tests/")]),
+        "mypy on the command, for Python 3.9": (
+            [*MYPY, "--python-version=3.9"],
+            [name for name in python if name.startswith("scripts/softrnic")]),
     }
 
     def check(name: str, command: Sequence[str], files: list[str]) -> Outcome:

@@ -13,9 +13,10 @@ from .process import Command, run
 from .results import Outcome
 
 OUTSIDE_PACKAGES = ("fio", "hwloc-nox", "libfabric-bin", "nfs-kernel-server",
-                    "openmpi-bin", "pciutils", "prometheus-node-exporter",
-                    "python3-mpi4py", "python3-pyverbs",
-                    "python3-scapy", "rdma-core", "tshark", "ucx-utils")
+                    "open-iscsi", "openmpi-bin", "pciutils",
+                    "prometheus-node-exporter", "python3-mpi4py",
+                    "python3-pyverbs", "python3-scapy", "rdma-core", "tshark",
+                    "ucx-utils")
 HUGEPAGES = 32
 SOAK_MINUTES = 30
 # The parts that every release of rdma-core runs, with no further package.
@@ -84,7 +85,8 @@ def modules(options: Options) -> list[Outcome]:
 
 def unit(_: Options) -> list[Outcome]:
     run([CHECKOUT / "scripts/need", "make", "gcc", "libc6-dev",
-         "libibverbs-dev"], "install what the unit tests need")
+         "libibverbs-dev", "binutils-aarch64-linux-gnu",
+         "binutils-x86-64-linux-gnu"], "install what the unit tests need")
     # make cannot take a path with a space, and the cache's may have one.
     with tempfile.TemporaryDirectory() as folder:
         uapi = Path(folder, "uapi")

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """RDMA devices, as sysfs and the rdma tool show them."""
 
+from __future__ import annotations
+
 import contextlib
 import errno
-import ipaddress
 import os
 from pathlib import Path
 
@@ -16,7 +17,7 @@ GONE = (errno.ENOENT, errno.ENODEV, errno.EINVAL)
 
 def _read(name: str, attribute: str) -> str:
     try:
-        return system.read(DEVICES / name / attribute)
+        return system.read(f"{DEVICES}/{name}/{attribute}")
     except OSError as error:
         if error.errno in GONE:
             return ""
@@ -79,6 +80,8 @@ def state(name: str) -> str:
 
 def gids(name: str) -> dict[str, int]:
     """The index of the RoCEv2 GID for each IP address."""
+    import ipaddress
+
     found: dict[str, int] = {}
     index = 0
     while text := _read(name, f"ports/1/gids/{index}"):

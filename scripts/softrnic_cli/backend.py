@@ -69,6 +69,16 @@ def _modprobe(*words: str) -> None:
         raise Error(_explain(str(error))) from None
 
 
+def _how_to_install() -> str:
+    if "-microsoft" in RELEASE.lower():
+        return ("no package has the headers of WSL2, so build Microsoft's "
+                "source of that kernel and run 'sudo make install KDIR=...' "
+                "in softrnic's source, or use a guest (scripts/vm)")
+    return (f"install linux-headers-{RELEASE} (kernel-devel-{RELEASE} on "
+            "Fedora), then run 'sudo dkms autoinstall', or 'sudo make "
+            "install' in softrnic's source")
+
+
 def load(typed: str, dry_run: bool = False) -> str:
     """Load the back end that the user named, and return its proper name."""
     name = proper_name(typed)
@@ -76,9 +86,7 @@ def load(typed: str, dry_run: bool = False) -> str:
         available = _available()
         if not available:
             raise Error(f"the modules are not installed for Linux {RELEASE}: "
-                        f"install linux-headers-{RELEASE}, then run 'sudo "
-                        "dkms autoinstall', or 'sudo make install' in "
-                        "softrnic's source")
+                        f"{_how_to_install()}")
         if name not in available:
             raise Error(f"there is no back end {typed!r}; choose from: "
                         f"{', '.join(available)}")

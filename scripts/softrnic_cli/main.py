@@ -2,6 +2,8 @@
 """Parses the command line and runs one subcommand."""
 
 import argparse
+import functools
+import gc
 import importlib
 import os
 import signal
@@ -15,11 +17,13 @@ from . import Error, output
 # add_arguments(parser) and run(arguments).
 COMMANDS = {"up": "up", "down": "down", "restore": "restore", "list": "list_",
             "log": "log", "caps": "caps", "fault": "fault", "dump": "dump",
-            "collect": "collect", "sanitize": "sanitize"}
+            "collect": "collect", "sanitize": "sanitize", "exec": "exec_"}
 
 EXAMPLES = """\
   sudo softrnic up                     one adapter on a private link
   sudo softrnic up --pair              two, with a wire between them
+  sudo softrnic up --nodes 4           four hosts on one switch
+  sudo softrnic exec node0 -- mpirun   run a command on one of them
   sudo softrnic up --set atomics=off   as on a card without atomics
   sudo softrnic up --permanent         and again at every boot
   softrnic sanitize -- ./my-test       name its mistakes with verbs
@@ -37,7 +41,8 @@ def _module(command: str) -> ModuleType:
 
 
 def _parser(names: Iterable[str]) -> argparse.ArgumentParser:
-    raw = argparse.RawDescriptionHelpFormatter
+    # Without a width, argparse loads shutil and its compressors to find one.
+    raw = functools.partial(argparse.RawDescriptionHelpFormatter, width=79)
     parser = argparse.ArgumentParser(
         prog="softrnic", formatter_class=raw, epilog=f"examples:\n{EXAMPLES}",
         description="Make and inspect RoCE adapters that are all software.")
@@ -58,7 +63,11 @@ def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     os.environ["PATH"] = os.environ.get("PATH", os.defpath) + ":/usr/sbin"
     # Loading every subcommand takes an emulated CPU over a second.
-    parser = _parser(COMMANDS.keys() & sys.argv[1:2] or COMMANDS)
+    words = [word for word in sys.argv[1:3] if word != "--json"]
+    parser = _parser(COMMANDS.keys() & words[:1] or COMMANDS)
+    # What has been loaded is no garbage, and need not be searched at the exit.
+    gc.freeze()
+    gc.enable()
     arguments = parser.parse_args()
     if not arguments.command:
         parser.print_help(sys.stderr)

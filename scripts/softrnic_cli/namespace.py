@@ -1,14 +1,18 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Network namespaces."""
 
+from __future__ import annotations
+
 import contextlib
-import itertools
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from . import system
 
 NAMED = Path("/run/netns")
+# Before an adapter's name, for the namespace that "up" makes for it.
+PREFIX = "softrnic-"
 
 
 def _inode(kind: str, process: str = "self") -> int:
@@ -23,20 +27,27 @@ def is_initial() -> bool:
     return current() == _inode("net", "1")
 
 
-def find(inode: int) -> Path | None:
-    """A path to enter the namespace by, as long as something holds it."""
-    for path in itertools.chain(NAMED.glob("*"),
-                                (Path("/proc", process, "ns/net")
-                                 for process in os.listdir("/proc"))):
+def _first_with(inode: int, paths: Iterable[Path]) -> Path | None:
+    for path in paths:
         with contextlib.suppress(OSError):
             if path.stat().st_ino == inode:
                 return path
     return None
 
 
+def _named(inode: int) -> Path | None:
+    return _first_with(inode, NAMED.iterdir() if NAMED.exists() else ())
+
+
+def find(inode: int) -> Path | None:
+    """A path to enter the namespace by, as long as something holds it."""
+    return _named(inode) or _first_with(inode, (
+        Path("/proc", process, "ns/net") for process in os.listdir("/proc")))
+
+
 def name_of(inode: int) -> str | None:
-    path = find(inode)
-    return path.name if path and path.parent == NAMED else None
+    path = _named(inode)
+    return path.name if path else None
 
 
 def _ip_netns(*words: str) -> None:

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Netdevs and addresses: private links, and checks on the user's own."""
 
-import hashlib
+from __future__ import annotations
+
 import ipaddress
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -135,14 +136,16 @@ def free_subnet(taken: Iterable[str], wanted: str | None) -> str:
                 "and name it with --netdev")
 
 
-def draw_addresses(seed: bytes) -> tuple[list[str], str]:
-    """A private link's two MAC addresses and its unique local IPv6 subnet.
+def draw_addresses(seed: bytes, ends: int = 2) -> tuple[list[str], str]:
+    """A private link's MAC addresses and its unique local IPv6 subnet.
 
     These need no search to clash with nothing.
     """
-    near, far, site = (hashlib.shake_128(bytes([part]) + seed).digest(5)
-                       for part in range(3))
-    return ([(b"\x02" + end).hex(":") for end in (near, far)],
+    import hashlib
+
+    near, far, site, *more = (hashlib.shake_128(bytes([part]) + seed).digest(5)
+                              for part in range(ends + 1))
+    return ([(b"\x02" + end).hex(":") for end in (near, far, *more)],
             str(ipaddress.IPv6Network((b"\xfd" + site + bytes(10), 64))))
 
 
@@ -153,6 +156,17 @@ def add_veth(names: Sequence[str], macs: Sequence[str],
                  for name, mac, namespace in zip(names, macs, namespaces))
     system.run("ip", "link", "add", *near, "type", "veth", "peer", "name",
                *far)
+
+
+def add_switch(switch: Path, netdev: str, macs: Mapping[str, str]) -> None:
+    """A bridge, with a netdev that has the address in each namespace."""
+    lines = [f"link add switch up mtu {MTU} type bridge mcast_snooping 0"]
+    for port, (namespace, mac) in enumerate(macs.items()):
+        lines += [f"link add port{port} mtu {MTU} type veth peer name "
+                  f"{netdev} address {mac} mtu {MTU} netns {namespace}",
+                  f"link set port{port} master switch up"]
+    system.run("ip", "-batch", "-", namespace=switch,
+               text="".join(f"{line}\n" for line in lines))
 
 
 def _link_local(mac: str) -> str:

@@ -2,7 +2,6 @@
 """Printing for people and for programs."""
 
 import argparse
-import json
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -23,8 +22,13 @@ def warn(text: str) -> None:
 
 
 def show(as_json: bool, data: object, lines: Iterable[str]) -> None:
-    for line in [json.dumps(data)] if as_json else map(printable, lines):
-        print(line, flush=True)
+    if as_json:
+        import json
+
+        print(json.dumps(data), flush=True)
+        return
+    for line in lines:
+        print(printable(line), flush=True)
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:

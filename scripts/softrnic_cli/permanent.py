@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The files that describe permanent adapters, one NAME.conf for each."""
 
+from __future__ import annotations
+
 import contextlib
 import io
-import ipaddress
 import re
 import shlex
 from collections.abc import Callable, Iterator
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from . import Error, backend
-from .plan import NAME, NAME_RULE, Plan
+from .plan import NAME, NAME_RULE, Plan, node_count
 
 FOLDER = Path("/etc/softrnic")
 SUFFIX = ".conf"
@@ -44,6 +45,8 @@ def _mac(value: str) -> str:
 
 
 def _subnet(value: str) -> str:
+    import ipaddress
+
     with contextlib.suppress(ValueError):
         if (subnet := ipaddress.IPv4Network(value)).prefixlen == 24:
             return str(subnet)
@@ -53,7 +56,7 @@ def _subnet(value: str) -> str:
 # Every other key belongs to the profile, which only the kernel can check.
 KEYS: dict[str, Callable[[str], Any]] = {
     "backend": backend.proper_name, "netdev": _netdev, "mac": _mac,
-    "pair": _switch, "subnet": _subnet}
+    "pair": _switch, "subnet": _subnet, "nodes": node_count}
 
 
 def _words(line: str) -> list[str]:
@@ -120,6 +123,8 @@ def read(path: Path) -> Plan:
     if plan.netdev and (plan.pair or plan.subnet):
         raise Error("pair and subnet are for a private link, and cannot go "
                     "with netdev")
+    if plan.nodes and (plan.netdev or plan.pair):
+        raise Error("nodes cannot go with netdev or pair")
     if plan.mac and not plan.netdev:
         raise Error("mac needs a netdev line")
     return plan
@@ -127,7 +132,7 @@ def read(path: Path) -> Plan:
 
 def lines(plan: Plan) -> list[str]:
     own = {key: getattr(plan, key) for key in KEYS}
-    return [*(f"{key}={'yes' if value is True else shlex.quote(value)}"
+    return [*(f"{key}={'yes' if value is True else shlex.quote(str(value))}"
               for key, value in own.items() if value),
             *map(str.strip, plan.settings)]
 

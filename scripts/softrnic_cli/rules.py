@@ -1,27 +1,29 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Fault rules in configfs. Only the kernel knows their keys and values."""
 
+from __future__ import annotations
+
 import contextlib
 import errno
 import itertools
 import os
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from . import Error, profile, system
 
-ID = re.compile(r"\w[\w.-]{0,31}", re.ASCII)
+ID = r"\w[\w.-]{0,31}"
 
 
-@dataclass
 class Rule:
-    id: str
-    settings: list[str]
-    enabled: bool
-    matches: int
-    hits: int
+    def __init__(self, path: Path, rule_id: str) -> None:
+        self.id = rule_id
+        self.settings = re.split(r"\s*[;\n]\s*",
+                                 system.read(path / "rule").strip())
+        self.enabled = system.read(path / "enable") == "1"
+        self.matches = int(system.read(path / "matches"))
+        self.hits = int(system.read(path / "hits"))
 
 
 def _folder(name: str) -> Path:
@@ -64,20 +66,11 @@ def ids(name: str) -> list[str]:
 
 def read_all(name: str) -> list[Rule]:
     paths = _paths(name)
-    return [_read(paths[rule_id], rule_id) for rule_id in _in_order(paths)]
-
-
-def _read(path: Path, rule_id: str) -> Rule:
-    def attribute(which: str) -> str:
-        return system.read(path / which)
-
-    return Rule(rule_id, re.split(r"\s*[;\n]\s*", attribute("rule").strip()),
-                attribute("enable") == "1", int(attribute("matches")),
-                int(attribute("hits")))
+    return [Rule(paths[rule_id], rule_id) for rule_id in _in_order(paths)]
 
 
 def _make_folder(name: str, wanted: str | None) -> Path:
-    if wanted is not None and not ID.fullmatch(wanted):
+    if wanted is not None and not re.fullmatch(ID, wanted, re.ASCII):
         raise Error("an id has up to 32 ASCII letters, digits, '_', '.' and "
                     "'-', and starts with neither of the last two")
     taken = ids(name)
@@ -114,7 +107,7 @@ def add(name: str, settings: Sequence[str], wanted: str | None) -> Rule:
         cause = system.read(folder / "error") or str(error)
         _remove(folder)
         raise Error(cause) from None
-    return _read(folder, folder.name)
+    return Rule(folder, folder.name)
 
 
 def _remove(path: Path) -> None:

@@ -1,18 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Programs, privileges, and the kernel's file systems and log."""
 
+from __future__ import annotations
+
 import contextlib
-import ctypes
 import functools
-import json
 import os
-import shlex
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from . import Error
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 PACKAGES = {"ip": "iproute2", "rdma": "iproute2", "modprobe": "kmod",
             "modinfo": "kmod", "nsenter": "util-linux", "ethtool": "ethtool"}
@@ -20,6 +21,7 @@ PACKAGES = {"ip": "iproute2", "rdma": "iproute2", "modprobe": "kmod",
 FSOPEN, FSCONFIG, FSMOUNT = 430, 431, 432
 FSCONFIG_CMD_CREATE = 6
 CLOEXEC = 1
+MOUNTS = {"configfs": "/sys/kernel/config", "debugfs": "/sys/kernel/debug"}
 
 
 def require_root(what: str) -> None:
@@ -29,6 +31,9 @@ def require_root(what: str) -> None:
 
 def run(*command: str, namespace: Path | None = None, text: str = "") -> str:
     """Run a command, in a network namespace if given; return its output."""
+    import shlex
+    import subprocess
+
     shown = shlex.join(command)
     if namespace:
         command = ("nsenter", f"--net={namespace}", *command)
@@ -45,30 +50,37 @@ def run(*command: str, namespace: Path | None = None, text: str = "") -> str:
 
 def query(tool: str, *words: str, namespace: Path | None = None) -> Any:
     """Ask one of iproute2's tools."""
+    import json
+
     return json.loads(run(tool, "-j", *words, namespace=namespace) or "[]",
                       strict=False)
 
 
-def read(path: Path) -> str:
-    return os.fsdecode(path.read_bytes()).removesuffix("\n")
+def read(path: Path | str) -> str:
+    with open(path, "rb", buffering=0) as file:
+        return os.fsdecode(file.readall()).removesuffix("\n")
+
+
+def libc(purpose: str, function: str, *arguments: int | bytes | None) -> int:
+    """Make a system call for which Python has no wrapper."""
+    import ctypes
+
+    result = int(ctypes.CDLL(None, use_errno=True)[function](*arguments))
+    if result < 0:
+        raise Error(f"cannot {purpose}: {os.strerror(ctypes.get_errno())}")
+    return result
 
 
 @functools.cache
 def kernel_folder(file_system: str) -> Path:
     """Our folder in debugfs or configfs.
 
-    "ip netns exec" and many containers leave these unmounted, so this makes a
-    mount that is attached nowhere and ends with the process.
+    "ip netns exec" and many containers leave these unmounted. This then makes
+    a mount that is attached nowhere and ends with the process.
     """
-    syscall = ctypes.CDLL(None, use_errno=True).syscall
-
-    def call(*arguments: int | bytes | None) -> int:
-        result = int(syscall(*arguments))
-        if result < 0:
-            raise Error(f"cannot open {file_system}: "
-                        f"{os.strerror(ctypes.get_errno())}")
-        return result
-
+    if os.path.ismount(MOUNTS[file_system]):
+        return Path(MOUNTS[file_system], "softrnic")
+    call = functools.partial(libc, f"open {file_system}", "syscall")
     context = call(FSOPEN, file_system.encode(), CLOEXEC)
     call(FSCONFIG, context, FSCONFIG_CMD_CREATE, None, None, 0)
     mount = call(FSMOUNT, context, CLOEXEC, 0)

@@ -5,14 +5,9 @@ They load modules and change the network: "make test-command" gives them a
 guest.
 """
 
-import os
-
 import pytest
 
 import rig
-
-# An emulated CPU takes long to compile the command for each call.
-os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @pytest.fixture(autouse=True)

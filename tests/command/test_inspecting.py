@@ -95,3 +95,14 @@ def test_a_renamed_adapter_is_shown():
           for each in ask("softrnic list")], [("other", "other", True)])
     same(sh("softrnic log other"), "")
     has(sh("softrnic caps other"), "max_qp")
+
+
+def test_quick_subcommands_load_no_slow_module():
+    """Their time is too noisy to assert, but it follows from their imports."""
+    sh("softrnic up")
+    for words in "fault list sim0", "log sim0", "caps sim0":
+        loaded = attempt("python3 -S -X importtime $(command -v softrnic) "
+                         f"{words} 2>&1").stdout.split()
+        has(loaded, "softrnic_cli.adapter")
+        same({"ctypes", "dataclasses", "json", "shutil", "subprocess",
+              "typing"} & set(loaded), set())

@@ -17,6 +17,7 @@ flags += -Ilib -Wno-c2x-extensions
 $(pure_objects): flags += -fsanitize=fuzzer-no-link
 $(library): $(wildcard lib/*.h)
 $(O)/store: LDLIBS += -lZydis
+$(O)/store_arm64: LDLIBS += -lcapstone
 
 $(fuzzers): %: %.o $(library) $(pure_objects)
 	$(CC) $(flags) -fsanitize=fuzzer $(CFLAGS) -o $@ $^ $(LDLIBS)

@@ -3,7 +3,6 @@
 
 import tempfile
 import unittest
-from dataclasses import replace
 from pathlib import Path
 from unittest import mock
 
@@ -67,6 +66,8 @@ class Files(unittest.TestCase):
                 (b"subnet=10.0.0.0/8\n", "IPv4 /24"),
                 (b"subnet=10.0.0.1/24\n", "IPv4 /24"),
                 (b"netdev=a\npair=yes\n", "cannot go with netdev"),
+                (b"nodes=1\n", "nodes cannot be '1'; it takes a number from"),
+                (b"nodes=3\npair=yes\n", "cannot go with netdev or pair"),
                 (b"mac=52:54:00:ab:cd:ef\n", "needs a netdev"),
                 (PLAIN.decode().encode("utf-16"), "not UTF-8")):
             with self.assertRaises(Error, msg=data) as caught:
@@ -76,7 +77,8 @@ class Files(unittest.TestCase):
             self.read(PLAIN, "lab (copy).conf")
 
     def test_what_is_saved_is_read_back(self):
-        for plan in (PLAN, replace(PLAN, netdev="a#b'c=d"),
+        for plan in (PLAN, PLAN._replace(netdev="a#b'c=d"),
+                     Plan("lab", nodes=4, settings=[], permanent=True),
                      Plan("v1.0", pair=True, settings=[], permanent=True,
                           subnet="10.0.1.0/24")):
             self.assertEqual(permanent.read(permanent.save(plan)), plan)

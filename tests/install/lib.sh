@@ -30,7 +30,7 @@ enter_chroot()
 {
 	mkdir -p $PAGES /run/bin
 	cp /mnt/src/tests/install/* /opt/tests
-	cp /mnt/src/README.md /mnt/src/Documentation/* $PAGES
+	cp /mnt/src/README.md /mnt/src/action.yml /mnt/src/Documentation/* $PAGES
 	cat >/run/bin/uname <<-EOF
 	#!/bin/sh
 	[ "\$*" = -r ] && echo $OLD || exec /usr/bin/uname "\$@"
@@ -96,6 +96,13 @@ follow_step()
 		$PAGES/github-workflow.yml | sed -n 's/^ \{10\}//p' | as_user
 }
 
+# The same for the action. Its steps are indented less.
+follow_action()
+{
+	awk -v RS= -v name="- name: $1\n" 'index($0, name) { print; exit }' \
+		$PAGES/action.yml | sed -n '/run: |/,$s/^ \{8\}//p' | as_user
+}
+
 # Of the working tree, so that what is not yet committed is tested too.
 git_clone_works()
 {
@@ -144,6 +151,13 @@ the_man_page_has_every_command_and_option()
 			grep -qF -- "$option" /tmp/page
 		done
 	done </tmp/commands
+}
+
+completion_is_installed()
+{
+	# shellcheck disable=SC2016 # for the inner shell
+	has restore bash -c '. $(ls /usr{,/local}/share/bash-completion/completions/softrnic)
+		COMP_WORDS=(softrnic re) COMP_CWORD=1; _softrnic softrnic re; echo $COMPREPLY'
 }
 
 nothing_is_left()

@@ -19,14 +19,15 @@ ONE, WIRE, BOTH = {False}, {True}, {False, True}
 # drivers stay in one namespace.
 PARTS = {"rdma-core": ONE, "rdma-core-mlx5": ONE, "pingpong": BOTH, "cm": BOTH,
          "perftest": BOTH, "ucx": BOTH, "libfabric": BOTH, "mpi": BOTH,
-         "nvme": ONE, "nfs": ONE, "frames": WIRE, "monitoring": WIRE,
-         "topology": ONE}
+         "nvme": ONE, "iser": ONE, "srp": ONE, "nfs": ONE, "frames": WIRE,
+         "monitoring": WIRE, "topology": ONE}
 # The parts of a quick run, and their tests. rdma-core's are chosen by file.
 QUICK = {"rdma-core": ["*"], "pingpong": ["*"], "cm": ["*"],
          "perftest": ["ib_write_bw", "ib_send_bw -c XRC", "ib_read_bw -c DC"],
          "ucx": ["an injected error on rc_x", "?c_x, polling"]}
 # The other parts name mlx5's transports, or test nothing of a back end.
-COMMON_PARTS = ("rdma-core", "pingpong", "cm", "perftest", "nvme")
+COMMON_PARTS = ("rdma-core", "pingpong", "cm", "perftest", "nvme", "iser",
+                "srp")
 
 table = defaultdict(lambda: defaultdict(Counter))
 

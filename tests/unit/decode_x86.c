@@ -3,6 +3,8 @@
 #include "stores_x86.h"
 #include "unit.h"
 
+EMBED(x86_samples, "stores_x86.bin");
+
 static struct pt_regs regs;
 static unsigned long * const registers = (unsigned long *)&regs;
 
@@ -62,9 +64,9 @@ static void check_refused(const struct sample *s)
 	CHECK(!decode(padded, sizeof(padded), &store));
 }
 
-static void check_each(const struct sample *s, int at_least,
-		       void (*check)(const struct sample *))
+static void check_each(enum list list, int at_least, void (*check)(const struct sample *))
 {
+	const struct sample *s = (const void *)(x86_samples + ((const u64 *)x86_samples)[list]);
 	int count = 0;
 
 	for (; s->length; s = (const void *)(s->code + round_up(s->size, 8)), count++) {
@@ -77,22 +79,22 @@ static void check_each(const struct sample *s, int at_least,
 
 TEST(every_addressing_form)
 {
-	check_each(address_samples, 31000, check_store);
+	check_each(ADDRESSES, 31000, check_store);
 }
 
 TEST(every_source)
 {
-	check_each(source_samples, 1380, check_store);
+	check_each(SOURCES, 1380, check_store);
 }
 
 TEST(every_prefix)
 {
-	check_each(prefix_samples, 14, check_store);
+	check_each(PREFIXES, 14, check_store);
 }
 
 TEST(other_instructions_are_refused)
 {
-	check_each(refused_samples, 32, check_refused);
+	check_each(REFUSED, 32, check_refused);
 }
 
 /* Zeros follow each, which spell the operand (%rax) and any constant. */
@@ -115,9 +117,9 @@ TEST(no_other_opcode_is_a_store)
 
 TEST(truncated_instructions_are_refused)
 {
-	check_each(address_samples, 1, check_cut_short);
-	check_each(source_samples, 1, check_cut_short);
-	check_each(prefix_samples, 1, check_cut_short);
+	check_each(ADDRESSES, 1, check_cut_short);
+	check_each(SOURCES, 1, check_cut_short);
+	check_each(PREFIXES, 1, check_cut_short);
 }
 
 /* These are the forms in which compilers read the device clock. */

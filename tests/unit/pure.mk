@@ -6,8 +6,8 @@
 TOP := ../..
 SHIM := $(TOP)/tests/unit/shim
 
-pure := core/lib/copy.c core/lib/error_info.c core/lib/profile_text.c core/doorbell/decode_x86.c \
-	core/inject/rule_text.c \
+pure := core/lib/copy.c core/lib/error_info.c core/lib/profile_text.c \
+	core/doorbell/decode_arm64.c core/doorbell/decode_x86.c core/inject/rule_text.c \
 	$(addprefix core/proto/,burst.c header.c icrc.c net_header.c) \
 	hw/mlx5/umr.c hw/mlx5/devx/command.c \
 	$(foreach vendor,mlx5 mlx4 bnxt_re mana,hw/$(vendor)/cqe.c hw/$(vendor)/wqe.c)

@@ -94,7 +94,6 @@
 
 	.macro	list	name
 	.balign	8
-	.globl	\name
 \name:
 	.endm
 
@@ -104,6 +103,11 @@
 	.endm
 
 	.section .rodata
+
+# Where each list starts, in the order of enum list.
+start:	.irp	name, address, source, prefix, refused
+	.quad	\name\()_samples - start
+	.endr
 
 	list	address_samples
 	all_forms "mov %eax,", 4, eax

@@ -13,7 +13,6 @@ struct sample {
 	u8 code[];		/* @length bytes, then their source text */
 };
 
-extern const struct sample address_samples[], source_samples[];
-extern const struct sample prefix_samples[], refused_samples[];
+enum list { ADDRESSES, SOURCES, PREFIXES, REFUSED };
 
 #endif

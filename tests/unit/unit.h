@@ -16,6 +16,11 @@
 	}								\
 	static void test_##name(void)
 
+/* Defines the array @name, which holds the bytes of a file that the build has made. */
+#define EMBED(name, file)						\
+	asm(".pushsection .rodata; .balign 8; " #name ": .incbin \"" file "\"; .popsection"); \
+	extern const u8 name[]
+
 #define CHECK_EQ(got, want)	check_eq(__LINE__, #got, got, want)
 #define CHECK(condition)	check_eq(__LINE__, #condition, !!(condition), 1)
 #define CHECK_BYTES(got, want, size) check_bytes(__LINE__, #got, got, want, size)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """show what the firmware offers, the driver asked for, and is in force"""
 
+from __future__ import annotations
+
 import argparse
 
 from .. import adapter, output

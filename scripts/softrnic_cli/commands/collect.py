@@ -9,7 +9,6 @@ import re
 import tarfile
 import tempfile
 import time
-from dataclasses import asdict
 from pathlib import Path
 
 from .. import Error, adapter, backend, namespace, output, rules, system
@@ -66,7 +65,7 @@ def _gather(name: str, folder: Path) -> None:
         (folder / f"{file}.txt").write_bytes(
             adapter.debug_file(name, file).read_bytes())
     facts = {"counters": adapter.counters(name), "versions": _versions(name),
-             "rules": list(map(asdict, rules.read_all(name)))}
+             "rules": list(map(vars, rules.read_all(name)))}
     for file, data in facts.items():
         (folder / f"{file}.json").write_text(json.dumps(data, indent=2) + "\n")
     _save_dumps(name, folder)

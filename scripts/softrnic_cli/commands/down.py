@@ -5,7 +5,7 @@ import argparse
 import shlex
 from collections.abc import Sequence
 
-from .. import Error, adapter, output, permanent, record, system
+from .. import Error, adapter, lock, output, permanent, record, system
 from ..record import Record
 
 EXAMPLES = """\
@@ -46,7 +46,7 @@ def _describe(removed: Sequence[str]) -> list[str]:
 def run(given: argparse.Namespace) -> None:
     system.require_root("removing an adapter")
     removed, failures = [], []
-    with record.changing():
+    with lock.changing():
         records = record.load_all()
         named = [_owner(name, records) for name in given.names]
         for each in records:

@@ -2,9 +2,8 @@
 """add, list and remove rules that make an adapter fail on purpose"""
 
 import argparse
-from dataclasses import asdict
 
-from .. import Error, adapter, output, record, rules, system
+from .. import Error, adapter, lock, output, rules, system
 
 EXAMPLES = """\
   sudo softrnic fault add sim0 error status=retry_exc_err nth=10
@@ -51,7 +50,7 @@ def _add(given: argparse.Namespace) -> None:
     # As in a rule's own text, the action may also come with its key.
     action = given.action if "=" in given.action else f"action={given.action}"
     rule = rules.add(given.name, [action, *given.settings], given.id)
-    output.show(given.json, asdict(rule),
+    output.show(given.json, vars(rule),
                 [f"Added rule {rule.id} to {given.name}."])
 
 
@@ -59,7 +58,7 @@ def _list(given: argparse.Namespace) -> None:
     found = rules.read_all(given.name)
     rows = [[rule.id, "yes" if rule.enabled else "no", str(rule.matches),
              str(rule.hits), " ".join(rule.settings)] for rule in found]
-    output.show(given.json, list(map(asdict, found)),
+    output.show(given.json, list(map(vars, found)),
                 output.table([["id", "enabled", "matches", "hits", "rule"],
                               *rows]) if rows else ["No rules."])
 
@@ -81,5 +80,5 @@ def run(given: argparse.Namespace) -> None:
     # Rules outlive an adapter that 'rdma link delete' has removed.
     if given.step == "add" or not rules.outlive(given.name):
         adapter.require(given.name)
-    with record.changing():
+    with lock.changing():
         {"add": _add, "list": _list}.get(given.step, _remove)(given)

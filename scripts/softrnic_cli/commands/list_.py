@@ -2,7 +2,6 @@
 """show all softrnic adapters, however they were made"""
 
 import argparse
-from dataclasses import asdict, dataclass
 
 from .. import adapter, namespace, output, record
 
@@ -15,16 +14,17 @@ HEADER = ("name", "backend", "state", "netdev", "namespace", "from-up",
           "addresses", "management")
 
 
-@dataclass
 class Entry:
-    name: str
-    backend: str
-    state: str
-    netdev: str
-    namespace: str | None
-    from_up: bool
-    gids: dict[str, int]
-    management: str | None
+    def __init__(self, name: str, from_up: bool) -> None:
+        management, inode = adapter.management(name) or (None, None)
+        self.name = name
+        self.backend = adapter.backend_of(name)
+        self.state = adapter.state(name)
+        self.netdev = adapter.netdev(name)
+        self.namespace = namespace.name_of(inode) if inode else None
+        self.from_up = from_up
+        self.gids = adapter.gids(name)
+        self.management = management
 
     def row(self) -> list[str]:
         addresses = [address for address in self.gids
@@ -38,19 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pass
 
 
-def _entry(name: str, from_up: bool) -> Entry:
-    management, inode = adapter.management(name) or (None, None)
-    return Entry(name, adapter.backend_of(name), adapter.state(name),
-                 adapter.netdev(name),
-                 namespace.name_of(inode) if inode else None, from_up,
-                 adapter.gids(name), management)
-
-
 def run(given: argparse.Namespace) -> None:
-    identities = adapter.identities()
-    from_up = {name for each in record.load_all()
-               for name in each.adapters(identities)}
-    entries = [_entry(name, name in from_up) for name in adapter.names()]
-    output.show(given.json, list(map(asdict, entries)),
+    records = record.load_all()
+    identities = adapter.identities() if records else {}
+    from_up = {name for each in records for name in each.adapters(identities)}
+    entries = [Entry(name, name in from_up) for name in adapter.names()]
+    output.show(given.json, list(map(vars, entries)),
                 output.table([HEADER, *map(Entry.row, entries)]) if entries
                 else ["No adapters; 'softrnic up' makes one."])

@@ -1,15 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """make the permanent adapters that are not up, as happens at boot"""
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, replace
 from pathlib import Path
 
-from .. import (Error, adapter, making, network, output, permanent, record,
-                system)
+from .. import (Error, adapter, lock, making, network, output, permanent,
+                record, system)
 from ..making import Made
 from ..plan import Plan
 from ..record import Record
@@ -54,7 +55,7 @@ def _with_netdev(plan: Plan) -> Plan:
             f"{link['ifname']} has the address {link['address']}, not "
             f"{plan.mac}, so the GUID would change; to accept that, remove "
             "the mac line")
-    return replace(plan, netdev=link["ifname"])
+    return plan._replace(netdev=link["ifname"])
 
 
 def _record_of(plan: Plan, records: Iterable[Record]) -> Record | None:
@@ -80,7 +81,7 @@ def _restore(plans: dict[Path, Plan], seconds: int,
             with _noting(failures, path):
                 plan = _with_netdev(plans[path])
                 del plans[path]
-                with record.changing():
+                with lock.changing():
                     made = _make(plan)
                 yield from made
         if not plans or time.monotonic() >= deadline:
@@ -131,12 +132,12 @@ def run(given: argparse.Namespace) -> None:
             plans[path] = permanent.read(path)
     if given.dry_run:
         good = list(_dry_run(plans, given.wait, failures))
-        data: object = list(map(asdict, good))
+        data: object = [plan._asdict() for plan in good]
         lines = [f"{plan.name}: {' '.join(permanent.lines(plan))}"
                  for plan in good]
     else:
         made = list(_restore(plans, given.wait, failures))
-        data = {"adapters": list(map(asdict, made))}
+        data = {"adapters": list(map(vars, made))}
         lines = [each.headline() for each in made]
     output.show(given.json, data,
                 lines if lines or failures else ["Nothing to restore."])

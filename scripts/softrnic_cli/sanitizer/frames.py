@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Turns a copy of a stack into source lines, with elfutils."""
 
+from __future__ import annotations
+
 import ctypes
 import functools
 import os

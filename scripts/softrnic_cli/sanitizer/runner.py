@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Runs the command, and collects its findings until it ends."""
 
+from __future__ import annotations
+
 import argparse
 import contextlib
 import json

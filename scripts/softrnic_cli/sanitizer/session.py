@@ -4,6 +4,8 @@
 drivers/core/sanitizer/record.h gives the layout of what it returns.
 """
 
+from __future__ import annotations
+
 import ctypes
 import io
 import os

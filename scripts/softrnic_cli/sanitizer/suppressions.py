@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """Suppression files, with a KIND:PATTERN on each line."""
 
+from __future__ import annotations
+
 import fnmatch
 import os
 import re
