@@ -30,6 +30,8 @@ QUICK_SELFTESTS = ("--path", "ab4", "cq", "features", "datagram", "errors",
                    "fault_errors", "dumps:live*,failures*", "bad_input",
                    "soak", "counters", "vendor_counters",
                    "statistics:own*")
+# With the pages of x86-64, only these meet code that is arm64's own.
+ARCH_SELFTESTS = ("doorbell", "devx", "pci", "sanitize")
 STEADY_SELFTESTS = ("bad_input", "allocations", "teardown")
 
 
@@ -55,7 +57,9 @@ def test_arm64(options: Options) -> Plan:
     first = options.backends[0]
     for each in arch.ARM64, arch.ARM64_16K:
         on = replace(options, tests=(), job=replace(options.job, arch=each))
-        yield suites.selftests, on
+        yield suites.selftests, (
+            on if each == arch.ARM64_16K else
+            replace(on, tests=(*QUICK_SELFTESTS, *ARCH_SELFTESTS)))
         yield suites.outside, replace(on, full=True, tests=(
             "--alone", "pingpong",
             *("rdma-core", "rdma-core-mlx5", "ucx") * (first == "mlx5")))

@@ -30,8 +30,10 @@ _softrnic_candidates()
 		command ls /sys/class/net
 	elif [[ " ${command[*]} " == *" -- "* ]]; then
 		[[ $2 != -- ]] || compgen -c -- "$1"
-	elif [[ $1 == -* ]] || ((COMP_CWORD < depth)); then
+	elif [[ $1 == -* ]]; then
 		_softrnic_words "${command[@]:0:depth}"
+	elif ((COMP_CWORD < depth)); then
+		_softrnic_words "${command[@]}" | grep -v ^-
 	else
 		case ${command[1]}:$((COMP_CWORD - depth)) in
 		up:0) _softrnic_backends ;;

@@ -68,10 +68,24 @@ def _mount(source: str | Path, target: str | Path, kind: bytes | None = None,
           b"mode=755" if kind == b"tmpfs" else None)
 
 
-def enter(host: str, namespace: Path) -> None:
-    """This also works from another node, and drops what that one hides."""
+def _join(namespace: Path) -> None:
     with namespace.open("rb") as file:
         _call("setns", file.fileno(), CLONE_NEWNET)
+
+
+def _show_counters(name: str, namespace: Path) -> None:
+    """The RDMA core shows them only in a sysfs of the initial namespace."""
+    _join(Path("/proc/1/ns/net"))
+    _mount("sysfs", DEVICE_FILES, b"sysfs")
+    _join(namespace)
+    _mount(DEVICE_FILES / "class/infiniband" / name, adapter.DEVICES / name,
+           flags=MS_BIND)
+    _call("umount2", bytes(DEVICE_FILES), MNT_DETACH)
+
+
+def enter(host: str, namespace: Path) -> None:
+    """This also works from another node, and drops what that one hides."""
+    _join(namespace)
     _call("unshare", CLONE_NEWNS | CLONE_NEWUTS)
     _call("sethostname", host.encode(), len(host))
     _mount("", "/", flags=MS_SLAVE | MS_REC)
@@ -95,8 +109,9 @@ def _add_device_file(entry: Path, mode: int) -> None:
     (DEVICE_FILES / entry.name).chmod(mode)
 
 
-def hide_all_but(name: str) -> None:
+def show_only(name: str, namespace: Path) -> None:
     """libibverbs skips a device whose file is missing; others read sysfs."""
+    _show_counters(name, namespace)
     _keep_only(adapter.DEVICES, [adapter.DEVICES / name])
     _mount("tmpfs", DEVICE_FILES, b"tmpfs")
     _add_device_file(CLASSES / "misc/rdma_cm", 0o666)

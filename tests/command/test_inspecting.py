@@ -4,7 +4,7 @@
 import json
 import subprocess
 
-from rig import ask, cleanup, has, own_netdev, same, sh
+from rig import ask, attempt, cleanup, has, own_netdev, same, sh
 
 
 def test_list():

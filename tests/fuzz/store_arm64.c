@@ -87,7 +87,7 @@ static void check_address(const struct srn_arm64_access *access)
 	next = is("*", "*!") ? access->address : base;
 	/* For a list of vectors, only the text has what is added afterwards. */
 	if (post)
-		next += post[3] == '#' ? strtol(post + 4, NULL, 0) : regs.regs[atoi(post + 4)];
+		next += post[3] == '#' ? strtoul(post + 4, NULL, 0) : regs.regs[atoi(post + 4)];
 	assert(access->next_base == next);
 }
 

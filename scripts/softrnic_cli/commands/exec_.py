@@ -43,13 +43,13 @@ def run(given: argparse.Namespace) -> None:
     system.require_root("entering a node")
     own = _owner(host := given.node.lower())
     first = own.names[own.hosts.index(host)]
-    nodes.enter(host, namespace.NAMED / (namespace.PREFIX + first))
+    nodes.enter(host, home := namespace.NAMED / (namespace.PREFIX + first))
     present = {then: now for now, then
                in own.adapters(adapter.identities()).items()}
     if first not in present:
         raise Error(f"the adapter of {host} is gone; run 'softrnic down "
                     f"{first}', and make the nodes again")
-    nodes.hide_all_but(present[first])
+    nodes.show_only(present[first], home)
     settings = nodes.mpi_settings(host, os.path.abspath(sys.argv[0]))
     try:
         os.execvpe(program[0], program, {**settings, **os.environ})
