@@ -40,7 +40,7 @@ BOARDS = {
 }
 KERNEL_OPTIONS = ("loglevel=5 panic=-1 oops=panic panic_print=0xc0 "
                   "mitigations=off cryptomgr.notests sysrq_always_enabled "
-                  "printk.devkmsg=on")
+                  "printk.devkmsg=on default_hugepagesz=2M")
 SYSRQ_CRASH = b"c"
 BACKTRACE_SECONDS = 5
 KVM = "/dev/kvm"

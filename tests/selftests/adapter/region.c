@@ -24,7 +24,7 @@ static void expect_write_refused(struct end *end, size_t offset, u32 len)
 
 static void iova_differs_from_the_address(void)
 {
-	const u64 iova = 0x7000 + 100;
+	const u64 iova = 7 * PAGE + 100;
 	struct ibv_mr *local, *remote;
 	struct work work;
 	struct end a, b;

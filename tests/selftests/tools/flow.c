@@ -132,16 +132,16 @@ static void without_retries(int op)
 /* The sender posts 2 MiB at once, and nothing would repair a loss. */
 static void unreliable(int type)
 {
-	const int count = 512;
+	const int count = 512, size = 4 * KIB;
 	struct end a, b;
 
 	connect_pair(&a, &b, CONFIG(.type = type, .mtu = IBV_MTU_4096, .depth = count));
 	for (int id = 0; id < count; id++)
-		post_recv(&b, id, 0, 2 * PAGE);
+		post_recv(&b, id, 0, 2 * size);
 	for (int id = 0; id < count; id++)
-		post(&a, IBV_WR_SEND, id, 0, PAGE);
+		post(&a, IBV_WR_SEND, id, 0, size);
 	for (int id = 0; id < count; id++)
-		expect_recv(&b, IBV_WR_SEND, id, PAGE);
+		expect_recv(&b, IBV_WR_SEND, id, size);
 }
 
 static void service_level(int type)

@@ -40,8 +40,8 @@ static void run_batch(struct end *targets)
 		op[i] = ops[random_below(ARRAY_SIZE(ops))];
 		dc_aim(&a, chosen[i]);
 		if (op[i] == IBV_WR_SEND)
-			post_recv(chosen[i], i, i * PAGE, LEN);
-		post_applied(&a, op[i], i, i * PAGE, is_atomic(op[i]) ? 8 : LEN);
+			post_recv(chosen[i], i, i * 4 * KIB, LEN);
+		post_applied(&a, op[i], i, i * 4 * KIB, is_atomic(op[i]) ? 8 : LEN);
 	}
 	for (int i = 0; i < BATCH; i++) {
 		expect_done(&a, op[i], i, is_atomic(op[i]) ? 8 : LEN);

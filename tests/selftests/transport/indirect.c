@@ -73,7 +73,7 @@ static void fixed_size_entries_take_atomics(void)
 	entries[1] = sge_at(&b, PAGE, PAGE);
 	in = devx_key_command(b.pd, entries, ARRAY_SIZE(entries));
 	put_field(&in, F_KEY_MODE, KSM);
-	put_field(&in, F_KEY_LOG_ENTITY, 12);
+	put_field(&in, F_KEY_LOG_ENTITY, __builtin_ctzl(PAGE));
 	devx_create(&far, in, &index);
 	work = aimed_at(IBV_WR_ATOMIC_FETCH_AND_ADD, index << 8, PAGE + 16, 8);
 	work->remote_offset = PAGE + 16;

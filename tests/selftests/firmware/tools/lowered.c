@@ -189,7 +189,7 @@ static void size_of_a_region(void)
 	a.buf = memory + most - PAGE;
 	a.mr = mr;
 	scramble(&a, 0, 2 * PAGE);
-	transfer(&b, IBV_WR_RDMA_WRITE, 0, PAGE);
+	transfer(&b, IBV_WR_RDMA_WRITE, PAGE - 4 * KIB, 4 * KIB);
 	work_init(&work, &b, IBV_WR_RDMA_WRITE, 1, PAGE - 100, 101);
 	expect_refusal(&work, IBV_WC_REM_ACCESS_ERR);
 }
@@ -223,7 +223,7 @@ static void rdma_cm_with_one_of_each(void)
 	CHECK_OK(ibv_dealloc_pd(near.pd));
 	CHECK_OK(ibv_dealloc_pd(far.pd));
 	cm_prepare(&client, &near, &server, &far);
-	cm_connect(&client, &server, CONFIG(.size = PAGE, .depth = 1));
+	cm_connect(&client, &server, CONFIG(.size = 4 * KIB, .depth = 1));
 	transfer(&client.end, IBV_WR_SEND, 0, near.port.max_msg_sz);
 	transfer(&server.end, IBV_WR_RDMA_READ, 0, near.port.max_msg_sz);
 }

@@ -19,6 +19,7 @@
 
 #include "firmware.h"
 
+#define DATAGRAM	(4 * KIB)
 #define SLOW_OFFSET	(16 * PAGE)
 #define FILLER		0x5a
 
@@ -174,15 +175,15 @@ static void held_datagrams_spare_other_contexts(void)
 		open_slow_receiver(&senders[i], &receivers[i], mr);
 	node_open(&far);
 	connect_cold(&c, &d, UD, 2 * PAGE);
-	transfer(&c, IBV_WR_SEND, 0, PAGE);
+	transfer(&c, IBV_WR_SEND, 0, DATAGRAM);
 	refused = read_counter(&far, "hold_queue_full");
 
 	for (int i = 0; i < 1024 * ARRAY_SIZE(senders); i++) {
-		post(&senders[i / 1024], IBV_WR_SEND, i, 0, PAGE);
-		expect_done(&senders[i / 1024], IBV_WR_SEND, i, PAGE);
+		post(&senders[i / 1024], IBV_WR_SEND, i, 0, DATAGRAM);
+		expect_done(&senders[i / 1024], IBV_WR_SEND, i, DATAGRAM);
 	}
 	CHECK(read_counter(&far, "hold_queue_full") > refused);
-	transfer(&c, IBV_WR_SEND, 0, PAGE);
+	transfer(&c, IBV_WR_SEND, 0, DATAGRAM);
 	CHECK_EQ(write(gate[0], "", 1), 1);
 }
 

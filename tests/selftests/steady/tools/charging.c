@@ -128,7 +128,8 @@ static void objects_are_charged(int kind)
 		[QP] = 1400, [CQ] = 300, [PD] = 100, [AH] = 100, [MR] = 200, [SRQ] = 300,
 		[XRC_TARGET] = 1400, [DEVX] = 2000,
 	};
-	s64 count = machine_is_slow() ? 1500 : 4000, own, all;
+	/* A cgroup's statistics lag by a number of pages. */
+	s64 count = (machine_is_slow() ? 1500 : 4000) * PAGE / (4 * KIB), own, all;
 	struct end end;
 
 	if (kind == SRQ && !near.attr.max_srq)
@@ -260,7 +261,7 @@ static void hoard_wqe_copies(void)
 /* Each byte costs a page table and nodes of the region's table, and no page. */
 static void hoard_page_tables(void)
 {
-	const size_t stride = 2 * MIB, count = 2 * LIMIT / PAGE;
+	const size_t stride = PAGE / sizeof(long) * PAGE, count = 2 * LIMIT / PAGE;
 	u8 *space = MUST(mmap(NULL, count * stride, PROT_READ,
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 	struct ibv_mr *all = MUST(ibv_reg_mr(near.pd, NULL, SIZE_MAX, IBV_ACCESS_ON_DEMAND));
