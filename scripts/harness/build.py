@@ -75,6 +75,13 @@ def built_modules(folder: Path) -> list[Path]:
             for name in (folder / "modules.order").read_text().split()]
 
 
+def seed(kernel: Kernel, built: Path) -> None:
+    """Spare a first build for guests from compiling all of this again."""
+    with cache.build_folder(kernel.folder.name) as folder:
+        if not any(folder.iterdir()):
+            shutil.copytree(built, folder, dirs_exist_ok=True)
+
+
 @contextmanager
 def built_folder(kernel: Kernel, top: Path = CHECKOUT,
                  uses_core: bool = False) -> Iterator[Path]:

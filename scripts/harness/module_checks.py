@@ -71,6 +71,7 @@ def check(kernel: Kernel) -> list[Outcome]:
         warnings = UNVETTED.sub("", output)
         if not warnings:
             clean.touch()
+            build.seed(kernel, folder)
         unproven = _unproven_imports(kernel, folder)
         layers = structure.outcome(
             "no symbol from a layer above",

@@ -5,7 +5,7 @@ import re
 import shlex
 import subprocess
 
-from harness import CHECKOUT
+from harness import CHECKOUT, suites
 
 
 def test_the_manuals_job_runs_across_the_adapters():
@@ -13,9 +13,11 @@ def test_the_manuals_job_runs_across_the_adapters():
     program, *words = shlex.split(re.search(
         r"^    (scripts/vm --nodes 4 .*)", manual.replace("\\\n", ""),
         re.M)[1])
-    done = subprocess.run([program, "--timeout=400", *words], cwd=CHECKOUT,
-                          input="", capture_output=True, text=True,
-                          check=False)
+    # With these, the guest shares its image with the outside suites.
+    packages = [f"--package={name}" for name in suites.OUTSIDE_PACKAGES]
+    done = subprocess.run([program, "--timeout=400", *packages, *words],
+                          cwd=CHECKOUT, input="", capture_output=True,
+                          text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     lines = re.findall(r"rank (\d) on (\w+) has the sum 6000000, and its "
                        r"(\w+) sent (\d+) MB", done.stdout)

@@ -62,12 +62,12 @@ def test_the_rpm_has_the_source_and_a_command_that_runs(package, root):
     ("up --netdev lo", "lo"), ("sanitize -- rpm2cp", "rpm2cpio"),
     ("sanitize -- ls --", "")])
 def test_completion(root, line, offered):
-    assert set(output("bash", "-c", """
-        . "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
-        _softrnic "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}"
-        """, root / "usr/share/bash-completion/completions/softrnic",
-        root / "usr/bin/softrnic", *line.split(" ")
-    ).split()) == set(offered.split())
+    script = """. "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _softrnic "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[@]}" """
+    words = output("bash", "-c", script,
+                   root / "usr/share/bash-completion/completions/softrnic",
+                   root / "usr/bin/softrnic", *line.split(" "))
+    assert set(words.split()) == set(offered.split())
 
 
 @pytest.mark.parametrize("old, new, built", [

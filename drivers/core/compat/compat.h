@@ -14,7 +14,7 @@
 #include "compat/features.h"
 
 #ifndef SRN_HAVE_BASELINE
-#error "softrnic needs the RDMA and page fault interfaces of Linux 6.1, which these headers lack; use a newer kernel, or a guest (scripts/vm)"
+#error "softrnic needs interfaces of Linux 6.1 that this kernel lacks; use another, or a guest"
 #endif
 
 #ifndef __uninitialized

@@ -89,7 +89,7 @@ static bool take_structures(u32 insn, const struct user_pt_regs *regs,
 	return access->count && access->element != access->width;
 }
 
-static bool take_operands(u32 insn, const struct user_pt_regs *regs,
+static bool take_by_class(u32 insn, const struct user_pt_regs *regs,
 			  struct srn_arm64_access *access)
 {
 	u32 mode = field(insn, 10, 2);
@@ -131,7 +131,7 @@ bool srn_decode_arm64(u32 insn, const struct user_pt_regs *regs, struct srn_arm6
 		.count = 1,
 		.registers = { field(insn, 0, 5) },
 	};
-	if (!take_operands(insn, regs, access))
+	if (!take_by_class(insn, regs, access))
 		return false;
 	access->element = access->element ?: access->width;
 	return true;

@@ -31,7 +31,7 @@ static bool fetch_and_decode(struct srn_trap *trap, struct pt_regs *regs,
 }
 
 /* The kernel's own function for this is not exported. */
-static void step_over(struct pt_regs *regs, const struct srn_arm64_access *access)
+static void step_past(struct pt_regs *regs, const struct srn_arm64_access *access)
 {
 	if (access->base == SRN_SP_OR_ZERO)
 		regs->sp = access->next_base;
@@ -80,7 +80,7 @@ bool srn_emulate_store(struct srn_trap *trap)
 	    (access.is_vector && !read_vectors(&state)))
 		return false;
 	add_stores(trap, regs, &access, state.vregs);
-	step_over(regs, &access);
+	step_past(regs, &access);
 	return true;
 }
 
@@ -94,7 +94,7 @@ bool srn_emulate_load(struct srn_trap *trap, const u8 contents[8])
 		return false;
 	if (offset_in_page(access.address) < sizeof(value))
 		memcpy(&value, contents + offset_in_page(access.address), access.width);
-	step_over(regs, &access);
+	step_past(regs, &access);
 	pt_regs_write_reg(regs, access.registers[0], le64_to_cpu(value));
 	return true;
 }

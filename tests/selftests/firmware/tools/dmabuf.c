@@ -72,8 +72,6 @@ static void system_heap(void)
 {
 	struct dma_heap_allocation_data heap = { .len = SIZE, .fd_flags = O_RDWR };
 
-	if (access("/dev/dma_heap/system", F_OK))
-		skip("this kernel has no system heap");
 	connect_pair(&a, &b, CONFIG(.size = SIZE));
 	CHECK_OK(ioctl(open("/dev/dma_heap/system", O_RDONLY), DMA_HEAP_IOCTL_ALLOC, &heap));
 	b.buf = MUST(mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, heap.fd, 0));

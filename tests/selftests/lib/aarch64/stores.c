@@ -2,9 +2,10 @@
 #include "stores.h"
 
 /* Runs @code with the address in x9, the value in x10 and in d31, and 5 in x11. */
-#define ACCESS(code) \
-	asm volatile("mov x9, %0; mov x10, %1; mov x11, #5; fmov d31, x10;" code "; mov %0, x9" \
-		     : "+r"(reg) : "r"(value) : "x9", "x10", "x11", "v0", "v31", "memory")
+#define ACCESS(code) ({ \
+	asm volatile("mov x9, %0; mov x10, %1; mov x11, #5; fmov d31, x10;" code \
+		     : : "r"(reg), "r"(value) : "x9", "x10", "x11", "v0", "v31", "memory"); \
+})
 
 static void store_plain(void *reg, u64 value)
 {
