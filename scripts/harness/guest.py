@@ -145,15 +145,15 @@ def _read(path: Path) -> str:
 
 
 def _judge(job: Job, folder: Path, boot: qemu.Boot) -> Result:
-    log, backtraces, stalled = boot
+    log, backtraces, never_up = boot
     output, leaks = _read(folder / "out"), _read(folder / "leaks")
     judged = "\n".join(line for line in log.splitlines()
                        if not (job.tolerated and job.tolerated in line))
     trouble = console.trouble(judged) or _read(folder / "failure").strip()
     status = STATUS_FAILED
     if not trouble:
-        if stalled:
-            trouble = f"the guest stalled in each of {len(BOOT_SECONDS)} boots"
+        if never_up:
+            trouble = f"the guest did not come up in {len(BOOT_SECONDS)} boots"
         elif backtraces is not None:
             status = STATUS_TIMEOUT
             trouble = f"the guest hung: still running after {job.timeout:g} s"
@@ -194,15 +194,16 @@ def _input(job: Job, taken: threading.Event) -> Iterator[socket.socket | None]:
 
 
 def _boot_until_up(job: Job, machine: qemu.Machine, folder: Path) -> qemu.Boot:
-    """Nothing of ours or of the user's has run in a boot that stalls."""
+    """Nothing of ours or of the user's has run until the guest is up."""
     for attempt, seconds in enumerate(BOOT_SECONDS, 1):
         seconds *= DEBUG_SLOWDOWN if job.debug else 1
         for report in "attach/ready", "booted", "failure", "leaks", "status":
             (folder / report).unlink(missing_ok=True)
         boot = qemu.boot(machine, folder, job.timeout, seconds)
-        if not boot.stalled or attempt == len(BOOT_SECONDS):
+        if not boot.never_up or attempt == len(BOOT_SECONDS):
             break
-        say(f"the guest has not come up in {seconds} s; booting again")
+        say(("QEMU crashed in the boot" if boot.backtraces is None else
+             f"the guest has not come up in {seconds} s") + "; booting again")
     return boot
 
 

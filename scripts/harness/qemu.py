@@ -3,6 +3,7 @@
 
 import contextlib
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -43,6 +44,7 @@ KERNEL_OPTIONS = ("loglevel=5 panic=-1 oops=panic panic_print=0xc0 "
                   "printk.devkmsg=on default_hugepagesz=2M")
 SYSRQ_CRASH = b"c"
 BACKTRACE_SECONDS = 5
+CRASHES = (-signal.SIGABRT, -signal.SIGSEGV)
 KVM = "/dev/kvm"
 
 
@@ -63,7 +65,8 @@ class Machine:
 class Boot(NamedTuple):
     console: str
     backtraces: str | None = None  # set if a time limit ended the guest
-    stalled: bool = False  # that was the limit for booting
+    # The boot stalled, or QEMU crashed in it.
+    never_up: bool = False
 
 
 def accelerator(arch: Arch) -> str:
@@ -199,6 +202,9 @@ def boot(machine: Machine, job: Path, seconds: float,
         try:
             ended = _follow(qemu, job, seconds, boot_seconds)
             text = console.read_text(errors="replace")
+            # QEMU's CPU threads can race with the set-up of a PCI device.
+            if ended and qemu.returncode in CRASHES and not has_booted(job):
+                return Boot(text, never_up=True)
             if ended and qemu.returncode:
                 raise Error(f"QEMU failed with status {qemu.returncode}" + (
                     "; ACCEL=tcg does without KVM"

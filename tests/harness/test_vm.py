@@ -140,6 +140,18 @@ class Retry(unittest.TestCase):
     def test_nothing_else_does(self):
         self.assertEqual(self.boots(qemu.Boot(INT3.format("", "cc"))), 1)
 
+    def test_only_a_crash_of_qemu_in_the_boot_is_excused(self):
+        def run(script):
+            with mock.patch.object(qemu, "command",
+                                   return_value=["sh", "-c", script]):
+                return guest.run(guest.Job(["true"], backend="rxe"))
+
+        self.assertEqual(run("ulimit -c 0; kill -ABRT $$").trouble,
+                         "the guest did not come up in 3 boots")
+        for script in "ulimit -c 0; touch booted; kill -ABRT $$", "exit 1":
+            with self.assertRaisesRegex(Error, "QEMU failed with status"):
+                run(script)
+
     def test_a_real_stall_is_noticed_and_the_command_runs_once(self):
         options = qemu.kernel_options(arch.HOST)
         with mock.patch.object(guest, "BOOT_SECONDS", (2, 120)), \
