@@ -10,7 +10,7 @@ from .. import Error, adapter, namespace, nodes, record, system
 EXAMPLES = """\
   sudo softrnic up --nodes 4
   sudo softrnic exec node2 -- ibv_devinfo
-  sudo softrnic exec node0 -- mpirun --allow-run-as-root -n 4 ./my-job
+  sudo softrnic exec node0 -- mpirun --allow-run-as-root --mca pml ucx ./my-job
 """
 
 
