@@ -19,6 +19,7 @@ OUTSIDE_PACKAGES = ("fio", "hwloc-nox", "libfabric-bin", "nfs-kernel-server",
                     "ucx-utils")
 HUGEPAGES = 32
 SOAK_MINUTES = 30
+SOAK_CPUS = 4
 # The parts that every release of rdma-core runs, with no further package.
 PORTABLE_PARTS = ("pingpong", "cm", "perftest")
 # The parts that are applications, and that make no mistake on purpose.
@@ -118,7 +119,8 @@ def soak(options: Options) -> list[Outcome]:
     """All the back ends share one guest, and so the core's locks."""
     seconds = round(60 * (SOAK_MINUTES if options.minutes is None
                           else options.minutes))
-    job = replace(options.job, timeout=options.job.timeout + seconds)
+    job = replace(options.job, timeout=options.job.timeout + seconds,
+                  cpus=SOAK_CPUS)
     return selftests(replace(options, job=job, tests=["soak"]),
                      f"SOAK_SECONDS={seconds}",
                      f"SOAK_BACKENDS={' '.join(options.backends)}")

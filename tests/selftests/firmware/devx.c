@@ -86,12 +86,7 @@ static void queue_as_a_gpu(int opcode, size_t offset, const struct mlx5_wqe_av *
 {
 	struct write_wqe wqe = ring_write_wqe(&a.ring, offset, LEN);
 
-	ring_set_control(&a.ring, &wqe, opcode, av ? 6 : 3);
-	if (av) {
-		memmove(&wqe.data[2], &wqe.remote, 32);
-		memcpy(&wqe.remote, av, sizeof(*av));
-	}
-	ring_queue(&a.ring, &wqe, av ? 2 : 1);
+	ring_queue_request(&a.ring, &wqe, opcode, av);
 }
 
 /* After a READ, NVSHMEM makes the adapter read a byte of local memory, to flush the bus. */
@@ -119,9 +114,7 @@ static void queues_as_nvshmem_drives_them(int service)
 		end_move(&b, IBV_QPS_RTR);
 	}
 	devx_start(&a, &b);
-	av = address_vector(&a.end, &b);
-	av.key.dc_key = htobe64(DC_KEY);
-	av.dqp_dct = htobe32(MLX5_EXTENDED_UD_AV | b.qp->qp_num);
+	av = dc_address_vector(&a.end, &b);
 
 	for (int round = 0; round < 50; round++) {
 		step("round %d", round);

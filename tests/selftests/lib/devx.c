@@ -57,6 +57,15 @@ struct mlx5_wqe_av address_vector(const struct end *from, const struct end *to)
 	return av;
 }
 
+struct mlx5_wqe_av dc_address_vector(const struct end *from, const struct end *target)
+{
+	struct mlx5_wqe_av av = address_vector(from, target);
+
+	av.key.dc_key = htobe64(DC_KEY);
+	av.dqp_dct = htobe32(MLX5_EXTENDED_UD_AV | target->qp->qp_num);
+	return av;
+}
+
 struct mailbox devx_command(enum devx_opcode opcode, u32 number)
 {
 	struct mailbox mailbox = { .size = CONTEXT_SIZE };
@@ -254,7 +263,8 @@ void devx_connect(struct devx_end *devx, struct end *peer)
 
 void devx_close(struct devx_end *devx)
 {
-	CHECK_OK(mlx5dv_devx_obj_destroy(devx->qp));
+	if (devx->qp)
+		CHECK_OK(mlx5dv_devx_obj_destroy(devx->qp));
 	CHECK_OK(mlx5dv_devx_obj_destroy(devx->cq));
 	mlx5dv_devx_free_uar(devx->uar);
 	CHECK_OK(mlx5dv_devx_umem_dereg(devx->umem));

@@ -72,6 +72,7 @@ void put_field(struct mailbox *mailbox, struct field field, u64 value);
 u64 get_field(const struct mailbox *mailbox, struct field field);
 u32 pd_number(struct ibv_pd *pd);
 struct mlx5_wqe_av address_vector(const struct end *from, const struct end *to);
+struct mlx5_wqe_av dc_address_vector(const struct end *from, const struct end *target);
 
 /* These build commands that succeed. */
 struct mailbox devx_command(enum devx_opcode opcode, u32 number);
@@ -95,6 +96,7 @@ void devx_open(struct devx_end *devx, enum devx_service service, bool collapsed)
 void devx_start(struct devx_end *devx, struct end *peer);
 /* An RC QP on the near device, and @peer with verbs on the far one. */
 void devx_connect(struct devx_end *devx, struct end *peer);
+/* A QP or region that is gone already must be NULL. */
 void devx_close(struct devx_end *devx);
 
 /* dc.c: DC through the direct verbs. The usual helpers post on an initiator. */

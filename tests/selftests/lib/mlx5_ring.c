@@ -46,6 +46,17 @@ u64 ring_queue(struct ring *ring, const struct write_wqe *wqe, int blocks)
 	return doorbell;
 }
 
+u64 ring_queue_request(struct ring *ring, struct write_wqe *wqe, int opcode,
+		       const struct mlx5_wqe_av *av)
+{
+	ring_set_control(ring, wqe, opcode, av ? 6 : 3);
+	if (av) {
+		memmove(&wqe->data[2], &wqe->remote, 32);
+		memcpy(&wqe->remote, av, sizeof(*av));
+	}
+	return ring_queue(ring, wqe, av ? 2 : 1);
+}
+
 void ring_doorbell(const struct ring *ring, u64 value)
 {
 	__atomic_store_n((u64 *)ring->qp.bf.reg, value, __ATOMIC_RELEASE);

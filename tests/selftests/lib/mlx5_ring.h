@@ -27,6 +27,9 @@ void ring_set_control(const struct ring *ring, struct write_wqe *wqe, int opcode
 struct write_wqe ring_write_wqe(const struct ring *ring, size_t offset, u32 len);
 /* Queues the WQE and updates the record. Returns what the doorbell is to be given. */
 u64 ring_queue(struct ring *ring, const struct write_wqe *wqe, int blocks);
+/* The same for a WRITE or READ with one SGE. A DC initiator needs @av, and others give NULL. */
+u64 ring_queue_request(struct ring *ring, struct write_wqe *wqe, int opcode,
+		       const struct mlx5_wqe_av *av);
 void ring_doorbell(const struct ring *ring, u64 value);
 struct mlx5_cqe64 *ring_peek(const struct ring *ring);
 struct mlx5_cqe64 *ring_next(struct ring *ring);

@@ -4,57 +4,20 @@
 
 # shellcheck source-path=SCRIPTDIR source=../lib/net.sh
 source "$(dirname "$0")/../lib/net.sh"
-
-readonly DEBUG=/sys/kernel/debug
-readonly INJECTORS=("$DEBUG/failslab" "$DEBUG/fail_page_alloc")
-readonly PLENTY=1000000
-
-# set_all ATTRIBUTE VALUE
-set_all() {
-	local injector
-
-	for injector in "${INJECTORS[@]}"; do
-		echo "$2" >"$injector/$1"
-	done
-}
-
-# only_under FIRST LAST DEPTH: allocations with such an address in that many frames.
-only_under() {
-	set_all require-start "0x$1"
-	set_all require-end "0x$2"
-	set_all stacktrace-depth "$3"
-}
-
-# only_in_the_core DEPTH
-only_in_the_core() {
-	local text
-
-	mapfile -t text < <(grep -E ' [tT] .*\[softrnic\]' /proc/kallsyms | sort)
-	only_under "${text[0]%% *}" "${text[-1]%% *}" "$1"
-}
+# shellcheck source-path=SCRIPTDIR source=lib/injectors.sh
+source "$(dirname "$0")/lib/injectors.sh"
 
 set_up() {
 	need_softrnic
-	[[ -e ${INJECTORS[0]} ]] || skip "the kernel has no fault injection; use DEBUG=1"
-	set_all verbose 0
-	set_all ignore-gfp-wait N
-	set_all times "$PLENTY"
-	echo 0 >"$DEBUG/fail_page_alloc/min-order"
+	has_injectors || skip "the kernel has no fault injection; use DEBUG=1"
+	prepare_injectors
 	# A doorbell whose instruction cannot be read is refused, and rightly.
 	echo 1 >"$DEBUG/fail_usercopy/require-end"
-	only_under 0 ffffffffffffffff 32
+	only_under 0 0xffffffffffffffff 32
 }
 
 after_case() {
 	destroy_topology
-}
-
-injected() {
-	local slab pages
-
-	read -r slab <"${INJECTORS[0]}/times"
-	read -r pages <"${INJECTORS[1]}/times"
-	count=$((2 * PLENTY - slab - pages))
 }
 
 add_with_failure() (
@@ -70,7 +33,7 @@ bring_up() {
 	set_up
 	create_network
 	modprobe "$LINK_TYPE"
-	only_in_the_core 8
+	only_in softrnic 8
 	for ((nth = 1; ; nth++)); do
 		if add_with_failure "$nth"; then
 			injected
@@ -105,5 +68,5 @@ add_cases bring_up
 add_case verbs starve other_verbs
 # If the RDMA core fails after the driver has made an XRC target, it keeps the
 # domain's reference, and warns when the program ends. No driver can mend that.
-add_case xrc_target starve xrc_target only_in_the_core 32
+add_case xrc_target starve xrc_target only_in softrnic 32
 run_cases

@@ -5,10 +5,13 @@
 
 # shellcheck source-path=SCRIPTDIR source=lib/lanes.sh
 source "$(dirname "$0")/lib/lanes.sh"
+# shellcheck source-path=SCRIPTDIR source=lib/injectors.sh
+source "$(dirname "$0")/lib/injectors.sh"
 
-readonly RULES=/sys/kernel/config/softrnic
-readonly DISTURBANCES=(kill_process flap_link change_address change_mtu delete_adapter
-	delete_namespace reload_back_end reload_core take_dump inject_fault)
+DISTURBANCES=(kill_process flap_link change_address change_mtu congest_link move_netdev
+	delete_adapter remove_function delete_namespace reload_back_end reload_core take_dump
+	inject_fault)
+! has_injectors || DISTURBANCES+=(fail_allocations)
 readonly FAULTS=('drop;probability=5%' 'duplicate;every=3' 'corrupt;probability=3%'
 	'delay;delay=20ms;every=5' 'drop;direction=receive;every=7' 'rnr;every=2'
 	'error;status=rem_access_err;every=9' 'error;status=loc_prot_err;direction=receive'
@@ -41,8 +44,33 @@ change_mtu() {
 	sleep "0.$(($3 % 10))"
 }
 
+congest_link() {
+	in_lane "$1" "$2" tc qdisc add dev "stnet_$2$1" root netem limit $((10 + $3 % 100)) \
+		rate $((1 + $3 % 20))mbit delay 2ms loss 5% ecn
+	sleep $((1 + PATIENCE / 4))
+	in_lane "$1" "$2" tc qdisc delete dev "stnet_$2$1" root
+}
+
+# The netdev visits the namespace of the other side.
+move_netdev() {
+	local -A namespace=([a]=$$ [b]=$NETNS$1) other=([a]=b [b]=a)
+
+	in_lane "$1" "$2" ip link set "stnet_$2$1" netns "${namespace[${other[$2]}]}"
+	sleep "0.$(($3 % 10))"
+	in_lane "$1" "${other[$2]}" ip link set "stnet_$2$1" netns "${namespace[$2]}"
+	has_adapter "st_$2$1" || fail "st_$2$1 went when its netdev moved"
+}
+
 delete_adapter() {
 	rdma link delete "st_$2$1"
+}
+
+# An adapter without a PCI function sees only the rescan.
+remove_function() {
+	local file=/sys/class/infiniband/st_$2$1/device/remove
+
+	[[ ! -e $file ]] || echo 1 >"$file"
+	echo 1 >/sys/bus/pci/rescan
 }
 
 # A namespace lives for as long as a process is in it.
@@ -74,17 +102,20 @@ unload_core() {
 }
 
 reload_core() {
-	local lane others=()
-
-	for lane in "${!BACK_ENDS[@]}"; do
-		((lane == $1)) || { others+=("$lane") && mark_lane "$lane"; }
-	done
 	rmmod "${BACK_ENDS[@]/#/softrnic_}"
 	wait_for unload_core
-	for lane in "${others[@]}"; do
-		mend_lane "$lane"
-		mark_lane "$lane"
-	done
+}
+
+fail_allocations() {
+	local modules=(softrnic softrnic "softrnic_${BACK_ENDS[$1]}") count
+
+	prepare_injectors
+	only_in "${modules[$3 % 3]}" 8
+	set_all probability $((1 + $3 % 30))
+	sleep 3
+	set_all probability 0
+	injected
+	echo "$count" >>"$scratch/failed_allocations"
 }
 
 take_dump() {
@@ -94,14 +125,14 @@ take_dump() {
 }
 
 inject_fault() {
-	local rule=$RULES/st_$2$1/faults/soak
+	local rule=$PROFILES/st_$2$1/faults/soak
 
 	mkdir -p "$rule"
 	echo "action=${FAULTS[$3 % ${#FAULTS[@]}]}" >"$rule/rule"
 	echo 1 >"$rule/enable"
 	sleep $((1 + PATIENCE / 4))
 	take_dump "$@"
-	rmdir "$rule" "$RULES/st_$2$1"
+	rmdir "$rule" "$PROFILES/st_$2$1"
 }
 
 # Stopping every lane is slow, so that is rare, once each kind has had a turn.
@@ -112,16 +143,22 @@ choose_disturbance() {
 }
 
 disturb() {
-	local lane=$((RANDOM % ${#BACK_ENDS[@]})) sides=(a b) side number=$RANDOM
+	local lane=$((RANDOM % ${#BACK_ENDS[@]})) sides=(a b) side number=$RANDOM affected each
 
 	side=${sides[RANDOM % 2]}
 	echo "$1 ${BACK_ENDS[lane]} $side $number" >>"$scratch/done"
 	# A dump excuses no failure.
 	[[ $1 != take_dump ]] || { take_dump "$lane" "$side" && return; }
-	mark_lane "$lane"
+	affected=("$lane")
+	[[ $1 != @(reload_core|fail_allocations) ]] || affected=("${!BACK_ENDS[@]}")
+	for each in "${affected[@]}"; do
+		mark_lane "$each"
+	done
 	"$1" "$lane" "$side" "$number"
-	[[ $1 == kill_process ]] || mend_lane "$lane"
-	mark_lane "$lane"
+	for each in "${affected[@]}"; do
+		[[ $1 == @(kill_process|fail_allocations) ]] || mend_lane "$each"
+		mark_lane "$each"
+	done
 }
 
 # Without each adapter's index, which changes when it is added again.
@@ -194,13 +231,20 @@ forget_failures() {
 	done
 }
 
+tally() {
+	sort | uniq -c | xargs
+}
+
 check_outcome() {
 	local lane exact growth
 
-	figures "$(cut -d ' ' -f 1 "$scratch/done" | sort | uniq -c | xargs)"
+	figures "$(cut -d ' ' -f 1 "$scratch/done" | tally)"
+	! has_injectors || figures "$(awk '{ n += $1 } END { print n }' \
+		"$scratch/failed_allocations") allocations failed"
 	for lane in "${!BACK_ENDS[@]}"; do
 		exact=$(awk '$2 == "exact" { n += $3 } END { print n + 0 }' "$scratch/traffic.$lane")
-		figures "${BACK_ENDS[lane]}: $exact requests in whole batches were exact"
+		figures "${BACK_ENDS[lane]}: $exact requests in whole batches were exact, with $(
+			awk '$2 == "made" { print $3 }' "$scratch/traffic.$lane" | tally)"
 		((exact)) || fail "no traffic got through: $(tail -n 30 "$scratch/traffic.$lane")"
 	done
 	wait_for objects_are_back

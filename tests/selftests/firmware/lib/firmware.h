@@ -77,4 +77,9 @@ struct ibv_ece query_ece(const struct end *end);
 /* Checks what "rdma resource" shows for the QP. */
 void expect_agreed(const struct end *end, u32 agreed);
 
+/* dmabuf.c */
+
+/* Returns the dma-buf's descriptor, and in *@memory a mapping of its pages. */
+int create_dmabuf(size_t size, u8 **memory);
+
 #endif

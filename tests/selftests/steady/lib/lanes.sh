@@ -6,6 +6,8 @@
 # shellcheck source-path=SCRIPTDIR source=../../lib/net.sh
 source "${BASH_SOURCE[0]%/*}/../../lib/net.sh"
 
+readonly PROFILES=/sys/kernel/config/softrnic
+readonly TIMINGS=(sampled late immediate) SWITCHES=(off on)
 read -ra BACK_ENDS <<<"${SOAK_BACKENDS:-$SELFTEST_BACKEND}"
 readonly WORKERS_PER_LANE=$((${#BACK_ENDS[@]} > 1 ? 2 : 3))
 
@@ -30,6 +32,21 @@ in_lane() {
 	fi
 }
 
+# add_random_adapter LANE SIDE. A profile that stayed would keep its module loaded.
+add_random_adapter() {
+	local back_end=${BACK_ENDS[$1]} name=$2$1 settings
+
+	settings=("backend=$back_end" "timing=${TIMINGS[RANDOM % 3]}"
+		"pci=${SWITCHES[RANDOM % 2]}" "ecn=${SWITCHES[RANDOM % 2]}")
+	[[ $back_end == mlx4 ]] || settings+=(dmabuf=on)
+	[[ -e /sys/module/softrnic_$back_end ]] || modprobe "softrnic_$back_end"
+	mkdir "$PROFILES/st_$name"
+	env printf '%s\n' "${settings[@]}" >"$PROFILES/st_$name/profile"
+	in_lane "$1" "$2" rdma link add "st_$name" type "softrnic_$back_end" netdev "stnet_$name"
+	rmdir "$PROFILES/st_$name"
+	printf '# made %s\n' "${settings[@]:1:3}" >>"$scratch/traffic.$1"
+}
+
 mend_side() {
 	local lane=$1 side=$2 name=$2$1 v4 v6
 
@@ -43,8 +60,7 @@ mend_side() {
 		address replace $v4/30 dev stnet_$name
 		address replace $v6/64 dev stnet_$name nodad
 	END
-	has_adapter "st_$name" || in_lane "$lane" "$side" \
-		rdma link add "st_$name" type "softrnic_${BACK_ENDS[lane]}" netdev "stnet_$name"
+	has_adapter "st_$name" || add_random_adapter "$lane" "$side"
 	wait_for has_gid "st_$name" "$v4"
 	wait_for has_gid "st_$name" "$v6"
 }
@@ -95,17 +111,21 @@ epoch_of() {
 }
 
 run_worker() {
-	local lane=$1 output=$2 sides=(ab ba aa bb) tool=churn ends=() path version side
+	local lane=$1 output=$2 sides=(ab ba aa bb) tool=churn ends=() prefix=() path version side
 
 	path=${sides[RANDOM % 4]}
 	version=$((RANDOM % 2 * 2 + 4))
+	[[ ${BACK_ENDS[lane]} != mlx5 ]] || ((RANDOM % 2)) || tool=devx_churn
 	((RANDOM % 6)) || tool=reconnect
+	((RANDOM % 6)) || prefix=(softrnic sanitize
+		--suppressions "$SELFTEST_DIR/steady/lib/churn.supp" --)
 	for side in "${path:0:1}" "${path:1:1}"; do
 		ends+=("st_$side$lane,$(lane_address "$lane" "$side" "$version")")
 	done
-	echo "$tool ${ends[*]}" >"$output"
-	# The disturbances go first, or there would be few of them.
-	nice -n 15 env "NETNS_st_a$lane=/proc/$$/ns/net" "NETNS_st_b$lane=/run/netns/$NETNS$lane" \
+	echo "# made ${prefix[1]:+sanitized-}$tool on ${ends[*]}" >"$output"
+	# The disturbances go first, or there would be few of them. timeout makes a process group.
+	timeout 1h nice -n 15 env "NETNS_st_a$lane=/proc/$$/ns/net" \
+		"NETNS_st_b$lane=/run/netns/$NETNS$lane" "${prefix[@]}" \
 		"$SELFTEST_BIN/steady/tools/$tool" --seed "$RANDOM" "${ends[@]}" >>"$output" 2>&1 &
 	echo $! >"$output.pid"
 	wait $!
@@ -133,11 +153,11 @@ keep_working() {
 	done
 }
 
-# kill_worker LANE NUMBER: its cases die with it.
+# kill_worker LANE NUMBER
 kill_worker() {
 	local pid
 
-	! read -r pid <"$scratch/worker.$1.$2.pid" || kill -KILL "$pid" || true
+	! read -r pid <"$scratch/worker.$1.$2.pid" || kill -KILL -- "-$pid" || true
 } 2>/dev/null
 
 kill_workers() {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What the tests of bad input share. */
+/* What the soak and the tests of bad input share. */
 #ifndef SELFTEST_STEADY_H
 #define SELFTEST_STEADY_H
 
@@ -7,6 +7,14 @@
 
 #define FIRST_USER	1001
 #define SECOND_USER	1002
+
+/* The soak excuses other failures of a program whose adapter it has disturbed. */
+#define BROKEN(fmt, ...) FAIL("broken: " fmt, ##__VA_ARGS__)
+
+/* completion.c */
+
+/* Pauses after the empty poll number @polls, and returns false once @deadline has passed. */
+bool may_still_complete(const struct node *node, int polls, double deadline);
 
 /* user.c */
 

@@ -11,14 +11,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "firmware.h"
+#include "steady.h"
 
 #define THREADS		2
 #define BATCH		12
 #define SLOT		(24 * KIB)
 #define MAX_BATCHES	8
-
-#define BROKEN(fmt, ...) FAIL("broken: " fmt, ##__VA_ARGS__)
 
 enum wreck {
 	NO_WRECK, DROP_OWN_REGION, DROP_PEER_REGION, STOP_OWN_QP, STOP_PEER_QP,
@@ -53,6 +51,18 @@ static void share_on_demand(struct end *end)
 	end->mr = MUST(ibv_reg_mr(end->pd, end->buf, end->cfg.size, ODP_ACCESS));
 }
 
+static void move_to_dmabuf(struct end *end)
+{
+	int fd;
+
+	CHECK_OK(ibv_dereg_mr(end->mr));
+	CHECK_OK(munmap(end->buf, end->cfg.size));
+	fd = create_dmabuf(end->cfg.size, &end->buf);
+	end->mr = MUST(ibv_reg_dmabuf_mr(end->pd, 0, end->cfg.size, (uintptr_t)end->buf, fd,
+					 FULL_ACCESS));
+	CHECK_OK(close(fd));
+}
+
 static void open_session(struct session *s)
 {
 	struct ibv_srq_init_attr shared = { .attr = { .max_wr = 2 * BATCH, .max_sge = 1 } };
@@ -69,6 +79,9 @@ static void open_session(struct session *s)
 	if (s->on_demand) {
 		share_on_demand(&s->a);
 		share_on_demand(&s->b);
+	} else if (library_has(LIB_DMABUF) && !access("/dev/udmabuf", W_OK) && !random_below(3)) {
+		move_to_dmabuf(random_below(2) ? &s->a : &s->b);
+		note("made dma-buf");
 	}
 	connect_ends(&s->a, &s->b);
 }
@@ -130,23 +143,17 @@ static void check_data(const struct session *s, int slot)
 		BROKEN("opcode %d succeeded with wrong data in its %u bytes", wr->opcode, len);
 }
 
-/* Only the loss of its adapter excuses a request that never completes. */
 static struct ibv_wc await_completion(struct end *end, struct ibv_cq *cq, int slot)
 {
 	double deadline = now() + wait_seconds();
-	struct ibv_port_attr port;
 	struct ibv_wc wc;
 	int count;
 
-	for (int polls = 1; !(count = ibv_poll_cq(cq, 1, &wc)); polls++) {
-		usleep(MIN(polls, 50) * 1000);
-		if (polls % 16 == 0)
-			CHECK_OK(ibv_query_port(end->node->ctx, PORT, &port));
-		if (now() > deadline)
+	for (int polls = 1; !(count = ibv_poll_cq(cq, 1, &wc)); polls++)
+		if (!may_still_complete(end->node, polls, deadline))
 			BROKEN("%s %d of qp %#x in state %d never completed",
 			       cq == end->send_cq ? "request" : "receive", slot, end->qp->qp_num,
 			       end_state(end));
-	}
 	if (count < 0 || wc.wr_id != slot)
 		BROKEN("polling for %d gave %d, with id %lu", slot, count, wc.wr_id);
 	return wc;
