@@ -75,10 +75,11 @@ def test_probes_are_only_in_the_verbose_log():
     sh("ibv_devinfo -d sim1")
     _send_junk(1)
     plain = sh("softrnic log sim1 2>&1").splitlines()
-    same([line.split()[0:3:2] for line in plain],
-         [["1", "packet_malformed:"], ["2", "packet_malformed:"]])
+    same([line.split()[0:3:2] for line in plain], [
+        ["1", "timing:"], ["2", "packet_malformed:"],
+        ["3", "packet_malformed:"]])
     verbose = sh("softrnic log sim1 --verbose 2>&1").splitlines()
-    has(verbose[0], "feature_probed")
+    has(verbose[1], "feature_probed")
     has(verbose[-1], "packet_malformed")
     same([int(line.split()[0]) for line in verbose],
          list(range(1, len(verbose) + 1)))
@@ -93,7 +94,8 @@ def test_a_renamed_adapter_is_shown():
     sh("softrnic up; rdma dev set sim0 name other")
     same([(each["name"], each["management"], each["from_up"])
           for each in ask("softrnic list")], [("other", "other", True)])
-    same(sh("softrnic log other"), "")
+    same([line.split()[2] for line in sh("softrnic log other").splitlines()],
+         ["timing:"])
     has(sh("softrnic caps other"), "max_qp")
 
 
