@@ -116,7 +116,7 @@ void srn_log_show(struct seq_file *file, struct srn_log *log, bool verbose)
 
 struct srn_log *srn_log_create(const char *timing, u32 seed)
 {
-	struct srn_log *log = kvzalloc(sizeof(*log), GFP_KERNEL);
+	struct srn_log *log = kvzalloc(sizeof(*log), GFP_KERNEL | __GFP_NOWARN);
 
 	if (!log)
 		return NULL;

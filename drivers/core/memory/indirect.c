@@ -17,7 +17,8 @@ static struct srn_layout *create_layout(const struct srn_indirect_init *init)
 	u32 room = init->configurable ? min_t(u32, init->room, SRN_MAX_SEND_SGE) : 0, i;
 	struct srn_layout *layout;
 
-	layout = kvzalloc(struct_size(layout, pieces, max(room, init->count)), GFP_KERNEL_ACCOUNT);
+	layout = kvzalloc(struct_size(layout, pieces, max(room, init->count)),
+			  GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!layout)
 		return NULL;
 	layout->room = room;

@@ -130,7 +130,8 @@ int srn_sanitize_region(struct srn_call *call, struct srn_key *key)
 
 	if (!call->context->checker)
 		return 0;
-	watch = kvzalloc(struct_size(watch, unmapped, BITS_TO_LONGS(pages)), GFP_KERNEL_ACCOUNT);
+	watch = kvzalloc(struct_size(watch, unmapped, BITS_TO_LONGS(pages)),
+			 GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!watch)
 		return srn_no_memory(&call->errinfo);
 	watch->address = key->address;

@@ -160,7 +160,7 @@ static int srn_session_open(struct inode *inode, struct file *file)
 
 	if (!task_no_new_privs(current))
 		return -EPERM;
-	session = kvzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT);
+	session = kvzalloc(sizeof(*session), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!session)
 		return -ENOMEM;
 	kref_init(&session->ref);

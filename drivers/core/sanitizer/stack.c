@@ -39,7 +39,8 @@ static void add_mapping(struct srn_mappings *mappings, const struct vm_area_stru
 
 static struct srn_mappings *read_mappings(struct mm_struct *mm)
 {
-	struct srn_mappings *mappings = kvzalloc(sizeof(*mappings), GFP_KERNEL_ACCOUNT);
+	struct srn_mappings *mappings = kvzalloc(sizeof(*mappings),
+						 GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	char *scratch = kmalloc(PATH_MAX, GFP_KERNEL_ACCOUNT);
 	struct vm_area_struct *vma;
 

@@ -125,7 +125,7 @@ int srn_cm_mtus_create(struct srn_device *sdev)
 	if (max_mtu == IB_MTU_4096)
 		return 0;
 
-	mtus = kvzalloc(sizeof(*mtus), GFP_KERNEL);
+	mtus = kvzalloc(sizeof(*mtus), GFP_KERNEL | __GFP_NOWARN);
 	if (!mtus)
 		return -ENOMEM;
 	mtus->max_mtu = max_mtu;

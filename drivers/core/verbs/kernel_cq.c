@@ -107,7 +107,7 @@ struct srn_cq_ring *srn_kernel_cq_create(struct srn_call *call, u32 entries)
 	struct srn_kernel_cq *kcq;
 
 	entries = roundup_pow_of_two(entries ?: 1);
-	kcq = kvzalloc(struct_size(kcq, entries, entries), GFP_KERNEL);
+	kcq = kvzalloc(struct_size(kcq, entries, entries), GFP_KERNEL | __GFP_NOWARN);
 	if (!kcq)
 		return ERR_PTR(srn_no_memory(&call->errinfo));
 	kcq->ring.ops = &kernel_cq_ops;

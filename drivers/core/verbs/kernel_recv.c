@@ -21,7 +21,7 @@ int srn_kernel_ring_init(struct srn_kernel_ring *ring, u32 *depth, u32 max_sge,
 	ring->size = *depth ? roundup_pow_of_two(*depth) : 0;
 	ring->max_sge = max_sge;
 	ring->slot_size = ALIGN(slot_size, sizeof(u64));
-	ring->slots = kvcalloc(ring->size, ring->slot_size, GFP_KERNEL);
+	ring->slots = kvcalloc(ring->size, ring->slot_size, GFP_KERNEL | __GFP_NOWARN);
 	*depth = ring->size;
 	return ring->slots ? 0 : srn_no_memory(errinfo);
 }

@@ -68,5 +68,6 @@ add_cases bring_up
 add_case verbs starve other_verbs
 # If the RDMA core fails after the driver has made an XRC target, it keeps the
 # domain's reference, and warns when the program ends. No driver can mend that.
-add_case xrc_target starve xrc_target only_in softrnic 32
+# The depth leaves out the RDMA core's part, far below the driver's ioctl wrapper.
+add_case xrc_target starve xrc_target only_in softrnic 8
 run_cases

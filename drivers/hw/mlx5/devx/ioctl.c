@@ -244,7 +244,8 @@ static int carry_command(struct uverbs_attr_bundle *attrs, enum mlx5_command_cla
 	int reply_size = uverbs_attr_get_len(attrs, out), err;
 	struct mlx5_exchange *exchange;
 
-	exchange = uverbs_zalloc(attrs, sizeof(*exchange) + max(reply_size, MLX5_MAX_REPLY));
+	exchange = _uverbs_alloc(attrs, sizeof(*exchange) + max(reply_size, MLX5_MAX_REPLY),
+				 GFP_KERNEL | __GFP_ZERO | __GFP_NOWARN);
 	err = PTR_ERR_OR_ZERO(exchange) ?: srn_mlx5_begin_method(&exchange->call, attrs);
 	if (err)
 		return err;

@@ -31,7 +31,7 @@ static struct srn_key *create_indirect_key(struct srn_call *call, struct srn_pd 
 	struct srn_key *key;
 	u32 i;
 
-	entries = kvmalloc_array(init.count, sizeof(*entries), GFP_KERNEL_ACCOUNT);
+	entries = kvmalloc_array(init.count, sizeof(*entries), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
 	if (!entries)
 		return ERR_PTR(srn_no_memory(&call->errinfo));
 	for (i = 0; i < init.count; i++)
