@@ -7,15 +7,22 @@ from pathlib import Path
 
 from commands import sh
 
-CASES = {"host": "@(idle*|two*|reg*|resident*|unrelated*|*pollers|small*)",
+CASES = {"host": "!(busy_qps|empty_doorbells)",
          "wire": "@(busy*|small*)"}
+COUNTED = {
+    ("create_us", 1000): "us to make and connect each of {:,} QPs",
+    ("kernel_kib", 1000): "KiB of kernel memory for each of {:,} QPs",
+    ("beside_idle", 1000): "message rate beside {:,} idle QPs, to alone",
+    ("dc_create_us", 1000): "us to make each of {:,} DC initiators",
+    ("dc_message_us", 1000): "us for a message from each of {:,} to a target",
+    ("region_us", 10000): "us to register each of {:,} regions",
+    ("region_kib", 10000): "KiB of kernel memory for each of {:,} regions",
+    ("beside_regions", 10000): "message rate beside {:,} regions, to alone",
+}
 LABELS = {
-    "create_us_1000": "us to make and connect each of 1,000 QPs",
-    "create_us_10000": "us to make and connect each of 10,000 QPs",
-    "kernel_kib_1000": "KiB of kernel memory for each of 1,000 QPs",
-    "kernel_kib_10000": "KiB of kernel memory for each of 10,000 QPs",
-    "beside_idle_1000": "message rate beside 1,000 idle QPs, to alone",
-    "beside_idle_10000": "message rate beside 10,000 idle QPs, to alone",
+    **{f"{key}_{count}": label.format(count)
+       for (key, usual), label in COUNTED.items()
+       for count in (usual, 10 * usual)},
     "busy_bandwidth": "bandwidth of 1,000 busy QPs, to one",
     "busy_least_share": "the least of their shares, to the mean",
     "two_pairs": "bandwidth of two pairs on two CPUs, to one",
@@ -29,13 +36,16 @@ LABELS = {
 }
 
 
+def run(cases, *ends):
+    output = sh(Path(os.environ["SELFTEST_BIN"], "tools/growth"), "--only",
+                cases, *(f"{end.device},{end.ipv4}" for end in ends),
+                limit=None)
+    return {key: float(value) for key, value
+            in re.findall(r"^# (\w+) ([\d.-]+)$", output, re.M)}
+
+
 def measure(rig):
-    program = Path(os.environ["SELFTEST_BIN"], "tools/growth")
-    figures = {}
-    for part, cases in CASES.items():
-        ends = rig.server, rig.client if part == "wire" else rig.server
-        output = sh(program, "--only", cases,
-                    *(f"{end.device},{end.ipv4}" for end in ends))
-        for key, value in re.findall(r"^# (\w+) ([\d.]+)$", output, re.M):
-            figures[f"{part}: {LABELS[key]}"] = float(value)
-    return figures
+    return {f"{part}: {LABELS[key]}": value
+            for part, cases in CASES.items() for key, value in run(
+                cases, rig.server,
+                rig.client if part == "wire" else rig.server).items()}

@@ -2,11 +2,11 @@
 """A run's results as Markdown tables, and as a chart."""
 
 import itertools
-import math
 import statistics
 
-COLOURS = ("#1f77b4", "#ff7f0e", "#2ca02c", "#9467bd", "#d62728", "#8c564b")
-LEFT, PER_DOUBLING, BAR, TOP = 230, 62, 9, 56
+COLOURS = ("#7f7f7f", "#1f77b4", "#ff7f0e", "#2ca02c", "#9467bd", "#d62728")
+LEFT, WHOLE, BAR, TOP = 340, 300, 8, 56
+MOST = 1.2
 
 
 def _number(value):
@@ -18,12 +18,26 @@ def _table(header, rows):
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def _cell(found):
-    text = f"{_number(found['median'])} ±{found['spread']:.0%}"
-    if "ratio" not in found:
-        return text
-    mark = "" if found["met"] else " (short)"
-    return f"{text}, **{_number(found['ratio'])}x**{mark}"
+def _figure(found):
+    return f"{_number(found['median'])} ±{found['spread']:.0%}"
+
+
+def _share_cells(row):
+    def cell(name, found):
+        mark = "" if found["met"] or name == "rxe" else " (short)"
+        return f"{found['share']:.2f}{mark}"
+
+    bound = "under" if row["unit"] == "us" else "at least"
+    return [row["name"],
+            f"{row['limit']['name']}, {_figure(row['limit'])} {row['unit']}",
+            f"{bound} {row['target']}",
+            *itertools.starmap(cell, row["drivers"].items())]
+
+
+def _figure_cells(row):
+    return [f"{row['name']} ({row['unit']})", *(
+        _figure(found) + f", {_number(found['ratio'])}x" * (name != "rxe")
+        for name, found in row["drivers"].items())]
 
 
 def compare(name, target, names, base, other):
@@ -46,9 +60,11 @@ def _comparison_cells(row):
 def tables(results):
     rows, growth = results["speed"], results["growth"]
     if rows:
-        yield _table(["", "Target", *rows[0]["drivers"]], [
-            [f"{row['name']} ({row['unit']})", f"{row['target']}x",
-             *map(_cell, row["drivers"].values())] for row in rows])
+        names = list(rows[0]["drivers"])
+        yield _table(["Ratio to the limit", "Limit", "Target", *names],
+                     [_share_cells(row) for row in rows if row["limit"]])
+        yield _table(["Figure, and ratio to rxe", *names],
+                     map(_figure_cells, rows))
     if growth:
         labels = {label: None for each in growth.values() for label in each}
         yield _table(["", *growth], [
@@ -61,16 +77,15 @@ def tables(results):
         yield _table(["Mbit/s of payload", *reversed(network)], [
             [label, *(each[label] for each in reversed(network.values()))]
             for label in network["rxe"]])
-    yield "The guest's limits, in MiB/s: " + ", ".join(
-        f"{name} {_number(rate)}" for name, rate in results["limits"].items())
+    yield f"crc32_le does {_number(results['crc32_le'])} MiB/s."
 
 
 def _text(x, y, text, more=""):
     return f'<text x="{x:.0f}" y="{y:.0f}" {more}>{text}</text>'
 
 
-def _place(factor):
-    return LEFT + PER_DOUBLING * math.log2(max(factor, 1))
+def _place(share):
+    return LEFT + WHOLE * min(share, MOST)
 
 
 def _coloured(names):
@@ -78,34 +93,34 @@ def _coloured(names):
 
 
 def _bars(row, y, names):
-    def place(ratio):
-        return _place(1 / ratio if row["unit"] == "us" else ratio)
-
     height = BAR * len(names)
-    yield _text(LEFT - 8, y + height / 2 + 4, row["name"], 'text-anchor="end"')
+    yield _text(LEFT - 8, y + height / 2 + 4,
+                f"{row['name']}, to {row['limit']['name']}",
+                'text-anchor="end"')
     for index, (name, colour) in enumerate(_coloured(names)):
-        width = place(row["drivers"][name]["ratio"]) - LEFT
+        width = _place(row["drivers"][name]["share"]) - LEFT
         yield (f'<rect x="{LEFT}" y="{y + BAR * index}" width="{width:.0f}" '
                f'height="{BAR - 1}" fill="{colour}"/>')
-    yield (f'<path d="M{place(row["target"]):.0f} {y - 2}v{height + 3}" '
+    yield (f'<path d="M{_place(row["target"]):.0f} {y - 2}v{height + 3}" '
            'stroke="black" stroke-width="2"/>')
 
 
 def chart(results):
-    rows = results["speed"]
-    names = [name for name in rows[0]["drivers"] if name != "rxe"]
+    rows = [row for row in results["speed"]
+            if row["limit"] and row["unit"] != "us"]
+    names = list(rows[0]["drivers"])
     pitch = BAR * len(names) + 10
     bottom = TOP + pitch * len(rows)
-    parts = [_text(10, 20, f"Times faster than rxe, on Linux "
+    parts = [_text(10, 20, "Speed to the machine's limit, on Linux "
                    f"{results['kernel'].split('+')[0]} and an emulated CPU. "
                    "A black mark is the target.", 'font-weight="bold"')]
     for index, (name, colour) in enumerate(_coloured(names)):
         parts.append(_text(LEFT + 70 * index, 42, f"■ {name}",
                            f'fill="{colour}"'))
-    for factor in (1 << shift for shift in range(8)):
-        parts += [f'<path d="M{_place(factor):.0f} {TOP - 4}V{bottom}" '
+    for share in (0, 0.25, 0.5, 0.75, 1):
+        parts += [f'<path d="M{_place(share):.0f} {TOP - 4}V{bottom}" '
                   'stroke="#ccc"/>',
-                  _text(_place(factor), bottom + 14, f"{factor}x",
+                  _text(_place(share), bottom + 14, share,
                         'text-anchor="middle"')]
     for index, row in enumerate(rows):
         parts += _bars(row, TOP + pitch * index, names)

@@ -13,7 +13,7 @@ from report import compare
 from rig import rig
 
 DEFAULT = Path("/sys/module/softrnic/parameters/timing")
-FIRST_RIG = 8
+FIRST_RIG = 12
 ROWS = ("host: write, 64 KiB", "host: read, 64 KiB", "host: write, 64 B",
         "host: write, latency", "host: send, latency",
         "wire: write, 64 KiB, MTU 4096", "wire: write, latency")
@@ -22,15 +22,23 @@ ROUNDS_FACTOR = 3
 
 
 @contextlib.contextmanager
-def _rigs(backend):
+def by_default(mode):
+    """The adapters that are added meanwhile keep this timing."""
+    sh("modprobe", "softrnic")
     before = DEFAULT.read_text()
+    DEFAULT.write_text(mode)
+    yield
+    DEFAULT.write_text(before)
+
+
+@contextlib.contextmanager
+def _rigs(backend):
     with contextlib.ExitStack() as stack:
         rigs = {}
         for number, mode in enumerate(("immediate", "sampled", "late")):
-            DEFAULT.write_text(mode)
-            rigs[mode] = stack.enter_context(
-                rig(backend, True, FIRST_RIG + number))
-        DEFAULT.write_text(before)
+            with by_default(mode):
+                rigs[mode] = stack.enter_context(
+                    rig(backend, True, FIRST_RIG + number))
         yield rigs
 
 

@@ -6,37 +6,39 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
-#define ROUNDS	1024
-#define SIZE	SZ_64K
+#define TOTAL_MIB	256
 
-static bool of_crc = true, of_memcpy;
+struct bench_load {
+	size_t size;
+	bool crc;
+};
 
 static int measure(char *text, const struct kernel_param *param)
 {
-	u8 *buffer = kzalloc(2 * SIZE, GFP_KERNEL);
+	const struct bench_load *load = param->arg;
+	u8 *from = kvzalloc(2 * load->size, GFP_KERNEL), *to;
 	u64 start = ktime_get_ns(), ns;
-	const bool *crc = param->arg;
 
-	if (!buffer)
+	if (!from)
 		return -ENOMEM;
-	/* A page at a time, as the transport does. */
-	for (int i = 0; i < ROUNDS * (SIZE / PAGE_SIZE); i++) {
-		u8 *page = buffer + i * PAGE_SIZE % SIZE;
-
-		if (*crc)
-			page[SIZE] = crc32_le(~0, page, PAGE_SIZE);
+	to = from + load->size;
+	for (size_t done = 0; done < TOTAL_MIB * SZ_1M; done += load->size) {
+		if (load->crc)
+			*to = crc32_le(~0, from, load->size);
 		else
-			memcpy(page + SIZE, page, PAGE_SIZE);
-		barrier_data(page);
+			memcpy(to, from, load->size);
+		barrier_data(from);
 	}
 	ns = ktime_get_ns() - start;
-	kfree(buffer);
-	return sysfs_emit(text, "%llu\n", ROUNDS * SIZE / SZ_1M * (u64)NSEC_PER_SEC / ns);
+	kvfree(from);
+	return sysfs_emit(text, "%llu\n", TOTAL_MIB * (u64)NSEC_PER_SEC / ns);
 }
 
 static const struct kernel_param_ops measure_ops = { .get = measure };
-module_param_cb(crc32_le, &measure_ops, &of_crc, 0400);
-module_param_cb(memcpy, &measure_ops, &of_memcpy, 0400);
+static struct bench_load crc_4k = { SZ_4K, true }, copy_64k = { SZ_64K }, copy_1m = { SZ_1M };
+module_param_cb(crc32_le, &measure_ops, &crc_4k, 0400);
+module_param_cb(memcpy_65536, &measure_ops, &copy_64k, 0400);
+module_param_cb(memcpy_1048576, &measure_ops, &copy_1m, 0400);
 
 MODULE_DESCRIPTION("The rates of memcpy and CRC-32, for benchmarks");
 MODULE_LICENSE("Dual BSD/GPL");

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "selftest.h"
+#include "devx.h"
 
 #define DEPTH		2
 #define SAMPLES		5
@@ -168,6 +168,78 @@ static void idle_qps(int qps)
 	note("create_us_%d %f", qps, (now() - start) * 1e6 / qps);
 	note("kernel_kib_%d %f", qps, (kernel_kib() - before) / qps);
 	note("beside_idle_%d %f", qps, messages_per_system_call(&s) / alone);
+}
+
+/* One message from each, all in flight together. Returns the seconds that they took. */
+static double send_from_all(struct end *initiators, int count, struct streams *shared)
+{
+	double start = now();
+	struct work work;
+
+	for (int i = 0; i < count; i++) {
+		work_init(&work, &initiators[i], IBV_WR_RDMA_WRITE, i, 0, 64);
+		work_post(&work);
+	}
+	for (int i = 0; i < count; i++)
+		spin(shared);
+	return now() - start;
+}
+
+static void dc_initiators(int count)
+{
+	struct end target, *initiators = MUST(calloc(count, sizeof(*initiators)));
+	double start, times[SAMPLES];
+	struct streams shared;
+
+	set_time_limit(120);
+	dc_open_target(&target, &far, CONFIG());
+	open_streams(&shared, count, PAGE);
+	start = now();
+	for (int i = 0; i < count; i++) {
+		dc_open_initiator(&initiators[i], &near,
+				  CONFIG(.size = PAGE, .depth = DEPTH, .send_cq = shared.a.send_cq,
+					 .recv_cq = shared.a.recv_cq));
+		dc_aim(&initiators[i], &target);
+	}
+	note("dc_create_us_%d %f", count, (now() - start) * 1e6 / count);
+	for (int i = 0; i < SAMPLES; i++)
+		times[i] = send_from_all(initiators, count, &shared);
+	note("dc_message_us_%d %f", count, median(times, SAMPLES) * 1e6 / count);
+}
+
+static void regions(int count)
+{
+	double alone, before, start;
+	struct streams s;
+
+	set_time_limit(120);
+	open_streams(&s, 1, BULK);
+	add_streams(&s, 1);
+	alone = messages_per_system_call(&s);
+	before = kernel_kib();
+	start = now();
+	for (int i = 0; i < count; i++)
+		s.a.mr = MUST(ibv_reg_mr(near.pd, s.a.buf, PAGE, FULL_ACCESS));
+	note("region_us_%d %f", count, (now() - start) * 1e6 / count);
+	note("region_kib_%d %f", count, (kernel_kib() - before) / count);
+	note("beside_regions_%d %f", count, messages_per_system_call(&s) / alone);
+}
+
+/* Each doorbell names a connected QP whose send queue is empty. */
+static void empty_doorbells(void)
+{
+	const int count = 40000;
+	struct ring ring;
+	struct end a, b;
+	double start;
+
+	need_mlx5();
+	connect_pair(&a, &b, CONFIG());
+	ring_attach(&ring, &a);
+	start = now();
+	for (int i = 0; i < count; i++)
+		ring_doorbell(&ring, htobe64(a.qp->qp_num << 8));
+	note("per_ms %f", count / (now() - start) / 1e3);
 }
 
 static void busy_qps(void)
@@ -339,6 +411,11 @@ static void small_beside_bulk(void)
 const struct test_case test_cases[] = {
 	CASE_WITH(idle_qps, "1000", 1000),
 	CASE_WITH(idle_qps, "10000", 10000),
+	CASE_WITH(dc_initiators, "1000", 1000),
+	CASE_WITH(dc_initiators, "10000", 10000),
+	CASE_WITH(regions, "10000", 10000),
+	CASE_WITH(regions, "100000", 100000),
+	CASE(empty_doorbells),
 	CASE(busy_qps),
 	CASE(two_cpus),
 	CASE(busy_pollers),
