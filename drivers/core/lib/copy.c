@@ -6,6 +6,7 @@
 #include "lib/copy.h"
 
 #define WORD 8U
+#define LINE 64U
 
 /* The compiler may neither split nor merge these accesses. */
 static __always_inline u64 load_word(const u8 *from)
@@ -90,16 +91,33 @@ static u32 append_word(struct srn_sink *sink, const u8 *from, u32 length,
 	return length;
 }
 
-static void copy_aligned(u8 *to, const u8 *from, u32 length)
+/*
+ * A load that follows a store waits if their offsets in their pages are close, as
+ * those of two buffers usually are. So a cache line is loaded before it is stored.
+ */
+static __always_inline void copy_line(u8 *to, const u8 *from)
+{
+	u64 a = load_word(from), b = load_word(from + WORD);
+	u64 c = load_word(from + 2 * WORD), d = load_word(from + 3 * WORD);
+	u64 e = load_word(from + 4 * WORD), f = load_word(from + 5 * WORD);
+	u64 g = load_word(from + 6 * WORD), h = load_word(from + 7 * WORD);
+
+	store_word(to, a);
+	store_word(to + WORD, b);
+	store_word(to + 2 * WORD, c);
+	store_word(to + 3 * WORD, d);
+	store_word(to + 4 * WORD, e);
+	store_word(to + 5 * WORD, f);
+	store_word(to + 6 * WORD, g);
+	store_word(to + 7 * WORD, h);
+}
+
+static __always_inline void copy_aligned(u8 *to, const u8 *from, u32 length)
 {
 	const u8 *end = from + length;
 
-	for (; end - from >= 4 * WORD; from += 4 * WORD, to += 4 * WORD) {
-		store_word(to, load_word(from));
-		store_word(to + WORD, load_word(from + WORD));
-		store_word(to + 2 * WORD, load_word(from + 2 * WORD));
-		store_word(to + 3 * WORD, load_word(from + 3 * WORD));
-	}
+	for (; end - from >= LINE; from += LINE, to += LINE)
+		copy_line(to, from);
 	for (; from < end; from += WORD, to += WORD)
 		store_word(to, load_word(from));
 }
@@ -134,9 +152,24 @@ static u32 append_words(struct srn_sink *sink, const u8 *from, u32 length)
 	return bulk;
 }
 
+/* This is the usual case, in which nothing is pending and no word is split. */
+static void append_aligned(struct srn_sink *sink, const u8 *from, u32 length)
+{
+	copy_aligned(sink->to, from, length - WORD);
+	sink->to += length;
+	/* The last word may be the one that the application polls. */
+	smp_wmb();
+	store_word(sink->to - WORD, load_word(from + length - WORD));
+}
+
 void srn_sink_write(struct srn_sink *sink, const void *from, u32 length,
 		    struct srn_source_word *last)
 {
+	bool aligned = !sink->pending.length &&
+		       !(offset_in_word(sink->to) | offset_in_word(from) | length % WORD);
+
+	if (aligned && length)
+		return append_aligned(sink, from, length);
 	while (length) {
 		bool whole_words = length >= 2 * WORD && !offset_in_word(from) &&
 				   sink->pending.length == offset_in_word(sink->to);

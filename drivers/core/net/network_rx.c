@@ -14,6 +14,7 @@
 #include <net/addrconf.h>
 #include <net/ip.h>
 
+#include "compat/compat.h"
 #include "device/log.h"
 #include "net/multicast.h"
 #include "net/net.h"
@@ -37,9 +38,12 @@ struct srn_arrival {
 static void copy_from_skb(struct sk_buff *skb, u32 offset, struct srn_sink *sink,
 			  u32 length)
 {
-	struct skb_seq_state walk;
+	struct skb_seq_state walk __uninitialized;
 	u32 done = 0, piece;
 	const u8 *data;
+
+	if (offset + length <= skb_headlen(skb))
+		return srn_sink_write_stable(sink, skb->data + offset, length);
 
 	skb_prepare_seq_read(skb, offset, offset + length, &walk);
 	while ((piece = skb_seq_read(done, &data, &walk))) {
@@ -104,24 +108,36 @@ static void add_packet(struct srn_arrival *in, const struct srn_header *header,
 	in->left = payload;
 }
 
-static bool icrc_matches(struct srn_arrival *in, u32 segment, u32 offset,
-			 u32 size, const u8 *bth)
+static u32 add_to_icrc(u32 crc, struct sk_buff *skb, u32 offset, u32 length)
 {
-	u32 length = size - SRN_BTH_SIZE - SRN_ICRC_SIZE;
-	u32 start = offset + SRN_BTH_SIZE, done = 0, piece, crc;
-	struct skb_seq_state walk;
+	struct skb_seq_state walk __uninitialized;
+	u32 done = 0, piece;
 	const u8 *data;
-	__le32 icrc;
 
-	crc = srn_icrc_start(&in->network, in->net_header.network_type, segment, size, bth);
-	skb_prepare_seq_read(in->skb, start, start + length, &walk);
+	if (offset + length <= skb_headlen(skb))
+		return srn_icrc_add(crc, skb->data + offset, length);
+
+	skb_prepare_seq_read(skb, offset, offset + length, &walk);
 	while ((piece = skb_seq_read(done, &data, &walk))) {
 		piece = min(piece, length - done);
 		crc = srn_icrc_add(crc, data, piece);
 		done += piece;
 	}
-	return !skb_copy_bits(in->skb, start + length, &icrc, sizeof(icrc)) &&
-	       icrc == srn_icrc_finish(crc);
+	return crc;
+}
+
+static bool icrc_matches(struct srn_arrival *in, u32 segment, u32 offset,
+			 u32 size, const u8 *bth)
+{
+	u32 crc = srn_icrc_start(&in->network, in->net_header.network_type, segment, size, bth);
+	u32 covered = size - SRN_ICRC_SIZE;
+	const void *found;
+	__le32 icrc, copy;
+
+	icrc = srn_icrc_finish(add_to_icrc(crc, in->skb, offset + SRN_BTH_SIZE,
+					   covered - SRN_BTH_SIZE));
+	found = skb_header_pointer(in->skb, offset + covered, sizeof(copy), &copy);
+	return found && !memcmp(found, &icrc, sizeof(icrc));
 }
 
 static void drop(struct srn_arrival *in, enum srn_reason reason, u32 size,
@@ -138,14 +154,13 @@ static void drop(struct srn_arrival *in, enum srn_reason reason, u32 size,
 static void receive_packet(struct srn_arrival *in, u32 segment, u32 offset,
 			   u32 size)
 {
-	u8 start[SRN_MAX_HEADER];
+	u8 copy[SRN_MAX_HEADER] = {};
+	const u8 *start = skb_header_pointer(in->skb, offset, min_t(u32, size, sizeof(copy)), copy);
 	struct srn_header header;
-	int payload = -EMSGSIZE;
+	int payload = start ? srn_header_decode(&header, start, size) : -EMSGSIZE;
 
-	if (!skb_copy_bits(in->skb, offset, start, min_t(u32, size, sizeof(start))))
-		payload = srn_header_decode(&header, start, size);
 	if (payload == -EMSGSIZE)
-		drop(in, SRN_REASON_PACKET_MALFORMED, size, start,
+		drop(in, SRN_REASON_PACKET_MALFORMED, size, start ?: copy,
 		     "the size does not fit the opcode");
 	else if (!icrc_matches(in, segment, offset, size, start))
 		drop(in, SRN_REASON_ICRC, size, start, "the ICRC is wrong");

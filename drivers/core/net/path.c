@@ -71,12 +71,25 @@ static u8 traffic_class_for(const struct srn_gid *from, const struct srn_address
 	return address->traffic_class;
 }
 
+static void count_and_hand_over(const struct srn_gid *to, struct srn_burst *burst, u32 overhead,
+				bool loopback)
+{
+	trace_srn_receive(to->sdev, burst);
+	srn_count(to->sdev, SRN_RECEIVED_PACKETS, burst->packets);
+	srn_count(to->sdev, SRN_RECEIVED_BYTES, burst->length);
+	srn_count(to->sdev, SRN_RECEIVED_OVERHEAD, overhead);
+	srn_count(to->sdev, srn_is_multicast(&burst->net_header.destination) ?
+		  SRN_RECEIVED_MULTICAST : SRN_RECEIVED_UNICAST, burst->packets);
+	srn_hand_over(to, burst, loopback);
+}
+
 static int choose_path(const struct srn_gid *from, const struct srn_address *address,
 		       struct srn_burst *burst, struct srn_batch *open,
 		       struct srn_error_info *errinfo)
 {
 	bool multicast = srn_is_multicast(&address->dgid);
 	const struct srn_gid *to;
+	u32 overhead;
 	int err;
 
 	burst->net_header = (struct srn_net_header) {
@@ -98,10 +111,11 @@ static int choose_path(const struct srn_gid *from, const struct srn_address *add
 	if (err)
 		return err;
 
+	overhead = srn_burst_overhead(burst);
 	trace_srn_transmit(from->sdev, burst);
 	srn_count(from->sdev, SRN_SENT_PACKETS, burst->packets);
 	srn_count(from->sdev, SRN_SENT_BYTES, burst->length);
-	srn_count(from->sdev, SRN_SENT_OVERHEAD, srn_burst_overhead(burst));
+	srn_count(from->sdev, SRN_SENT_OVERHEAD, overhead);
 	srn_count(from->sdev, multicast ? SRN_SENT_MULTICAST : SRN_SENT_UNICAST, burst->packets);
 
 	if (multicast)
@@ -111,7 +125,7 @@ static int choose_path(const struct srn_gid *from, const struct srn_address *add
 		return srn_network_send(from, address->dmac, burst, open, errinfo);
 
 	srn_count(from->sdev, SRN_LOOPBACK_PACKETS, burst->packets);
-	srn_deliver(to, burst, true);
+	count_and_hand_over(to, burst, overhead, true);
 	return 0;
 }
 
@@ -172,11 +186,5 @@ void srn_hand_over(const struct srn_gid *to, struct srn_burst *burst, bool loopb
 
 void srn_deliver(const struct srn_gid *to, struct srn_burst *burst, bool loopback)
 {
-	trace_srn_receive(to->sdev, burst);
-	srn_count(to->sdev, SRN_RECEIVED_PACKETS, burst->packets);
-	srn_count(to->sdev, SRN_RECEIVED_BYTES, burst->length);
-	srn_count(to->sdev, SRN_RECEIVED_OVERHEAD, srn_burst_overhead(burst));
-	srn_count(to->sdev, srn_is_multicast(&burst->net_header.destination) ?
-		  SRN_RECEIVED_MULTICAST : SRN_RECEIVED_UNICAST, burst->packets);
-	srn_hand_over(to, burst, loopback);
+	count_and_hand_over(to, burst, srn_burst_overhead(burst), loopback);
 }

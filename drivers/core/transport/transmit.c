@@ -36,11 +36,17 @@ bool srn_qp_admit(struct srn_qp *qp, struct srn_task *task)
 	return !task->blocked;
 }
 
-/* A queue in the stack may be shorter than a whole burst, so each drop halves the next. */
+/*
+ * A queue in the stack may be shorter than a whole burst, so each drop halves the next.
+ * The loopback path needs no buffer for a burst, unless a fault rule delays the burst.
+ * The sanitizer sees a changed buffer only until the last burst begins.
+ */
 u32 srn_qp_burst_limit(const struct srn_qp *qp, const struct srn_task *task)
 {
 	u32 halvings = min_t(u32, task->drops, ilog2(SRN_BURST_PACKETS));
 
+	if (!qp->tx_queue && !halvings && !qp->checked && !srn_has_rules(qp->sdev))
+		return SRN_BURST_PACKETS;
 	return srn_burst_max_packets(srn_qp_mtu(qp)) >> halvings ?: 1;
 }
 
