@@ -79,7 +79,7 @@ These load modules only in a QEMU guest (CONTRIBUTING.md has their times):
   test-check     "make check", between two guests
   test-harness   the guest runner and the other scripts
   test-install   the package and "make install", on a fresh system; needs sudo
-  bench          speed, beside rxe
+  bench          speed, beside the machine's limits and rxe
   guest-modules  only build the modules for a guest's kernel
   compile_commands.json
                  tell clangd how drivers/ is compiled

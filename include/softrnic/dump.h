@@ -15,7 +15,7 @@
 #include <linux/stddef.h>
 #include <linux/types.h>
 
-#define SRN_VERSION		"0.1.0"
+#define SRN_VERSION		"0.2.0"
 #define SRN_DUMP_FORMAT		"format 1"
 
 /* A device keeps the contexts of this many failed objects of each kind. */

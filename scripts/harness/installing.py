@@ -28,7 +28,11 @@ SCENARIOS = {
     "package": {"install": "chroot", "use": "old", "reboot": "old",
                 "upgrade": "chroot", "upgraded": "new", "removed": "chroot"},
     "source": {"install": "chroot", "use": "old", "remove": "chroot"},
+    "upgrade": {"release": "chroot", "use": "old", "upgrade": "chroot",
+                "upgraded": "old"},
 }
+# The commit of 0.1.0, from which the scenario "upgrade" starts.
+RELEASE = "9bc8a54"
 BOOT_SECONDS = 600
 
 
@@ -121,10 +125,15 @@ def install(options: Options) -> list[Outcome]:
                     f"{', '.join(SCENARIOS)}")
     run([CHECKOUT / "scripts/need", "apt-utils", "mmdebstrap"],
         "install what makes a Debian system")
+    scripts = options.tests or list(SCENARIOS)
+    if "upgrade" in scripts:
+        (CHECKOUT / "build").mkdir(exist_ok=True)
+        run(["git", "archive", "--output=build/release.tar", RELEASE],
+            "find the first release in the history", cwd=CHECKOUT)
     pool = _pool(options.job.kernel)
     clean = _clean_system(pool)
     outcomes = []
-    for script in options.tests or SCENARIOS:
+    for script in scripts:
         with tempfile.TemporaryDirectory(prefix="job-",
                                          dir=cache.root()) as name:
             disk = clean.copy(Path(name))

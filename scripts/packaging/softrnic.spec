@@ -87,5 +87,8 @@ dkms remove softrnic/%{version} --all || :
 /usr/src/softrnic-%{version}
 
 %changelog
+* Sat Jan 02 2027 softrnic <softrnic@localhost> - 0.2.0-1
+- CHANGELOG.md has the changes and the upgrade steps.
+
 * Sat Dec 26 2026 softrnic <softrnic@localhost> - 0.1.0-1
 - First release.

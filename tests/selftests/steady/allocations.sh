@@ -17,6 +17,7 @@ set_up() {
 }
 
 after_case() {
+	! has_injectors || set_all reject-end 0
 	destroy_topology
 }
 
@@ -64,10 +65,19 @@ starve() {
 	check_eq "what is left" "$(rdma resource show)" "$before"
 }
 
-add_cases bring_up
-add_case verbs starve other_verbs
 # If the RDMA core fails after the driver has made an XRC target, it keeps the
 # domain's reference, and warns when the program ends. No driver can mend that.
-# The depth leaves out the RDMA core's part, far below the driver's ioctl wrapper.
-add_case xrc_target starve xrc_target only_in softrnic 8
+spare_the_opening_of_targets() {
+	local bounds
+
+	mapfile -t bounds < <(grep -E ' [tT] .*\[ib_core\]' /proc/kallsyms | sort |
+		grep -A 1 ' __ib_open_qp')
+	set_all reject-start "0x${bounds[0]%% *}"
+	set_all reject-end "0x${bounds[-1]%% *}"
+}
+
+add_cases bring_up
+add_case verbs starve other_verbs
+add_case devx_objects starve devx_objects
+add_case xrc_target starve xrc_target spare_the_opening_of_targets
 run_cases

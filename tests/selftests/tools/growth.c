@@ -392,7 +392,9 @@ static void small_beside_bulk(void)
 	open_streams(&small, 1, BULK);
 	add_streams(&bulk, 1);
 	add_streams(&small, 1);
-	pump(&small, 1, 8, 0);
+	/* The first requests of a QP are late on purpose. */
+	pump(&small, 1, 8, 0.1);
+	pump(&bulk, 1, 8, 0.1);
 	start = now();
 	post_on(&bulk, 0, 16 * MIB);
 	while (!found) {

@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "devx.h"
 #include "steady.h"
 
 #define MAX_ALLOCATIONS	2000
 
 static struct end a, b;
 static struct ibv_xrcd *xrcd;
+static struct mailbox command, reply;
 static int control, nth;
 static bool reached, made;
 
@@ -94,6 +96,12 @@ MAKER(ud_qp, create_qp(IBV_QPT_UD), ibv_destroy_qp)
 MAKER(xrc_domain, open_xrcd(), ibv_close_xrcd)
 MAKER(xrc_srq, create_srq(true), ibv_destroy_srq)
 MAKER(xrc_qp, create_qp(IBV_QPT_XRC_RECV), ibv_destroy_qp)
+MAKER(umem, mlx5dv_devx_umem_reg(near.ctx, a.buf, a.cfg.size, IBV_ACCESS_LOCAL_WRITE),
+      mlx5dv_devx_umem_dereg)
+MAKER(by_command, mlx5dv_devx_obj_create(near.ctx, command.bytes, command.size, reply.bytes, 32),
+      mlx5dv_devx_obj_destroy)
+MAKER(configurable_key, mlx5dv_create_mkey(&(struct mlx5dv_mkey_init_attr){
+	near.pd, MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT, 8 }), mlx5dv_destroy_mkey)
 
 static void resize_cq(void)
 {
@@ -198,7 +206,36 @@ static void other_verbs(void)
 	transfer_each(&a);
 }
 
+static void starve_command(const char *name, struct mailbox creation)
+{
+	command = creation;
+	starve(name, by_command);
+}
+
+static void devx_objects(void)
+{
+	struct devx_end devx;
+	struct ibv_sge entry;
+	u32 rmpn;
+
+	set_up();
+	devx_prepare(&devx, &near, CONFIG());
+	devx_open(&devx, DEVX_RC, false);
+	devx_create(&near, devx_rmp_command(&devx), &rmpn);
+	entry = sge_at(&a, 0, a.cfg.size);
+
+	starve("umem", umem);
+	starve("configurable_key", configurable_key);
+	starve_command("key", devx_key_command(near.pd, &entry, 1));
+	starve_command("cq", devx_cq_command(&devx));
+	starve_command("rc_qp", devx_qp_command(&devx, DEVX_RC));
+	starve_command("dci", devx_qp_command(&devx, DEVX_DCI));
+	starve_command("rmp", devx_rmp_command(&devx));
+	starve_command("dct", devx_dct_command(&devx, rmpn));
+}
+
 const struct test_case test_cases[] = {
+	CASE(devx_objects),
 	CASE(xrc_target),
 	CASE(other_verbs),
 	{}
