@@ -29,7 +29,7 @@ add_with_failure() (
 # The depth takes in what the modules allocate, also through a helper, and the
 # first steps of registration, but not each of the RDMA core's sysfs files.
 bring_up() {
-	local nth count refused=0
+	local nth refused=0
 
 	set_up
 	create_network
@@ -37,8 +37,7 @@ bring_up() {
 	only_in softrnic 8
 	for ((nth = 1; ; nth++)); do
 		if add_with_failure "$nth"; then
-			injected
-			((count == nth)) || break
+			(($(injected) == nth)) || break
 			rdma link delete st_a
 		else
 			((++refused))

@@ -107,15 +107,14 @@ reload_core() {
 }
 
 fail_allocations() {
-	local modules=(softrnic softrnic "softrnic_${BACK_ENDS[$1]}") count
+	local modules=(softrnic softrnic "softrnic_${BACK_ENDS[$1]}")
 
 	prepare_injectors
 	only_in "${modules[$3 % 3]}" 8
 	set_all probability $((1 + $3 % 30))
 	sleep 3
 	set_all probability 0
-	injected
-	echo "$count" >>"$scratch/failed_allocations"
+	injected >>"$scratch/failed_allocations"
 }
 
 take_dump() {

@@ -40,11 +40,11 @@ prepare_injectors() {
 	echo 0 >"$DEBUG/fail_page_alloc/min-order"
 }
 
-# Sets "count" to the failures since prepare_injectors.
+# Prints the number of failures since prepare_injectors.
 injected() {
 	local slab pages
 
 	read -r slab <"${INJECTORS[0]}/times"
 	read -r pages <"${INJECTORS[1]}/times"
-	count=$((2 * PLENTY - slab - pages))
+	echo $((2 * PLENTY - slab - pages))
 }

@@ -113,10 +113,11 @@ static void post_batch(struct session *s)
 	scramble(&s->a.end, 0, SIZE);
 	scramble(&s->b, 0, SIZE);
 	for (int slot = 0; slot < BATCH; slot++) {
-		struct write_wqe wqe = { .remote = { htobe64(slot * SLOT), htobe32(s->peers.key) } };
+		struct write_wqe wqe = { .remote.rkey = htobe32(s->peers.key) };
 		struct request request = { random_below(2), ring->producer,
 					   1 + random_below(SLOT >> random_below(8)) };
 
+		wqe.remote.raddr = htobe64(slot * SLOT);
 		mlx5dv_set_data_seg(wqe.data, request.len, s->own.key, slot * SLOT);
 		doorbell = ring_queue_request(ring, &wqe, request.reads ? MLX5_OPCODE_RDMA_READ :
 					      MLX5_OPCODE_RDMA_WRITE, s->dc ? &s->av : NULL);

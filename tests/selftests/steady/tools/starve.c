@@ -82,6 +82,22 @@ static struct ibv_ah *create_address_handle(void)
 	return ibv_create_ah(near.pd, &path);
 }
 
+static struct mlx5dv_devx_umem *register_umem(void)
+{
+	return mlx5dv_devx_umem_reg(near.ctx, a.buf, a.cfg.size, IBV_ACCESS_LOCAL_WRITE);
+}
+
+static struct mlx5dv_devx_obj *create_by_command(void)
+{
+	return mlx5dv_devx_obj_create(near.ctx, command.bytes, command.size, reply.bytes, 32);
+}
+
+static struct mlx5dv_mkey *create_configurable_key(void)
+{
+	return mlx5dv_create_mkey(&(struct mlx5dv_mkey_init_attr){
+		near.pd, MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT, 8 });
+}
+
 MAKER(context, ibv_open_device(near.device), ibv_close_device)
 MAKER(pd, ibv_alloc_pd(near.ctx), ibv_dealloc_pd)
 MAKER(mr, ibv_reg_mr(near.pd, a.buf, a.cfg.size, FULL_ACCESS), ibv_dereg_mr)
@@ -96,12 +112,9 @@ MAKER(ud_qp, create_qp(IBV_QPT_UD), ibv_destroy_qp)
 MAKER(xrc_domain, open_xrcd(), ibv_close_xrcd)
 MAKER(xrc_srq, create_srq(true), ibv_destroy_srq)
 MAKER(xrc_qp, create_qp(IBV_QPT_XRC_RECV), ibv_destroy_qp)
-MAKER(umem, mlx5dv_devx_umem_reg(near.ctx, a.buf, a.cfg.size, IBV_ACCESS_LOCAL_WRITE),
-      mlx5dv_devx_umem_dereg)
-MAKER(by_command, mlx5dv_devx_obj_create(near.ctx, command.bytes, command.size, reply.bytes, 32),
-      mlx5dv_devx_obj_destroy)
-MAKER(configurable_key, mlx5dv_create_mkey(&(struct mlx5dv_mkey_init_attr){
-	near.pd, MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT, 8 }), mlx5dv_destroy_mkey)
+MAKER(umem, register_umem(), mlx5dv_devx_umem_dereg)
+MAKER(by_command, create_by_command(), mlx5dv_devx_obj_destroy)
+MAKER(configurable_key, create_configurable_key(), mlx5dv_destroy_mkey)
 
 static void resize_cq(void)
 {
