@@ -172,6 +172,8 @@ nothing_is_left()
 
 set_up_eth0()
 {
+	# udev may still be loading its driver.
+	timeout 60 sh -c 'until [ -e /sys/class/net/eth0 ]; do sleep 1; done'
 	ip link set eth0 up
 	ip address add 192.0.2.1/24 dev eth0
 }
