@@ -70,7 +70,8 @@ def test_caps_of_a_driver_that_does_not_ask():
 
 
 def test_probes_are_only_in_the_verbose_log():
-    sh("softrnic up --pair; ibv_devinfo -v -d sim1")
+    """libmlx5 tries DEVX whenever it opens an adapter."""
+    sh("softrnic up --pair --set devx=off; ibv_devinfo -v -d sim1")
     _send_junk(1)
     sh("ibv_devinfo -d sim1")
     _send_junk(1)
