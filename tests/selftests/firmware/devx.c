@@ -105,15 +105,7 @@ static void queues_as_nvshmem_drives_them(int service)
 
 	devx_prepare(&a, &near, CONFIG());
 	devx_open(&a, service, true);
-	if (service == DEVX_DCI) {
-		dc_open_target(&b, &far, CONFIG());
-	} else {
-		end_open(&b, &far, CONFIG());
-		b.peer = &a.end;
-		end_move(&b, IBV_QPS_INIT);
-		end_move(&b, IBV_QPS_RTR);
-	}
-	devx_start(&a, &b);
+	devx_start_to_target(&a, &b, service == DEVX_DCI);
 	av = dc_address_vector(&a.end, &b);
 
 	for (int round = 0; round < 50; round++) {

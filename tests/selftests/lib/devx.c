@@ -250,6 +250,19 @@ void devx_start(struct devx_end *devx, struct end *peer)
 		devx_modify(devx->qp, devx_transition_command(devx, opcode));
 }
 
+void devx_start_to_target(struct devx_end *devx, struct end *target, bool dc)
+{
+	if (dc) {
+		dc_open_target(target, &far, &devx->end.cfg);
+	} else {
+		end_open(target, &far, &devx->end.cfg);
+		target->peer = &devx->end;
+		end_move(target, IBV_QPS_INIT);
+		end_move(target, IBV_QPS_RTR);
+	}
+	devx_start(devx, target);
+}
+
 void devx_connect(struct devx_end *devx, struct end *peer)
 {
 	devx_prepare(devx, &near, CONFIG());

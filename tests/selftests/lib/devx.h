@@ -94,6 +94,8 @@ void devx_modify(struct mlx5dv_devx_obj *object, struct mailbox request);
 void devx_prepare(struct devx_end *devx, struct node *node, const struct config *cfg);
 void devx_open(struct devx_end *devx, enum devx_service service, bool collapsed);
 void devx_start(struct devx_end *devx, struct end *peer);
+/* Also opens @target on the far device: a DC target, or an RC QP that only responds. */
+void devx_start_to_target(struct devx_end *devx, struct end *target, bool dc);
 /* An RC QP on the near device, and @peer with verbs on the far one. */
 void devx_connect(struct devx_end *devx, struct end *peer);
 /* A QP or region that is gone already must be NULL. */

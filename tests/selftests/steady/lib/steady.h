@@ -11,8 +11,19 @@
 /* The soak excuses other failures of a program whose adapter it has disturbed. */
 #define BROKEN(fmt, ...) FAIL("broken: " fmt, ##__VA_ARGS__)
 
-/* completion.c */
+/* session.c */
 
+/* A kind of connection that the soak makes, uses and wrecks. Wreck 0 does no harm. */
+struct session_ops {
+	void (*open)(void *session);
+	void (*run_batch)(void *session, int wreck);
+	void (*close)(void *session);
+	int batch_size;
+	int wrecks;
+};
+
+/* Runs several sessions in turn, each with its state in @session. */
+void run_sessions(const struct session_ops *ops, void *session);
 /* Pauses after the empty poll number @polls, and returns false once @deadline has passed. */
 bool may_still_complete(const struct node *node, int polls, double deadline);
 

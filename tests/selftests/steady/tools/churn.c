@@ -16,7 +16,6 @@
 #define THREADS		2
 #define BATCH		12
 #define SLOT		(24 * KIB)
-#define MAX_BATCHES	8
 
 enum wreck {
 	NO_WRECK, DROP_OWN_REGION, DROP_PEER_REGION, STOP_OWN_QP, STOP_PEER_QP,
@@ -63,8 +62,9 @@ static void move_to_dmabuf(struct end *end)
 	CHECK_OK(close(fd));
 }
 
-static void open_session(struct session *s)
+static void open_session(void *session)
 {
+	struct session *s = session;
 	struct ibv_srq_init_attr shared = { .attr = { .max_wr = 2 * BATCH, .max_sge = 1 } };
 	struct config cfg = *CONFIG(.depth = BATCH, .size = BATCH * SLOT, .events = true,
 				    .timeout = 16, .mtu = IBV_MTU_256 + random_below(5));
@@ -86,8 +86,10 @@ static void open_session(struct session *s)
 	connect_ends(&s->a, &s->b);
 }
 
-static void close_session(struct session *s)
+static void close_session(void *session)
 {
+	struct session *s = session;
+
 	end_close(&s->a);
 	end_close(&s->b);
 	if (s->b.cfg.srq)
@@ -250,8 +252,9 @@ static bool adapter_has_written(const struct session *s, const struct end *end, 
 	return false;
 }
 
-static void run_batch(struct session *s, enum wreck wreck)
+static void run_batch(void *session, int wreck)
 {
+	struct session *s = session;
 	struct end *closed, *silent;
 	u8 *last_seen = NULL;
 
@@ -281,21 +284,13 @@ static void run_batch(struct session *s, enum wreck wreck)
 		FAIL("a batch of %d ended with \"%s\"", s->posted, ibv_wc_status_str(s->error));
 }
 
-static void *run_sessions(void *unused)
+static const struct session_ops ops = { open_session, run_batch, close_session, BATCH, WRECKS };
+
+static void *run_thread(void *unused)
 {
 	struct session s;
 
-	for (int round = 0; round < rounds(8, 8); round++) {
-		int batches = random_below(MAX_BATCHES);
-
-		set_time_limit(60);
-		open_session(&s);
-		for (int i = 0; i < batches; i++)
-			run_batch(&s, NO_WRECK);
-		note("exact %d", batches * BATCH);
-		run_batch(&s, random_below(WRECKS));
-		close_session(&s);
-	}
+	run_sessions(&ops, &s);
 	return NULL;
 }
 
@@ -304,7 +299,7 @@ static void sessions(void)
 	pthread_t threads[THREADS];
 
 	for (int i = 0; i < THREADS; i++)
-		CHECK_OK(pthread_create(&threads[i], NULL, run_sessions, NULL));
+		CHECK_OK(pthread_create(&threads[i], NULL, run_thread, NULL));
 	for (int i = 0; i < THREADS; i++)
 		CHECK_OK(pthread_join(threads[i], NULL));
 }

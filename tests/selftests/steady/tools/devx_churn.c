@@ -10,7 +10,6 @@
 #define BATCH		8
 #define SLOT		(8 * KIB)
 #define SIZE		(BATCH * SLOT)
-#define MAX_BATCHES	8
 
 enum wreck {
 	NO_WRECK, DROP_OWN_KEY, DROP_PEER_KEY, DROP_OWN_REGION, DROP_PEER_REGION,
@@ -71,30 +70,26 @@ static void make_keys(struct session *s)
 	s->peers.key <<= 8;
 }
 
-static void open_session(struct session *s)
+static void open_session(void *session)
 {
+	struct session *s = session;
 	const struct config *cfg = CONFIG(.size = SIZE, .timeout = 16,
 					  .mtu = IBV_MTU_256 + random_below(5));
 
 	*s = (struct session){ .dc = random_below(2) };
 	devx_prepare(&s->a, &near, cfg);
 	devx_open(&s->a, s->dc ? DEVX_DCI : DEVX_RC, false);
-	if (s->dc) {
-		dc_open_target(&s->b, &far, cfg);
+	devx_start_to_target(&s->a, &s->b, s->dc);
+	if (s->dc)
 		s->av = dc_address_vector(&s->a.end, &s->b);
-	} else {
-		end_open(&s->b, &far, cfg);
-		s->b.peer = &s->a.end;
-		end_move(&s->b, IBV_QPS_INIT);
-		end_move(&s->b, IBV_QPS_RTR);
-	}
-	devx_start(&s->a, &s->b);
 	make_keys(s);
 	note("made devx-%s", s->dc ? "dc" : "rc");
 }
 
-static void close_session(struct session *s)
+static void close_session(void *session)
 {
+	struct session *s = session;
+
 	if (s->own_key)
 		CHECK_OK(mlx5dv_destroy_mkey(s->own_key));
 	if (s->peer_key)
@@ -208,8 +203,9 @@ static struct end *do_wreck(struct session *s, enum wreck wreck)
 	}
 }
 
-static void run_batch(struct session *s, enum wreck wreck)
+static void run_batch(void *session, int wreck)
 {
+	struct session *s = session;
 	static u8 last_seen[SIZE];
 	struct end *closed;
 	u8 error = 0;
@@ -228,22 +224,14 @@ static void run_batch(struct session *s, enum wreck wreck)
 		FAIL("a batch ended with the syndrome %#x", error);
 }
 
+static const struct session_ops ops = { open_session, run_batch, close_session, BATCH, WRECKS };
+
 static void sessions(void)
 {
 	struct session s;
 
 	connect_configuring(&configurer, &configurers_peer);
-	for (int round = 0; round < rounds(8, 8); round++) {
-		int batches = random_below(MAX_BATCHES);
-
-		set_time_limit(60);
-		open_session(&s);
-		for (int i = 0; i < batches; i++)
-			run_batch(&s, NO_WRECK);
-		note("exact %d", batches * BATCH);
-		run_batch(&s, random_below(WRECKS));
-		close_session(&s);
-	}
+	run_sessions(&ops, &s);
 }
 
 const struct test_case test_cases[] = {
