@@ -85,15 +85,15 @@ def _run(rig, row, iterations):
 
 def interleave(row, rigs, rounds, limit=None):
     """A first, short run of each driver only sizes the others."""
-    figures = {name: [_run(rig, row, {2: 500, 64: 500, MIB: 8}.get(row.size,
-                                                                   100))]
+    fewest = 8 if row.size == MIB else 100
+    figures = {name: [_run(rig, row, fewest if row.size > 64 else 500)]
                for name, rig in rigs.items()}
     limits = []
     for _ in range(rounds):
         for name, rig in rigs.items():
             count = SECONDS / row.seconds_each(figures[name][-1])
             # A percentile needs more samples than a median does.
-            least = 2000 if row.of_tail else 8
+            least = 2000 if row.of_tail else fewest
             figures[name].append(_run(rig, row, max(int(count), least)))
         if limit:
             limits.append(limit())

@@ -50,6 +50,7 @@ def test_a_pair_talks_at_once_over_ipv6_with_jumbo_frames():
 def test_rdma_cm_works_with_a_small_mtu():
     a, b = ask("softrnic up --pair --set max_mtu=256")["adapters"]
     same(list(b["gids"].values()), [3, 5])
+    same(b["gids"]["198.18.0.2"], 3)
     for address in b["gids"]:
         _rping(a, b, address)
 
