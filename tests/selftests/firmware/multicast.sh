@@ -14,6 +14,14 @@ has_joined() {
 	[[ $(on b ip maddr show dev stnet_b) == *" $1"* ]]
 }
 
+# A late post only copies its WQEs, and its time would say nothing about the budget.
+doorbell_budget() {
+	need_softrnic
+	need_feature multicast
+	with_profile a timing=immediate
+	groups aa4 'members_count*'
+}
+
 # mckey sleeps for three seconds, so both variants run at once.
 mckey_with_and_without_loopback() {
 	local -A options=([239.2.0.1]='' [239.2.0.2]=-l) started
@@ -50,8 +58,7 @@ done
 if is_full; then
 	add_case default_limits groups ab4 'many_groups|full_group' --full
 fi
-add_case doorbell_budget groups aa4 'members_count*'
 add_case refusals groups aa4 refusals
-add_cases mckey_with_and_without_loopback
+add_cases mckey_with_and_without_loopback doorbell_budget
 create_topology
 run_cases
