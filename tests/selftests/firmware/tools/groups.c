@@ -258,7 +258,7 @@ static void members_count_against_the_doorbell(void)
 {
 	struct ibv_ah_attr path = path_between(&near, &far);
 	struct end *members = MUST(calloc(128, sizeof(*members)));
-	double one, many = 1e9;
+	double one = 1e9, many = 1e9;
 
 	for (int i = 0; i < 128; i++) {
 		open_member(&members[i], &far, 0);
@@ -268,11 +268,15 @@ static void members_count_against_the_doorbell(void)
 	connect_ends(&sender, &sender);
 	path.grh.dgid = group(1);
 	sender.ah = create_ah(&sender, &path);
-	one = time_post(1);
-	for (int i = 0; i < 3; i++)
-		many = MIN(many, time_post(128));
-	if (many > 8 * one)
-		FAIL("a post of 128 took %.1f ms, and of one %.1f ms", many * 1e3, one * 1e3);
+	/* The first rounds are slow, since their code is cold and the members have receives. */
+	for (int i = 0; i < 5; i++) {
+		double of_one = time_post(1), of_many = time_post(128);
+
+		one = MIN(one, of_one);
+		many = MIN(many, of_many);
+	}
+	note("a post of 128 took %.0f us, and of one %.0f us", many * 1e6, one * 1e6);
+	CHECK(many < 8 * one);
 }
 
 static void refusals(void)
