@@ -350,8 +350,9 @@ static void check_mistake(const struct test_case *row)
 	if (m.round == dereg || m.round == rd_atomic)
 		need_library(LIB_ERRORS);
 	if (m.wrong) {
+		/* On a debug kernel a post outlasts most delays, so QPs seldom overtake. */
 		for (unsigned int i = 0; i < runs; i++)
-			bitten += !!run(ROUNDS);
+			bitten += !!run(ROUNDS * (m.round == cross_qp ? patience() : 1));
 		if (bitten < runs - runs / 10)
 			FAIL("it bit in only %u of %u runs", bitten, runs);
 	} else {
