@@ -39,11 +39,8 @@ static void remove_cgroup(void)
 	rmdir(cgroup);
 }
 
-/* A @limit of 0 means none. */
-static void make_cgroup(size_t limit)
+static void make_cgroup(void)
 {
-	char number[32];
-
 	need_softrnic();
 	CHECK_OK(unshare(CLONE_NEWNS));
 	CHECK_OK(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
@@ -52,9 +49,19 @@ static void make_cgroup(size_t limit)
 	CHECK(asprintf(&cgroup, CGROUPS "/selftest.%d", getpid()) > 0);
 	CHECK_OK(mkdir(cgroup, 0755));
 	atexit(remove_cgroup);
+}
+
+static void limit_cgroup(size_t limit)
+{
+	char number[32];
+
 	snprintf(number, sizeof(number), "%zu", limit);
-	if (limit)
-		write_setting(cgroup, "memory.max", number);
+	write_setting(cgroup, "memory.max", number);
+}
+
+static size_t cgroup_usage(void)
+{
+	return atol(MUST(read_text("%s/memory.current", cgroup)));
 }
 
 static void enter_cgroup(void)
@@ -136,7 +143,7 @@ static void objects_are_charged(int kind)
 		skip("the device reports no SRQs");
 	if (kind == AH && vendor_of(&near) != MLX5 && vendor_of(&near) != BNXT)
 		skip("this card's kernel driver makes no AHs for programs");
-	make_cgroup(0);
+	make_cgroup();
 	enter_cgroup();
 	end_prepare(&end, &near, CONFIG(.size = PAGE, .depth = 1));
 	all = kernel_bytes("SUnreclaim:");
@@ -175,7 +182,7 @@ static void wqe_copies_are_charged(void)
 	struct wait wait = {};
 	s64 before;
 
-	make_cgroup(0);
+	make_cgroup();
 	enter_cgroup();
 	for (int i = 0; i < ARRAY_SIZE(ends); i++)
 		open_unanswered(&ends[i][0], &ends[i][1], WINDOW);
@@ -219,10 +226,12 @@ static void full_cgroup_still_sends(void)
 	int file = open("/var/tmp", O_TMPFILE | O_RDWR, 0600);
 	u64 before;
 
-	make_cgroup(LIMIT);
+	make_cgroup();
 	enter_cgroup();
 	for (int i = 0; i < ARRAY_SIZE(ends); i++)
 		open_unanswered(&ends[i][0], &ends[i][1], WINDOW);
+	/* The rings cannot be reclaimed, and their size depends on the provider. */
+	limit_cgroup(cgroup_usage() + LIMIT);
 	CHECK_OK(ftruncate(file, 2 * LIMIT));
 	while (read(file, ends[0][1].model, PAGE) > 0)
 		continue;
@@ -243,7 +252,7 @@ static void hoard_wqe_copies(void)
 
 	/* All QPs come first, so that only the copies can reach the limit. */
 	open_unanswered(&a, &b, WINDOW);
-	while (atol(MUST(read_text("%s/memory.current", cgroup))) < LIMIT * 15 / 16) {
+	while (cgroup_usage() < LIMIT * 15 / 16) {
 		attr = end_qp_attr(&a);
 		qps[count] = MUST(ibv_create_qp_ex(near.ctx, &attr));
 		a.qp = qps[count++];
@@ -287,7 +296,8 @@ static void abuse_hits_its_limit(void (*abuse)(void), size_t limit)
 	int status;
 	pid_t pid;
 
-	make_cgroup(limit);
+	make_cgroup();
+	limit_cgroup(limit);
 	pid = fork();
 	CHECK(pid >= 0);
 	if (!pid) {
