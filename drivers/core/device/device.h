@@ -100,6 +100,7 @@ struct srn_device {
 	atomic_t dm_bytes;
 	/* The jiffy from which a request is sampled again, by requesters and by responders. */
 	u64 next_sample[2];
+	ktime_t caught_up_at;		/* when the applications' latest late post is well over */
 	/* The task that is inside ib_register_device(), which creates QP 1, or NULL. */
 	struct task_struct *registering_task;
 	/* The core's uverbs commands, the back end's, and the list's terminator. */

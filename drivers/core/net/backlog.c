@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/slab.h>
+#include <rdma/ib_cm.h>
+#include <rdma/ib_mad.h>
 
+#include "device/device.h"
 #include "net/backlog.h"
 
 static int read_backlog_entry(struct srn_payload *payload, struct srn_sink *sink, u32 length)
@@ -35,4 +38,13 @@ struct srn_burst srn_backlog_burst(struct srn_backlog_entry *entry)
 {
 	entry->position = 0;
 	return entry->burst;
+}
+
+bool srn_is_connection_request(const struct srn_backlog_entry *entry)
+{
+	const struct ib_mad_hdr *mad = (const void *)entry->data;
+
+	return entry->burst.header.qpn == SRN_GSI_QPN && entry->burst.length == IB_MGMT_MAD_SIZE &&
+	       mad->mgmt_class == IB_MGMT_CLASS_CM &&
+	       (mad->attr_id == CM_REQ_ATTR_ID || mad->attr_id == CM_SIDR_REQ_ATTR_ID);
 }

@@ -30,5 +30,7 @@ struct srn_backlog_entry *srn_backlog_copy(const struct srn_burst *burst, gfp_t 
 					   struct srn_error_info *errinfo);
 /* Returns the entry's burst, with the payload rewound to its first byte. */
 struct srn_burst srn_backlog_burst(struct srn_backlog_entry *entry);
+/* Returns whether @entry is a REQ or a SIDR_REQ of the connection manager. */
+bool srn_is_connection_request(const struct srn_backlog_entry *entry);
 
 #endif

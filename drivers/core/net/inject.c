@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Dropping, duplicating, delaying and altering packets, when an injection rule fires. */
 #include <rdma/ib_cm.h>
-#include <rdma/ib_mad.h>
 #include <rdma/ibta_vol1_c12.h>
 
 #include "device/log.h"
@@ -128,15 +127,6 @@ static void report_loss(const struct srn_next_hop *hop, u32 psn,
 		   errinfo->text);
 }
 
-static bool is_connection_request(const struct srn_backlog_entry *entry)
-{
-	const struct ib_mad_hdr *mad = (const void *)entry->data;
-
-	return entry->burst.header.qpn == SRN_GSI_QPN && entry->burst.length == IB_MGMT_MAD_SIZE &&
-	       mad->mgmt_class == IB_MGMT_CLASS_CM &&
-	       (mad->attr_id == CM_REQ_ATTR_ID || mad->attr_id == CM_SIDR_REQ_ATTR_ID);
-}
-
 /*
  * No application listens for the last of the locally assigned service IDs, so any
  * CM that receives the request rejects it. A REQ and a SIDR_REQ have the service
@@ -204,7 +194,7 @@ static void apply_per_packet(const struct srn_next_hop *hop, struct srn_match_ke
 			burst->departed = i;
 			return;
 		}
-		match_key->connects = is_connection_request(entry);
+		match_key->connects = srn_is_connection_request(entry);
 		rule = srn_rules_ask(hop->sdev, SRN_PACKET_ACTIONS, match_key, &errinfo);
 		if (rule)
 			srn_report(hop->sdev, SRN_REASON_INJECTED_PACKET,

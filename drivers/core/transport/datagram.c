@@ -80,6 +80,7 @@ static int enqueue_datagram(struct srn_qp *qp, const struct srn_burst *burst, u1
 	if (IS_ERR(entry))
 		return PTR_ERR(entry) == -ENODATA ? 0 : PTR_ERR(entry);
 	entry->vlan_id = vlan_id;
+	srn_timing_delay_mad(qp, entry);
 	return 0;
 }
 
@@ -98,9 +99,10 @@ void srn_datagram_receive(struct srn_qp *qp, const struct srn_gid *to,
 				    burst->header.qkey, qp->attr.qkey);
 	/*
 	 * Datagrams are never retransmitted, so one that may hit a page fault
-	 * is copied.
+	 * or be delayed is copied.
 	 */
-	else if (qp->responder.backlog_length || atomic_read(&pd->odp_regions))
+	else if (qp->responder.backlog_length || atomic_read(&pd->odp_regions) ||
+		 srn_timing_may_delay_mad(qp))
 		err = enqueue_datagram(qp, burst, to->vlan_id, &errinfo);
 	else
 		place(qp, burst, to->vlan_id);

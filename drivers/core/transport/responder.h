@@ -93,14 +93,14 @@ struct srn_responder {
 
 	/*
 	 * Requests that arrived after a PSN gap, or datagrams that may need a
-	 * page fault.
+	 * page fault or be delayed.
 	 */
 	struct list_head backlog;
 	u32 backlog_length;
 	u32 gap_end;		/* the PSN after the gap that the last NAK named */
 
 	/* Responses still to send: first those of @resources, then this ACK or NAK. */
-	ktime_t respond_at;	/* for late READs and atomics, and otherwise 0 */
+	ktime_t respond_at;	/* for late READs, atomics and MADs, and otherwise 0 */
 	bool ack_due;
 	u8 ack_syndrome;
 	u32 ack_psn;

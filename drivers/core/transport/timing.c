@@ -3,6 +3,7 @@
 #include <linux/jhash.h>
 
 #include "device/counters.h"
+#include "net/backlog.h"
 #include "transport/transport.h"
 
 /* With sampled timing, this many requests of each QP are late, in each direction. */
@@ -21,6 +22,10 @@
 #define SRN_CHECKED_REQUESTS	8
 #define SRN_CHECKED_DELAY_NS	(10 * NSEC_PER_MSEC)
 #define SRN_LATE_COMPLETION_ODDS 4
+/* A third is the longest delay of a start, and the rest is for the response and the completion. */
+#define SRN_CATCH_UP_NS		(3 * (2 * SRN_MIN_DELAY_NS << SRN_REQUEST_DOUBLINGS))
+/* The MADs that wait are placed all at once, and must fit the receive queue of QP 1. */
+#define SRN_MAX_DELAYED_MADS	64
 
 const char * const srn_timing_names[] = {
 	[SRN_TIMING_IMMEDIATE] = "immediate",
@@ -103,6 +108,8 @@ void srn_timing_stamp(struct srn_qp *qp, u32 count)
 	if (!(random_for(qp, SRN_REQUESTER, COMPLETES_LATE) % SRN_LATE_COMPLETION_ODDS))
 		complete_at = start_at + delay_ns(qp, SRN_REQUESTER, COMPLETION);
 	*late_requests += count;
+	if (qp->of_application)
+		WRITE_ONCE(qp->sdev->caught_up_at, start_at + SRN_CATCH_UP_NS);
 
 	list_for_each_entry_reverse(wqe, &qp->requester.fetched, link) {
 		wqe->late = true;
@@ -115,11 +122,30 @@ void srn_timing_stamp(struct srn_qp *qp, u32 count)
 
 void srn_timing_catch_up(const struct srn_device *sdev)
 {
-	const u32 longest_ns = 2 * SRN_MIN_DELAY_NS << SRN_REQUEST_DOUBLINGS;
-
-	/* The rest is for the response and the completion. */
 	if (sdev->firmware.timing != SRN_TIMING_IMMEDIATE)
-		fsleep(3 * longest_ns / NSEC_PER_USEC);
+		fsleep(SRN_CATCH_UP_NS / NSEC_PER_USEC);
+}
+
+bool srn_timing_may_delay_mad(const struct srn_qp *qp)
+{
+	return qp->type == IB_QPT_GSI && ktime_get() < READ_ONCE(qp->sdev->caught_up_at);
+}
+
+/*
+ * A card takes far longer to make a QP than to complete a message, and programs
+ * rely on that. perftest's client connects when it receives its server's message,
+ * and the server starts to listen only when that message has completed. So a
+ * connection request must not overtake the application's late requests.
+ */
+void srn_timing_delay_mad(struct srn_qp *qp, const struct srn_backlog_entry *entry)
+{
+	struct srn_responder *resp = &qp->responder;
+
+	lockdep_assert_held(&qp->lock);
+	if (resp->backlog_length >= SRN_MAX_DELAYED_MADS)
+		resp->respond_at = 0;
+	else if (resp->backlog_length == 1 && srn_is_connection_request(entry))
+		resp->respond_at = READ_ONCE(qp->sdev->caught_up_at);
 }
 
 bool srn_timing_wait(struct srn_qp *qp, ktime_t *time)

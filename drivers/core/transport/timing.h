@@ -12,6 +12,7 @@
 
 #include "memory/access.h"
 
+struct srn_backlog_entry;
 struct srn_qp;
 struct srn_wqe;
 
@@ -41,6 +42,11 @@ void srn_timing_catch_up(const struct srn_device *sdev);
 
 /* Decides whether the @count newest fetched WQEs are late, and sets their times. */
 void srn_timing_stamp(struct srn_qp *qp, u32 count);
+
+/* Returns whether the datagram that @qp receives now may have to wait in the backlog. */
+bool srn_timing_may_delay_mad(const struct srn_qp *qp);
+/* Decides how long the backlog waits, now that @entry has joined it. */
+void srn_timing_delay_mad(struct srn_qp *qp, const struct srn_backlog_entry *entry);
 
 bool srn_timing_wait(struct srn_qp *qp, ktime_t *time);
 

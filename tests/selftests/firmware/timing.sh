@@ -99,6 +99,8 @@ add_case late one_case late most_stay_late
 add_case kernel_consumers.late kernel_consumers late 1
 add_case unrung_wqe one_case late unrung_wqe_waits ab4
 add_case destroying one_case late destroying_sends_what_is_late aa4
+add_case connecting.aa4 one_case sampled connections_wait_for_late_posts aa4
+add_case connecting.ab4 one_case sampled connections_wait_for_late_posts ab4
 add_case twins on_both_paths late 'right.*' ${SELFTEST_FULL:+--full}
 add_case long_read on_both_paths late 'long.*' --count 10
 add_cases the_log_shows_the_seed the_parameter_gives_the_default

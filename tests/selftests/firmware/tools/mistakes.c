@@ -341,6 +341,47 @@ static void destroying_sends_what_is_late(void)
 	}
 }
 
+/* A busy machine only lengthens the time that a request takes, so the least time counts. */
+static double least_time_to_connect(struct cm_end *server, bool after_late_post)
+{
+	/* The request is never accepted, so any QP's number will do. */
+	struct rdma_conn_param request = { .qp_num = a.qp->qp_num };
+	struct cm_end client;
+	double least = 1;
+
+	for (int round = 0; round < 15; round++) {
+		double start;
+
+		cm_resolve(&client, &near, server);
+		start = now();
+		if (after_late_post) {
+			post(&b, IBV_WR_RDMA_WRITE, 0, 0, 64);
+			await(b.send_cq);
+		}
+		CHECK_OK(rdma_connect(client.id, &request));
+		cm_take_request(server);
+		least = MIN(least, now() - start);
+		CHECK_OK(rdma_destroy_id(server->id));
+	}
+	return least;
+}
+
+/* perftest's server listens only when its last message has completed. */
+static void connections_wait_for_late_posts(void)
+{
+	const double wait = 4.8e-3;
+	struct cm_end server;
+	double idle, busy;
+
+	connect_pair(&a, &b, CONFIG(.size = PAGE));
+	cm_listen(&server, &far);
+	idle = least_time_to_connect(&server, false);
+	busy = least_time_to_connect(&server, true);
+	note("%.2f ms when idle, and %.2f ms after a late post", idle * 1e3, busy * 1e3);
+	CHECK(idle < wait * patience());
+	CHECK(busy >= wait);
+}
+
 static void check_mistake(const struct test_case *row)
 {
 	unsigned int runs = options.count ?: RUNS, bitten = 0;
@@ -469,6 +510,7 @@ const struct test_case test_cases[] = {
 	ROW("long", rd_atomic, RC, RDMA_READ, 1048576, false),
 	CASE(unrung_wqe_waits),
 	CASE(destroying_sends_what_is_late),
+	CASE(connections_wait_for_late_posts),
 	CASE(nothing_is_late),
 	CASE(a_few_stay_late),
 	CASE(most_stay_late),
