@@ -369,7 +369,7 @@ static double least_time_to_connect(struct cm_end *server, bool after_late_post)
 /* perftest's server listens only when its last message has completed. */
 static void connections_wait_for_late_posts(void)
 {
-	const double wait = 4.8e-3;
+	const double wait = 0.0048;
 	struct cm_end server;
 	double idle, busy;
 
