@@ -61,6 +61,30 @@ TEST(mlx4_reads_only_its_slot)
 	CHECK(accepted > ROUNDS / 50);
 }
 
+/* The core takes the SGEs and inline data of a bind for the layout of an indirect key. */
+TEST(mlx4_bind_has_no_payload)
+{
+	static const enum ib_qp_type types[] = { IB_QPT_RC, IB_QPT_UC, IB_QPT_UD, IB_QPT_XRC_INI };
+	struct {
+		struct mlx4_control control;
+		u64 address_vector[6];
+		__be32 inline_segment[4];
+	} wqe = {
+		.control = { .opcode = MLX4_OP_BIND_MW, .fence_and_units = sizeof(wqe) / CX_UNIT },
+		.inline_segment = { htobe32(CX_INLINE | 8) },
+	};
+
+	/* This sets the flag for a GRH. */
+	memset(wqe.address_vector, 0xff, sizeof(wqe.address_vector));
+	for (u32 n = 0; n < ARRAY_SIZE(types); n++) {
+		start_draft();
+		srn_mlx4_read_send(&wqe, 2 * MLX4_MIN_SEND_WQE, types[n], &parsed, &errinfo);
+		CHECK_EQ(parsed.send.opcode, SRN_OP_BIND_MW);
+		CHECK_EQ(parsed.send.num_sge, 0);
+		CHECK_EQ(parsed.send.inline_length, 0);
+	}
+}
+
 TEST(bnxt_reads_only_its_slot)
 {
 	struct srn_sge *sges = calloc(BNXT_MAX_SGE, sizeof(*sges));

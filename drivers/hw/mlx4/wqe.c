@@ -114,8 +114,11 @@ static int read_send(struct cx_reader *r, const struct mlx4_control *control,
 				     control->opcode & MLX4_CONTROL_OPCODE);
 	if (send->opcode == SRN_OP_NOP)
 		return 0;
-	/* The provider lays a WQE out by the QP's type, whatever the opcode. */
-	if (type == IB_QPT_UD)
+	/*
+	 * The provider lays a WQE out by the QP's type, whatever the opcode. But the
+	 * payload of a bind would pass for the layout of an indirect key.
+	 */
+	if (type == IB_QPT_UD && send->opcode != SRN_OP_BIND_MW)
 		return read_address(r, send) ?: cx_read_payload(r, parsed);
 
 	switch (send->opcode) {
