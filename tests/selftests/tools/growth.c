@@ -377,12 +377,32 @@ static void unrelated_rule(void)
 	note("beside_rule %f", median(ratios, ARRAY_SIZE(ratios)));
 }
 
-static void small_beside_bulk(void)
+/* Returns the seconds that a long message took, and the median of the short ones meanwhile. */
+static double send_both(struct streams *bulk, struct streams *small, double *small_seconds)
 {
-	double waits[1000], start;
-	struct streams bulk, small;
+	double waits[1000], elapsed, start = now();
 	int count = 0, found = 0;
 	struct ibv_wc wc;
+
+	post_on(bulk, 0, 16 * MIB);
+	while (!found) {
+		double posted = now();
+
+		post_on(small, 0, 8);
+		spin(small);
+		waits[count++ % ARRAY_SIZE(waits)] = now() - posted;
+		found = ibv_poll_cq(bulk->a.send_cq, 1, &wc);
+	}
+	elapsed = now() - start;
+	CHECK_EQ(wc.status, IBV_WC_SUCCESS);
+	*small_seconds = median(waits, MIN(count, ARRAY_SIZE(waits)));
+	return elapsed;
+}
+
+static void small_beside_bulk(void)
+{
+	double bulk_times[SAMPLES], small_times[SAMPLES];
+	struct streams bulk, small;
 
 	open_streams(&bulk, 1, 16 * MIB);
 	open_streams(&small, 1, BULK);
@@ -391,19 +411,10 @@ static void small_beside_bulk(void)
 	/* The first requests of a QP are late on purpose. */
 	pump(&small, 1, 8, 0.1);
 	pump(&bulk, 1, 8, 0.1);
-	start = now();
-	post_on(&bulk, 0, 16 * MIB);
-	while (!found) {
-		double posted = now();
-
-		post_on(&small, 0, 8);
-		spin(&small);
-		waits[count++ % ARRAY_SIZE(waits)] = now() - posted;
-		found = ibv_poll_cq(bulk.a.send_cq, 1, &wc);
-	}
-	note("bulk_message_us %f", (now() - start) * 1e6);
-	CHECK_EQ(wc.status, IBV_WC_SUCCESS);
-	note("small_message_us %f", median(waits, MIN(count, ARRAY_SIZE(waits))) * 1e6);
+	for (int i = 0; i < SAMPLES; i++)
+		bulk_times[i] = send_both(&bulk, &small, &small_times[i]);
+	note("bulk_message_us %f", median(bulk_times, SAMPLES) * 1e6);
+	note("small_message_us %f", median(small_times, SAMPLES) * 1e6);
 }
 
 const struct test_case test_cases[] = {
