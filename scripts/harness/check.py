@@ -132,7 +132,8 @@ def test_all(options: Options) -> Plan:
     yield from test_outside(late)
     for backend in options.backends:
         yield suites.selftests, _with_errors(options.on(debug=True), backend)
-    yield suites.outside, options.on(debug=True)
+    for backend in options.backends:
+        yield suites.outside, options.on(debug=True, backend=backend)
 
 
 def only(suite: Suite) -> Callable[[Options], Plan]:
