@@ -255,7 +255,9 @@ static int alloc_workqueues(struct srn_workqueues *queues, const char *name, uns
 	queues->unbound = alloc_workqueue("%s", flags | WQ_MEM_RECLAIM | WQ_UNBOUND, 0, name);
 	if (!queues->unbound)
 		return -ENOMEM;
-	queues->per_cpu = alloc_workqueue("%s_cpu", flags | WQ_MEM_RECLAIM | WQ_PERCPU, 0, name);
+	/* A pass never sleeps, so without WQ_CPU_INTENSIVE a CPU's tasks would share one worker. */
+	flags |= WQ_MEM_RECLAIM | WQ_PERCPU | WQ_CPU_INTENSIVE;
+	queues->per_cpu = alloc_workqueue("%s_cpu", flags, 0, name);
 	if (!queues->per_cpu) {
 		destroy_workqueue(queues->unbound);
 		return -ENOMEM;
